@@ -1,0 +1,128 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "muntin/cpu_info.hpp"
+#include "muntin/model.hpp"
+#include "muntin/tensor.hpp"
+
+namespace muntin {
+
+class Scheduler;
+
+/// Where a session computes. Later releases may add devices.
+enum class Device { Cpu };
+
+std::string_view to_string(Device device);
+/// The device with this name: "cpu". Throws, listing the usable ones, if there is none.
+Device parse_device(std::string_view name);
+
+/// How a session runs its model.
+struct SessionOptions {
+  /// Threads, the caller's included; 0 means `default_threads()`. Results do not depend on it.
+  int threads = 0;
+  Device device = Device::Cpu;
+  /// The instruction-set tier; by default `default_isa()`.
+  std::optional<Isa> isa{};
+  /// Threads to use instead of the session's own. Leave `threads` at 0 with it.
+  std::shared_ptr<Scheduler> scheduler{};
+  /// Runs the graph as it was imported, on the plain reference operators. Slow: for checking.
+  bool reference = false;
+};
+
+/// A value for the input or output called `name`. A model's only input or output may be unnamed.
+template <class T>
+struct Named {
+  std::string_view name;
+  T value;
+};
+
+/// A parameter that takes a braced list or a container of named values, without allocating.
+template <class T>
+class NamedList : public std::span<const Named<T>> {
+  using Span = std::span<const Named<T>>;
+
+ public:
+  NamedList() = default;
+  NamedList(std::initializer_list<Named<T>> items) : Span(items.begin(), items.size()) {}
+  template <std::convertible_to<Span> Container>
+  NamedList(const Container& items) : Span(items) {}
+};
+
+/// The results of a run, in the model's order. They belong to the caller.
+class Outputs {
+ public:
+  std::size_t size() const { return tensors_.size(); }
+  /// Both throw if there is no such output.
+  const Tensor& operator[](std::size_t index) const;
+  const Tensor& operator[](std::string_view name) const;
+  auto begin() const { return tensors_.begin(); }
+  auto end() const { return tensors_.end(); }
+
+ private:
+  friend class Session;
+  std::shared_ptr<const std::vector<TensorSpec>> specs_;
+  std::vector<Tensor> tensors_;
+};
+
+/// What a session does in a run at its current shapes. The names in it are for people to read, and
+/// may change between releases.
+struct Plan {
+  /// One call of a kernel.
+  struct Step {
+    std::string node;       ///< The node's name in the model.
+    std::string operation;  ///< With what was fused into it: "Conv+Add+Relu".
+    std::string kernel;
+    TensorInfo output;  ///< Images are channels-last here.
+  };
+
+  std::vector<Step> steps;
+  /// The memory for intermediate tensors and scratch.
+  Index arena_bytes = 0;
+};
+
+/// The mutable state that runs a model: threads, kernels and an arena. Make one per concurrent
+/// caller; calls on one session from several threads take turns. After an error it still works.
+class Session {
+ public:
+  /// Packs the weights and plans memory now if the model's input shapes are static, and otherwise
+  /// at the first `reshape` or `run`.
+  explicit Session(const Model& model, const SessionOptions& options = {});
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  const std::vector<TensorSpec>& inputs() const;
+  const std::vector<TensorSpec>& outputs() const;
+  int threads() const;
+  Isa isa() const;
+
+  /// Runs the model. Inputs are read in place, and may have any strides.
+  Outputs run(NamedList<ConstTensorView> inputs);
+  /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
+  /// shape, and apart from each other and from the inputs. At the same shapes as the last run,
+  /// this allocates nothing.
+  void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
+
+  /// Plans for these input shapes ahead of a run, and returns the outputs that they give. Inputs
+  /// with a static shape may be left out. A shape that depends on an input's values stays as the
+  /// model declares it.
+  std::vector<TensorSpec> reshape(NamedList<Shape> shapes);
+
+  /// The steps that the last `reshape` or `run` planned.
+  Plan plan() const;
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace muntin

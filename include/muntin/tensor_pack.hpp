@@ -1,0 +1,54 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "muntin/tensor.hpp"
+
+namespace muntin {
+
+/// The part that a tensor plays for a kernel. Sources and destinations are numbered in the order
+/// of `configure`'s parameters.
+enum class Slot : int { Src0 = 0, Src1 = 2, Src2 = 4, Src3 = 6, Dst0 = 1, Dst1 = 3 };
+
+constexpr Slot src_slot(int index) { return static_cast<Slot>(2 * index); }
+constexpr Slot dst_slot(int index) { return static_cast<Slot>((2 * index) + 1); }
+constexpr bool is_dst(Slot slot) { return static_cast<int>(slot) % 2 == 1; }
+
+/// "src 0", "dst 1".
+std::string to_string(Slot slot);
+
+/// The tensors of one call of a kernel. It owns none of their memory.
+class TensorPack {
+ public:
+  /// A slot and its tensor, which is writable if it came as a `TensorView` or a `Tensor`.
+  class Entry {
+   public:
+    Entry(Slot slot, const ConstTensorView& tensor);
+    Entry(Slot slot, TensorView tensor) : slot_(slot), tensor_(std::move(tensor)) {}
+
+   private:
+    friend class TensorPack;
+    Slot slot_;
+    TensorView tensor_;
+    bool writable_ = true;
+  };
+
+  TensorPack() = default;
+  TensorPack(std::initializer_list<Entry> entries);
+
+  /// Fills a slot, or replaces what it holds. Only the first allocates.
+  void set(Entry entry);
+
+  /// Null if the slot is empty.
+  const ConstTensorView* get_const_tensor(Slot slot) const;
+  /// Null if the slot is empty or its tensor is read-only.
+  const TensorView* get_tensor(Slot slot) const;
+
+ private:
+  std::vector<Entry> entries_;
+};
+
+}  // namespace muntin
