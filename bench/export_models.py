@@ -1,0 +1,153 @@
+"""Exports image classifiers to ONNX, for the benchmarks and the whole-model tests.
+
+The ResNets get timm's trained weights, from Hugging Face. The others get seeded random weights:
+they take the same time to run, and need no download.
+"""
+
+import argparse
+import contextlib
+import functools
+import io
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# The libraries read these when they are imported.
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
+
+import timm
+import torch
+import torchvision
+from timm.data.imagenet_info import ImageNetInfo
+from torch import nn
+
+OPSET = 18
+CLASSES = 1000
+LABELS = "imagenet.txt"
+
+
+@dataclass(frozen=True)
+class Network:
+    create: Callable[[], nn.Module]
+    trained: bool
+    side: int = 224
+
+
+def trained(name: str) -> Network:
+    return Network(functools.partial(timm.create_model, name, pretrained=True), trained=True)
+
+
+def untrained(name: str, side: int = 224, **options: bool) -> Network:
+    create = functools.partial(torchvision.models.get_model, name, **options)
+    return Network(create, trained=False, side=side)
+
+
+NETWORKS = {
+    "resnet18": trained("resnet18.a1_in1k"),
+    "resnet50": trained("resnet50.a1_in1k"),
+    "mobilenet_v2": untrained("mobilenet_v2"),
+    "mobilenet_v3": untrained("mobilenet_v3_large"),
+    "efficientnet_b0": untrained("efficientnet_b0"),
+    "squeezenet": untrained("squeezenet1_1"),
+    "shufflenet": untrained("shufflenet_v2_x1_0"),
+    "inception": untrained("inception_v3", side=299, aux_logits=False, init_weights=False),
+    "googlenet": untrained("googlenet", aux_logits=False, init_weights=False),
+}
+
+
+def pictures(side: int) -> torch.Tensor:
+    """A batch of noise, from broad patches of colour down to single pixels."""
+    return torch.cat(
+        [
+            nn.functional.interpolate(torch.randn(2, 3, cells, cells), side, mode="bilinear")
+            for cells in (2, 8, 32, side)
+        ]
+    )
+
+
+def calibrate(network: nn.Module, side: int) -> None:
+    """Gives a network random weights through which its input reaches its output.
+
+    With PyTorch's default weights the signal dies out, and a runtime that got the first layers
+    wrong would still give the right answer.
+    """
+    network.eval()
+    for layer in network.modules():
+        if isinstance(layer, nn.Conv2d | nn.Linear):
+            nn.init.kaiming_normal_(layer.weight)
+            if layer.bias is not None:
+                nn.init.normal_(layer.bias, std=0.1)
+        elif isinstance(layer, nn.BatchNorm2d):
+            nn.init.uniform_(layer.weight, 0.5, 1.0)
+            # Centred on the activations' kink, a deep random network is chaotic, and amplifies
+            # rounding errors as no trained one does.
+            nn.init.uniform_(layer.bias, 0.0, 1.0)
+            layer.momentum = 1.0  # Take the statistics of the one batch below.
+            layer.train()
+    network(pictures(side))
+    network.eval()
+
+
+def check_sensitivity(name: str, network: nn.Module, side: int) -> None:
+    first, second = network(pictures(side)[2:4])
+    difference = float((first - second).norm() / first.norm())
+    if not difference > 1e-2:
+        raise RuntimeError(f"{name} ignores its input: two outputs differ by only {difference:.1e}")
+
+
+@torch.no_grad()
+def export(name: str, path: Path) -> None:
+    torch.manual_seed(0)
+    entry = NETWORKS[name]
+    network = entry.create().eval()
+    if not entry.trained:
+        calibrate(network, entry.side)
+    check_sensitivity(name, network, entry.side)
+
+    # An interrupted export must not leave a file that the next one takes for finished.
+    partial = path.with_suffix(".partial")
+    with contextlib.redirect_stdout(io.StringIO()):
+        torch.onnx.export(
+            network,
+            (torch.randn(1, 3, entry.side, entry.side),),
+            partial,
+            input_names=["input"],
+            output_names=["logits"],
+            opset_version=OPSET,
+            external_data=False,
+        )
+    partial.replace(path)
+
+
+def write_labels(path: Path) -> None:
+    info = ImageNetInfo("imagenet-1k")
+    names = (info.index_to_description(index) for index in range(CLASSES))
+    path.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(NETWORKS)}; by default, all")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path(__file__).resolve().parents[1] / "build" / "models",
+        help="the folder to fill; files already there are kept (default: build/models)",
+    )
+    arguments = parser.parse_args()
+    if unknown := [name for name in arguments.names if name not in NETWORKS]:
+        parser.error(f"no such network: {', '.join(unknown)}")
+
+    torch.set_num_threads(1)  # The calibration's sums, and so the files, depend on the count.
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    write_labels(arguments.out / LABELS)
+    for name in arguments.names or NETWORKS:
+        path = arguments.out / f"{name}.onnx"
+        if not path.exists():
+            print(f"Exporting {path}", flush=True)
+            export(name, path)
+
+
+if __name__ == "__main__":
+    main()
