@@ -1,0 +1,40 @@
+"""The hardware that the benchmark runs on."""
+
+import importlib
+import os
+import platform
+from dataclasses import dataclass
+from pathlib import Path
+
+#: x86 extensions past AVX2 that the peers have kernels for, as Linux spells them.
+BEYOND_AVX2 = ("avx512f", "avx_vnni", "amx_tile")
+
+
+@dataclass(frozen=True)
+class Machine:
+    processor: str
+    cpus: int
+    system: str
+    #: The instruction-set tier that Muntin uses here.
+    tier: str
+    #: What the CPU has beyond that tier. If anything, the peers are held to AVX2.
+    unused_extensions: tuple[str, ...]
+
+
+def read_cpuinfo() -> dict[str, str]:
+    path = Path("/proc/cpuinfo")
+    lines = path.read_text().splitlines() if path.exists() else []
+    return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
+
+
+def describe_machine() -> Machine:
+    cpuinfo = read_cpuinfo()
+    tier = os.environ.get("MUNTIN_ISA") or importlib.import_module("muntin").isas()[0]
+    flags = cpuinfo.get("flags", "").split() if tier == "avx2" else []
+    return Machine(
+        processor=cpuinfo.get("model name") or platform.processor() or platform.machine(),
+        cpus=len(os.sched_getaffinity(0)),
+        system=f"{platform.system()} {platform.machine()}",
+        tier=tier,
+        unused_extensions=tuple(name for name in BEYOND_AVX2 if name in flags),
+    )

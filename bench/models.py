@@ -1,0 +1,70 @@
+"""The models that the benchmark can time. A new model is one row of `MODELS`."""
+
+import enum
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tensors = dict[str, NDArray[np.generic]]
+
+
+class Source(enum.Enum):
+    EXPORTED = enum.auto()  # Written by export_models.py.
+    SHARED = enum.auto()  # A third party's file, in a folder that the user provides.
+
+
+@dataclass(frozen=True)
+class Input:
+    """Uniform random values, over the range that the model's real inputs have."""
+
+    shape: tuple[int, ...]
+    low: float = -2.0
+    high: float = 2.0
+
+
+@dataclass(frozen=True)
+class Model:
+    title: str
+    source: Source
+    file: str
+    inputs: Mapping[str, Input]
+    #: The most relative L2 error that any output may have against the oracle's.
+    tolerance: float = 1e-4
+
+    def feeds(self) -> Tensors:
+        generator = np.random.default_rng(0)
+        return {
+            name: generator.uniform(spec.low, spec.high, spec.shape).astype(np.float32)
+            for name, spec in self.inputs.items()
+        }
+
+
+def classifier(title: str, file: str, side: int = 224) -> Model:
+    return Model(title, Source.EXPORTED, file, {"input": Input((1, 3, side, side))})
+
+
+MODELS = {
+    "resnet18": classifier("ResNet-18", "resnet18.onnx"),
+    "resnet50": classifier("ResNet-50", "resnet50.onnx"),
+    "mobilenet_v2": classifier("MobileNetV2", "mobilenet_v2.onnx"),
+    "mobilenet_v3": classifier("MobileNetV3-Large", "mobilenet_v3.onnx"),
+    "efficientnet_b0": classifier("EfficientNet-B0", "efficientnet_b0.onnx"),
+    "squeezenet": classifier("SqueezeNet 1.1", "squeezenet.onnx"),
+    "shufflenet": classifier("ShuffleNetV2", "shufflenet.onnx"),
+    "inception": classifier("Inception v3", "inception.onnx", side=299),
+    "googlenet": classifier("GoogLeNet", "googlenet.onnx"),
+    "ultraface": Model(
+        "UltraFace RFB-320",
+        Source.SHARED,
+        "ultraface/version-RFB-320.onnx",
+        {"input": Input((1, 3, 240, 320), -1, 1)},
+    ),
+    "yunet": Model(
+        "YuNet",
+        Source.SHARED,
+        "yunet/face_detection_yunet_2023mar.onnx",
+        {"input": Input((1, 3, 640, 640), 0, 255)},
+    ),
+}
