@@ -21,6 +21,9 @@ from onnx import helper, numpy_helper
 
 DEFAULT_OPSET = 17
 
+INTEGER_DTYPES = [np.dtype(f"{sign}int{bits}") for sign in ("", "u") for bits in (8, 16, 32, 64)]
+DTYPES = [*INTEGER_DTYPES, *map(np.dtype, ("float16", "float32", "float64", "bool"))]
+
 
 def noise(*shape, seed=0, low=-1.0, high=1.0, dtype=np.float32):
     """Uniform values in [low, high): the same for the same arguments, and unrelated otherwise."""
