@@ -1,0 +1,66 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+# ONNX Runtime reads this when it is first imported.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+from PIL import Image
+
+onnxruntime.disable_telemetry_events()
+
+
+def path_from(variable):
+    """Only an unset variable skips: one that points to nothing must not pass for success."""
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set")
+    return Path(os.environ[variable])
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of third parties' models and pictures."""
+    return path_from("MUNTIN_SHARED_MODELS")
+
+
+@pytest.fixture(scope="session")
+def exported():
+    """The folder that bench/export_models.py filled."""
+    return path_from("MUNTIN_EXPORTED_MODELS")
+
+
+@pytest.fixture(scope="session")
+def command():
+    return path_from("MUNTIN_COMMAND")
+
+
+@pytest.fixture(scope="session")
+def picture(shared):
+    """Reads a picture as 1×3×height×width: RGB, 0 to 255."""
+
+    def read(name, size=None):
+        with Image.open(shared / "images" / name) as file:
+            image = file.convert("RGB").resize(size or file.size, Image.Resampling.BILINEAR)
+        return np.asarray(image, np.float32).transpose(2, 0, 1)[None].copy()
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def assert_matches_onnx_runtime():
+    """Each output must be within 1e-4 relative L2 error of ONNX Runtime's."""
+
+    def check(path, feeds, outputs):
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        peer = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        assert list(outputs) == [output.name for output in peer.get_outputs()]
+        for (name, actual), expected in zip(outputs.items(), peer.run(None, feeds), strict=True):
+            assert actual.shape == expected.shape, name
+            assert np.linalg.norm(actual - expected) <= 1e-4 * np.linalg.norm(expected), name
+
+    return check
