@@ -14,7 +14,8 @@ class Quantization {
   /// None: the elements stand for themselves.
   Quantization() = default;
   /// One scale and zero point for the whole tensor.
-  Quantization(float scale, std::int32_t zero_point = 0) : scale_(scale), zero_point_(zero_point) {}
+  Quantization(float scale, std::int32_t zero_point) : scale_(scale), zero_point_(zero_point) {}
+  explicit Quantization(float scale) : scale_(scale) {}
   /// One scale for each index along `axis` (negative: from the end), and no zero point.
   static Quantization per_channel(std::vector<float> scales, int axis);
 

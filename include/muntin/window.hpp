@@ -40,7 +40,8 @@ class Window {
 
   const Dimension& operator[](int axis) const { return dimensions_[axis]; }
   /// Throws unless start <= end and step > 0.
-  Window& set(int axis, const Dimension& dimension);
+  Window& set(int axis, const Dimension& dimension) &;
+  Window set(int axis, const Dimension& dimension) && { return set(axis, dimension); }
 
   /// The number of positions.
   Index iterations() const;

@@ -1,0 +1,21 @@
+# Highway, fmt and protozero serve as headers only, so the library needs none of them at run time.
+find_package(Threads REQUIRED)
+find_path(MUNTIN_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
+find_path(MUNTIN_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+find_path(MUNTIN_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+
+# What the library's own sources, its tests and its benchmarks see.
+add_library(muntin_internal INTERFACE)
+target_include_directories(muntin_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(muntin_internal SYSTEM INTERFACE
+  ${MUNTIN_HIGHWAY_INCLUDE_DIR} ${MUNTIN_FMT_INCLUDE_DIR} ${MUNTIN_PROTOZERO_INCLUDE_DIR})
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_library(muntin STATIC ${sources})
+add_library(muntin::muntin ALIAS muntin)
+target_compile_features(muntin PUBLIC cxx_std_20)
+target_include_directories(muntin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads)
+set_target_properties(muntin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_source_files_properties(core/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")

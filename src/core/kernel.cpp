@@ -1,0 +1,28 @@
+#include "muntin/kernel.hpp"
+
+#include <utility>
+
+#include "core/error.hpp"
+
+namespace muntin {
+
+Kernel::Kernel(Kernel&& other) noexcept : window_(std::exchange(other.window_, std::nullopt)) {}
+
+Kernel& Kernel::operator=(Kernel&& other) noexcept {
+  window_ = std::exchange(other.window_, std::nullopt);
+  return *this;
+}
+
+const Window& Kernel::window() const {
+  if (!window_) fail(ErrorCode::InvalidArgument, "{}: the kernel is not configured", name());
+  return *window_;
+}
+
+void Kernel::check_window(const Window& part) const {
+  if (!window().contains(part)) {
+    fail(ErrorCode::InvalidArgument, "{}: the window {} is not a part of the kernel's window {}",
+         name(), part, window());
+  }
+}
+
+}  // namespace muntin

@@ -1,0 +1,23 @@
+#include "core/memory.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <new>
+
+#include "core/error.hpp"
+
+namespace muntin {
+
+std::shared_ptr<void> allocate(Index bytes) {
+  // Weights and arenas are streamed through; huge pages spare them most page faults and TLB misses.
+  constexpr Index huge_page = Index{2} << 20;
+  const Index in_huge_pages = bytes / huge_page * huge_page;
+  const auto alignment = std::align_val_t(in_huge_pages > 0 ? huge_page : memory_alignment);
+  void* memory = ::operator new(std::max<Index>(bytes, 1), alignment, std::nothrow);
+  if (memory == nullptr) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
+  if (in_huge_pages > 0) madvise(memory, in_huge_pages, MADV_HUGEPAGE);
+  return {memory, [alignment](void* block) { ::operator delete(block, alignment); }};
+}
+
+}  // namespace muntin

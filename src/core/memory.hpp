@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+
+#include "muntin/shape.hpp"
+
+namespace muntin {
+
+/// A cache line, and the widest vector.
+inline constexpr Index memory_alignment = 64;
+
+/// Unset memory, aligned to `memory_alignment`. Throws OutOfMemory.
+std::shared_ptr<void> allocate(Index bytes);
+
+}  // namespace muntin

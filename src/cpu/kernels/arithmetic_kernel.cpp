@@ -1,0 +1,108 @@
+#include "muntin/cpu/arithmetic_kernel.hpp"
+
+#include "core/shapes.hpp"
+#include "core/tensors.hpp"
+#include "cpu/kernels/checks.hpp"
+#include "cpu/kernels/row_loops.hpp"
+#include "cpu/kernels/workload.hpp"
+#include "microkernels/elementwise/arithmetic.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+constexpr std::string_view kernel_name = "ArithmeticKernel";
+
+TensorInfo checked_output(ArithmeticOperation operation, const TensorInfo& src0,
+                          const TensorInfo& src1, const TensorInfo& dst) {
+  return in_kernel(kernel_name, [&] {
+    using enum DataType;
+    const auto types = {F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED};
+    check_tensor("src0", src0, types);
+    check_tensor("src1", src1, types);
+    require(src1.type() == src0.type(), "src0 is {}, but src1 is {}", src0.type(), src1.type());
+    require(operation <= ArithmeticOperation::Prelu, "there is no operation number {}",
+            static_cast<int>(operation));
+    if (operation == ArithmeticOperation::Power && !is_float(src0.type())) {
+      fail(ErrorCode::Unsupported, "Power takes F32 or F16, not {}", src0.type());
+    }
+    return settle_output("dst", dst, with_shape(src0, broadcast(src0.shape(), src1.shape())));
+  });
+}
+
+double cycles_per_element(const ElementwiseKernel& kernel) {
+  if (kernel.operation == ArithmeticOperation::Power) return 16;
+  const bool divides_integers = kernel.operation == ArithmeticOperation::Div &&
+                                !is_float(kernel.type) && !is_quantized(kernel.type);
+  if (kernel.isa == Isa::Portable || divides_integers) return 2;
+  return is_quantized(kernel.type) ? 0.7 : element_size(kernel.type) / 16.0;
+}
+
+}  // namespace
+
+Status ArithmeticKernel::validate(ArithmeticOperation operation, const TensorInfo& src0,
+                                  const TensorInfo& src1, const TensorInfo& dst) {
+  return status_of([&] { checked_output(operation, src0, src1, dst); });
+}
+
+void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo& src0,
+                                 const TensorInfo& src1, TensorInfo& dst) {
+  const TensorInfo output = checked_output(operation, src0, src1, dst);
+  implementation_ = get_implementation({src0.type(), isa(), operation});
+  configure_kernel(Window(output.shape()),
+                   {{Slot::Src0, src0}, {Slot::Src1, src1}, {Slot::Dst0, output}});
+  dst = output;
+}
+
+std::string ArithmeticKernel::name() const {
+  if (implementation_ == nullptr) return std::string(kernel_name);
+  return text("{}/{}", kernel_name, implementation_->name);
+}
+
+std::size_t ArithmeticKernel::get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const {
+  if (implementation_ == nullptr) return default_mws;
+  return positions_worth_a_thread(cycles_per_element(*implementation_));
+}
+
+std::span<const ElementwiseKernel> ArithmeticKernel::get_available_kernels() {
+  return micro::arithmetic_table();
+}
+
+const ElementwiseKernel* ArithmeticKernel::get_implementation(const ElementwiseSelector& selector,
+                                                              KernelSelectionType selection) {
+  for (const ElementwiseKernel& kernel : get_available_kernels()) {
+    const bool usable = kernel.function != nullptr || selection == KernelSelectionType::Preferred;
+    if (usable && kernel.is_selected(selector)) return &kernel;
+  }
+  return nullptr;
+}
+
+void ArithmeticKernel::execute(const TensorPack& tensors, const Window& window,
+                               const ThreadInfo& /*info*/) const {
+  const ConstTensorView& src0 = *tensors.get_const_tensor(Slot::Src0);
+  const ConstTensorView& src1 = *tensors.get_const_tensor(Slot::Src1);
+  const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
+  const RowLoops<3> loops(window,
+                          {broadcast_strides(src0.info(), dst.shape()),
+                           broadcast_strides(src1.info(), dst.shape()), dst.info().strides()});
+  const auto describe = [&](const ConstTensorView& src, std::size_t index) {
+    const Quantization& quantization = src.info().quantization();
+    return ElementwiseBlock::Source{nullptr, loops.row_stride(index), loops.is_broadcast(index),
+                                    quantization.scale(), quantization.zero_point()};
+  };
+  const Quantization& quantization = dst.info().quantization();
+  ElementwiseBlock block{
+      .src0 = describe(src0, 0),
+      .src1 = describe(src1, 1),
+      .dst = {nullptr, loops.row_stride(2), quantization.scale(), quantization.zero_point()},
+      .rows = loops.extent().rows,
+      .columns = loops.extent().columns};
+  const Index size = element_size(dst.type());
+  loops.for_each([&](const auto& at) {
+    block.src0.data = data_of<std::byte>(src0) + (at[0] * size);
+    block.src1.data = data_of<std::byte>(src1) + (at[1] * size);
+    block.dst.data = data_of<std::byte>(dst) + (at[2] * size);
+    implementation_->function(block);
+  });
+}
+
+}  // namespace muntin::cpu

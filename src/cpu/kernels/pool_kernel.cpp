@@ -1,0 +1,62 @@
+#include "cpu/kernels/pool_kernel.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+using ops::Pool;
+
+/// The most taps that can lie inside the image at once.
+Index most_taps(const ops::Geometry& geometry) {
+  return std::min(geometry.y().kernel, geometry.y().input) *
+         std::min(geometry.x().kernel, geometry.x().input);
+}
+
+}  // namespace
+
+PoolKernel::PoolKernel(Isa isa, Pool::Kind kind, const ops::Geometry& geometry,
+                       const TensorInfo& src, const TensorInfo& dst)
+    : implementation_(&micro::select(
+          kind == Pool::Kind::Max ? micro::blend_max_table() : micro::blend_sum_table(), isa)),
+      kind_(kind),
+      geometry_(geometry),
+      src_(src),
+      dst_(dst) {
+  const Index taps = most_taps(geometry);
+  set_up({.name = text("PoolKernel/{}", implementation_->name),
+          .window = dst_.rows(),
+          .cycles = static_cast<double>(dst_.width * taps * (dst_.channels + 32)) / 8,
+          .scratch_bytes = taps * Index{sizeof(float*) + sizeof(float)},
+          .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
+}
+
+void PoolKernel::execute(const TensorPack& tensors, const Window& window,
+                         const ThreadInfo& info) const {
+  const ops::SlidingAxis vertical = geometry_.y();
+  const ops::SlidingAxis horizontal = geometry_.x();
+  const auto** pixels = scratch<const float*>(tensors, info);
+  auto* weights = reinterpret_cast<float*>(pixels + most_taps(geometry_));
+  for (const Coordinates& at : window) {
+    const Index y = at[Window::X];
+    const float* image = source(tensors) + src_.offset(at[Window::Y], 0);
+    float* row = destination(tensors) + dst_.offset(at[Window::Y], y);
+    const Index height = Pool::divisor(kind_, vertical, y);
+    for (Index x = 0; x < dst_.width; ++x) {
+      Index count = 0;
+      for (Index ky = 0; ky < vertical.kernel; ++ky) {
+        if (!vertical.is_inside(vertical.source(y, ky))) continue;
+        const float* line = image + src_.offset(0, vertical.source(y, ky));
+        for (Index kx = 0; kx < horizontal.kernel; ++kx) {
+          const Index column = horizontal.source(x, kx);
+          if (horizontal.is_inside(column)) pixels[count++] = line + (column * src_.pitch);
+        }
+      }
+      if (kind_ != Pool::Kind::Max) {
+        const Index divisor = height * Pool::divisor(kind_, horizontal, x);
+        std::fill_n(weights, count, 1 / static_cast<float>(divisor));
+      }
+      implementation_->function({pixels, weights, count, row + (x * dst_.pitch), dst_.channels});
+    }
+  }
+}
+
+}  // namespace muntin::cpu

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "cpu/kernels/engine_kernel.hpp"
+#include "cpu/kernels/image.hpp"
+#include "microkernels/blend/blend.hpp"
+#include "ops/pooling.hpp"
+
+namespace muntin::cpu {
+
+/// Pools an F32 image, as `ops::Pool` does.
+class PoolKernel final : public EngineKernel {
+ public:
+  PoolKernel(Isa isa, ops::Pool::Kind kind, const ops::Geometry& geometry, const TensorInfo& src,
+             const TensorInfo& dst);
+
+ private:
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& info) const override;
+
+  const micro::Row<micro::Blend>* implementation_;
+  ops::Pool::Kind kind_;
+  ops::Geometry geometry_;
+  ImageLayout src_;
+  ImageLayout dst_;
+};
+
+}  // namespace muntin::cpu

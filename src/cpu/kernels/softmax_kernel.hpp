@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/softmax/softmax.hpp"
+
+namespace muntin::cpu {
+
+/// Softmax over the rows of an F32 matrix. It finds the maxima of a few rows at a time, so that
+/// they are read from memory once. dst may be src.
+class SoftmaxKernel final : public EngineKernel {
+ public:
+  SoftmaxKernel(Isa isa, bool is_log, const TensorInfo& src, const TensorInfo& dst);
+
+ private:
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& info) const override;
+
+  micro::RowMax row_max_;
+  const micro::Row<micro::Softmax>* implementation_;
+  bool is_log_;
+};
+
+}  // namespace muntin::cpu

@@ -1,0 +1,114 @@
+#include "ops/convolution.hpp"
+
+#include "cpu/kernels/depthwise_kernel.hpp"
+#include "cpu/kernels/overlap_add_kernel.hpp"
+#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/product_site.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+using ops::Convolution;
+using Fuses = ProductSite::Fuses;
+
+/// A pitched image as one matrix per group: [groups, pixels, channels / groups].
+Operand by_group(const Operand& image, Index groups) {
+  if (!image) return {};
+  const Index channels = image.shape()[-1];
+  const Operand split = image.as({image.info.elements() / channels, groups, channels / groups});
+  return split.view(permuted(split.info, {1, 0, 2}));
+}
+
+/// The weights as [groups, outputs / groups, inputs / groups, taps].
+Operand grouped_weights(const Convolution& op, const Site& site) {
+  const Shape& shape = site.operands.shape(Convolution::weights);
+  const Index taps = subshape(shape, 2, shape.rank()).elements();
+  return site.assembler.reshape(site.inputs[Convolution::weights],
+                                {op.groups, shape[0] / op.groups, shape[1], taps});
+}
+
+Operand bias_or_zeros(const Site& site) {
+  if (const Operand bias = site.input(Convolution::bias, Arrangement::Dense)) return bias;
+  const Index channels = site.operands.shape(Convolution::weights)[0];
+  return site.assembler.constant(make_tensor<float>({channels}, std::vector<float>(channels)));
+}
+
+Lowered lower_to_gemm(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
+  const Operand weights = grouped_weights(op, site);
+  const Shape& sizes = weights.shape();
+  const Operand filters =
+      site.assembler.reshape(weights, {sizes[0], sizes[1], sizes[2] * sizes[3]});
+  const bool is_pointwise = std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise);
+  const ProductSite product(op, site, Fuses::Everything);
+  add_gemm(site.assembler,
+           {.a = by_group(site.input(Convolution::data, Arrangement::Pitched), op.groups),
+            .b = filters.view(matrix_transposed(filters.info)),
+            .bias = by_group(site.input(Convolution::bias, Arrangement::Dense), op.groups),
+            .residual = by_group(product.residual, op.groups),
+            .dst = by_group(product.dst, op.groups)},
+           product.activation, is_pointwise ? std::nullopt : std::optional(geometry));
+  return product.finish();
+}
+
+/// Each channel of an image, `times` over.
+Operand repeat_channels(Assembler& assembler, const Operand& image, Index times) {
+  Shape shape = image.shape();
+  shape[-1] *= times;
+  const TensorInfo repeated = with_shape(image.info, concatenated(image.shape(), {times}))
+                                  .with_strides(concatenated(image.info.strides(), {0}));
+  return assembler.arranged(assembler.reshape(image.view(repeated), shape), Arrangement::Pitched);
+}
+
+Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
+  Assembler& assembler = site.assembler;
+  const Operand weights = grouped_weights(op, site);
+  const Shape& sizes = weights.shape();
+  const Operand filters = assembler.reshape(weights, {sizes[0] * sizes[1], sizes[3]});
+  const Operand src = repeat_channels(assembler, site.inputs[Convolution::data], sizes[1]);
+  const ProductSite product(op, site, Fuses::Activation);
+  assembler.add(
+      assembler.make<DepthwiseKernel>(geometry, product.activation, src.info, product.dst.info),
+      {{Slot::Src0, src},
+       {Slot::Src1,
+        assembler.arranged(filters.view(matrix_transposed(filters.info)), Arrangement::Dense)},
+       {Slot::Src2, bias_or_zeros(site)},
+       {Slot::Dst0, product.dst}});
+  return product.finish();
+}
+
+/// One product gives what each input pixel contributes through each tap, with no work on the
+/// zeros that a stride inserts. A second step adds up the overlaps.
+Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
+  Assembler& assembler = site.assembler;
+  const Operand src = by_group(site.input(Convolution::data, Arrangement::Pitched), op.groups);
+  const Operand weights = grouped_weights(op, site);
+  const Index pixels = src.shape()[1];
+  const Index outputs = weights.shape()[1];
+  const Index taps = weights.shape()[3];
+  const Operand contributions =
+      assembler.temporary({{pixels, op.groups, taps, outputs}, DataType::F32});
+  add_gemm(assembler,
+           {.a = src,
+            .b = assembler.reshape(weights.view(permuted(weights.info, {0, 2, 3, 1})),
+                                   {op.groups, src.shape()[2], taps * outputs}),
+            .dst = by_group(contributions.as({pixels, op.groups * taps * outputs}), op.groups)},
+           {});
+
+  const ProductSite product(op, site, Fuses::Nothing);
+  assembler.add(
+      assembler.make<OverlapAddKernel>(geometry, contributions.info, product.dst.info),
+      {{Slot::Src0, contributions}, {Slot::Src1, bias_or_zeros(site)}, {Slot::Dst0, product.dst}});
+  return product.finish();
+}
+
+}  // namespace
+
+Lowered lower_convolution(const Convolution& op, const Site& site) {
+  if (!site.is_f32() || op.sliding.rank() > 2) return {};
+  const ops::Geometry geometry = op.geometry(site.operands);
+  if (op.transposition) return lower_transposed(op, site, geometry);
+  const bool is_depthwise = op.groups > 1 && site.operands.shape(Convolution::weights)[1] == 1;
+  return is_depthwise ? lower_depthwise(op, site, geometry) : lower_to_gemm(op, site, geometry);
+}
+
+}  // namespace muntin::cpu

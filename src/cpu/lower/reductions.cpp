@@ -1,0 +1,61 @@
+#include "cpu/kernels/pool_kernel.hpp"
+#include "cpu/kernels/reduce_kernel.hpp"
+#include "cpu/kernels/softmax_kernel.hpp"
+#include "cpu/lower/lowerings.hpp"
+#include "ops/reduction.hpp"
+#include "ops/softmax.hpp"
+
+namespace muntin::cpu {
+
+Lowered lower_pool(const ops::Pool& op, const Site& site) {
+  if (!site.is_f32() || op.sliding.rank() > 2) return {};
+  const Operand src = site.input(0, Arrangement::Pitched);
+  const Operand dst = site.destination(Arrangement::Pitched);
+  site.assembler.add(
+      site.assembler.make<PoolKernel>(op.kind, op.geometry(site.operands), src.info, dst.info),
+      {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  return {dst};
+}
+
+/// One step for each run of neighbouring axes.
+Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
+  if (!site.is_f32()) return {};
+  const Shape kept = op.kept_shape(site.operands);
+  Shape shape = site.operands.shape(0);
+  Operand data = site.input(0, Arrangement::Dense);
+  for (int first = 0; first < shape.rank(); ++first) {
+    if (shape[first] == kept[first]) continue;
+    int last = first;
+    while (last < shape.rank() && kept[last] == 1) ++last;
+    const AxisSplit split(shape, first, last);
+    std::fill(shape.begin() + first, shape.begin() + last, 1);
+    const Operand src = data.as({split.outer, split.size, split.inner});
+    data = shape == kept ? site.destination(Arrangement::Dense)
+                         : site.assembler.temporary(with_shape(src.info, shape));
+    data = data.as({split.outer, split.inner});
+    site.assembler.add(site.assembler.make<ReduceKernel>(op.reduction, src.info, data.info),
+                       {{Slot::Src0, src}, {Slot::Dst0, data}});
+  }
+  return {data.as(site.outputs[0].shape())};
+}
+
+Lowered lower_softmax(const ops::Softmax& op, const Site& site) {
+  if (!site.is_f32()) return {};
+  Assembler& assembler = site.assembler;
+  const int axis = op.axes.single(site.operands);
+  Dims order = identity_order(site.outputs[0].rank());
+  std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
+  const bool is_last = axis == order.rank() - 1;
+
+  const Operand input = site.inputs[0];
+  const Operand src =
+      assembler.arranged(input.view(permuted(input.info, order)), Arrangement::Pitched);
+  const Operand dst =
+      is_last ? site.destination(Arrangement::Pitched) : assembler.temporary(src.info);
+  const Shape matrix{src.info.elements() / src.shape()[-1], src.shape()[-1]};
+  assembler.add(assembler.make<SoftmaxKernel>(op.is_log, src.as(matrix).info, dst.as(matrix).info),
+                {{Slot::Src0, src.as(matrix)}, {Slot::Dst0, dst.as(matrix)}}, {Slot::Src0});
+  return {dst.view(permuted(dst.info, inverse_order(order)))};
+}
+
+}  // namespace muntin::cpu

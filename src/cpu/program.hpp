@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/tensors.hpp"
+#include "muntin/cpu/kernel.hpp"
+
+namespace muntin::cpu {
+
+/// Memory that a program names before it has an address.
+struct Buffer {
+  enum class Kind {
+    Arena,     ///< Lives from the first step that touches it to the last.
+    External,  ///< Bound before each run.
+    Constant,
+  };
+
+  Kind kind = Kind::Arena;
+  Index bytes = 0;
+  Tensor constant{};
+  /// For a constant of the model, or one made from it: its name in the weight cache.
+  std::string key{};
+};
+
+/// A tensor inside a buffer. A default one is an optional tensor that is left out.
+struct Operand {
+  explicit operator bool() const { return !info.empty(); }
+  bool operator==(const Operand&) const = default;
+  const Shape& shape() const { return info.shape(); }
+
+  Operand view(const Region& region) const { return {buffer, offset + region.offset, region.info}; }
+  /// The same elements, through other strides.
+  Operand view(const TensorInfo& layout) const { return {buffer, offset, layout}; }
+  /// The same elements in another shape, which the strides are known to allow.
+  Operand as(const Shape& shape) const;
+
+  int buffer = -1;
+  Index offset = 0;  ///< In elements.
+  TensorInfo info;
+};
+
+using Arguments = std::vector<std::pair<Slot, Operand>>;
+
+/// One call of a kernel.
+struct Step {
+  std::unique_ptr<Kernel> kernel;
+  Arguments arguments;
+  /// The sources that the kernel has finished with, element by element, when it writes dst 0.
+  std::vector<Slot> overwritable;
+  /// The graph's node that it belongs to.
+  int node = 0;
+};
+
+/// What lowering makes of a graph at fixed shapes.
+struct Program {
+  std::vector<Buffer> buffers;
+  std::vector<Step> steps;
+};
+
+}  // namespace muntin::cpu

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+namespace muntin::graph {
+
+/// Builds a graph node by node, so that it is valid by construction. Each node is checked as far
+/// as its inputs' shapes are known, and one that has only constants to read is computed at once.
+class Builder : public ops::Emitter {
+ public:
+  Builder() = default;
+  // Values point to their builder.
+  Builder(const Builder&) = delete;
+  Builder& operator=(const Builder&) = delete;
+
+  ops::Value add_input(const ops::Outline& outline);
+  void add_output(ops::Value value) { graph_.outputs.push_back(value.id()); }
+  /// The origin of the nodes that follow.
+  void set_origin(const Origin& origin) { origin_ = origin; }
+
+  ops::Values add_node(ops::OperatorPtr op, const ops::Values& inputs, int outputs) override;
+  ops::Value add_constant(Tensor tensor) override;
+  const ops::Outline& outline(ValueId value) const override { return graph_.values[value].outline; }
+  const Tensor* stored(ValueId value) const override;
+
+  /// Null for an input or a constant. Valid until the next node is added.
+  const Node* producer(ops::Value value) const;
+  ops::Values inputs_of(const Node& node);
+
+  /// The graph, without the nodes and constants that no output needs.
+  Graph finish() &&;
+
+ private:
+  ops::Value add_value(ValueRecord record);
+  /// The inputs as `infer` wants them, unless something that it needs is not known yet.
+  std::optional<std::vector<ConstTensorView>> static_operands(const ops::Operator& op,
+                                                              const ops::Values& inputs) const;
+
+  Graph graph_;
+  Origin origin_;
+};
+
+}  // namespace muntin::graph

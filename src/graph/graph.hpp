@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.hpp"
+#include "muntin/model.hpp"
+#include "ops/value.hpp"
+
+namespace muntin::graph {
+
+using ops::no_value;
+using ops::ValueId;
+
+/// The node of the user's model that a node was made from.
+struct Origin {
+  std::string type;
+  std::string name;
+};
+
+/// `Conv "stem/conv1"`.
+std::string to_string(const Origin& origin);
+
+struct Node {
+  ops::OperatorPtr op;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+  Origin origin;
+};
+
+struct ValueRecord {
+  ops::Outline outline;
+  /// Dense, but perhaps not aligned: weights stay where they lie in the model's file.
+  std::optional<Tensor> constant{};
+  /// The index of the node that computes it.
+  std::optional<int> producer{};
+};
+
+/// Each value is an input, a constant, or set by one node. Nodes come after those they read.
+struct Graph {
+  std::vector<ValueRecord> values;
+  std::vector<Node> nodes;
+  std::vector<ValueId> inputs;
+  std::vector<ValueId> outputs;
+};
+
+/// A graph with the names that its users know: what an importer returns.
+struct Network {
+  Graph graph;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  ModelSummary summary;
+};
+
+/// For each value, how often it is a node's input or the graph's output.
+std::vector<int> count_uses(const Graph& graph);
+
+/// Runs `action`, and names `origin` in any error.
+template <class Action>
+decltype(auto) at_node(const Origin& origin, const Action& action) {
+  return in_context([&] { return origin; }, action);
+}
+
+/// Runs an operator's reference into new tensors. The inputs need not be aligned.
+std::vector<Tensor> evaluate(const ops::Operator& op, const ops::Operands& inputs,
+                             const ops::Infos& outputs);
+
+}  // namespace muntin::graph

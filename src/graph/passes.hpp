@@ -1,0 +1,28 @@
+#pragma once
+
+#include "graph/graph.hpp"
+
+/// @file
+/// Passes build a new graph with the same inputs and outputs, in time linear in its size. They
+/// hold for any input shapes that the graph accepts.
+
+namespace muntin::graph {
+
+/// Turns activations that exporters spell out into single nodes.
+Graph recognise_activations(const Graph& graph);
+
+/// Moves transpositions towards the outputs until they cancel or meet a node that cannot do without
+/// them. Since each convolution arrives between two, this leaves image networks channels-last.
+Graph propagate_layout(const Graph& graph);
+
+/// Moves zero padding into the convolution or average pooling that follows it.
+Graph fuse_padding(const Graph& graph);
+
+/// Moves scales, shifts, residuals and activations into the product before them.
+Graph fuse_epilogues(const Graph& graph);
+
+inline Graph optimise(const Graph& graph) {
+  return fuse_epilogues(fuse_padding(propagate_layout(recognise_activations(graph))));
+}
+
+}  // namespace muntin::graph

@@ -1,0 +1,128 @@
+#include "graph/passes.hpp"
+#include "graph/rewrite.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/product.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reshape.hpp"
+#include "ops/unary.hpp"
+
+namespace muntin::graph {
+namespace {
+
+using ops::Product;
+using ops::Value;
+using patterns::any;
+using patterns::constant;
+using patterns::node;
+using patterns::node_if;
+
+/// A product that nothing but a bias has been fused into.
+Pattern linear_product() {
+  return node_if<Product>(
+      [](const Product& op) { return !op.has_residual && op.activation.is_identity(); });
+}
+
+/// A copy of a matched product, to change and add in its place.
+struct Draft {
+  Draft(const Match& match, const Pattern& product)
+      : op(match.op<Product>(product).clone()),
+        inputs(match.inputs(product)),
+        rank(match[product].outline().rank()) {
+    inputs.resize(Product::residual + 1);
+    match.adopt_origin(product);
+  }
+
+  Value& weights() { return inputs[Product::weights]; }
+  Value& bias() { return inputs[Product::bias]; }
+  std::optional<int> channel_axis() { return op->channel_axis(weights().rank()); }
+
+  /// An F32 constant as one value per channel, if it varies along no other axis of the product.
+  /// In F16, folding could overflow where the original does not.
+  Value per_channel(Value values) {
+    if (!weights().outline().is_static() || !channel_axis()) return {};
+    if (values.type() != DataType::F32 || weights().type() != DataType::F32) return {};
+    const Index channels = (*weights().outline().shape)[*channel_axis()];
+    if (!rank || !broadcasts_to(*values.outline().shape, padded_to_rank({channels}, *rank))) {
+      return {};
+    }
+    return ops::expand(ops::reshape(values, Shape{-1}), values.literal(Shape{channels}));
+  }
+
+  Value add() const { return inputs[0].emitter().add_node(op, inputs, 1)[0]; }
+
+  std::shared_ptr<Product> op;
+  ops::Values inputs;
+  std::optional<int> rank;
+};
+
+/// `spelling` is * or /. It builds the pattern, and then does the same to the weights and the bias.
+template <class Spelling>
+Rule scale_into_weights(const Spelling& spelling) {
+  const Pattern product = linear_product();
+  const Pattern factor = constant();
+  return {spelling(product, factor), [=](const Match& match) {
+            Draft draft(match, product);
+            const Value scale = draft.per_channel(match[factor]);
+            if (!scale || !draft.weights().is_constant()) return Value();
+            Shape along_channels = Shape::filled(draft.weights().rank(), 1);
+            along_channels[*draft.channel_axis()] = -1;
+            draft.weights() = spelling(draft.weights(), ops::reshape(scale, along_channels));
+            if (draft.bias()) draft.bias() = spelling(draft.bias(), scale);
+            return draft.add();
+          }};
+}
+
+template <class Spelling>
+Rule shift_into_bias(const Spelling& spelling) {
+  const Pattern product = linear_product();
+  const Pattern term = constant();
+  return {spelling(product, term), [=](const Match& match) {
+            Draft draft(match, product);
+            const Value shift = draft.per_channel(match[term]);
+            if (!shift) return Value();
+            draft.bias() = spelling(draft.bias() ? draft.bias() : shift.literal(0), shift);
+            return draft.add();
+          }};
+}
+
+Rule add_as_residual() {
+  const Pattern product = linear_product();
+  const Pattern other = any();
+  return {product + other, [=](const Match& match) {
+            // A broadcast that shows only at run time costs an extra kernel, but stays right.
+            const ops::Outline result = match[product].outline();
+            const ops::Outline residual = match[other].outline();
+            const bool both_static = result.is_static() && residual.is_static();
+            if (both_static && result.shape != residual.shape) return Value();
+            Draft draft(match, product);
+            draft.op->has_residual = true;
+            draft.inputs[Product::residual] = match[other];
+            return draft.add();
+          }};
+}
+
+Rule activation_into_product() {
+  const Pattern product =
+      node_if<Product>([](const Product& op) { return op.activation.is_identity(); });
+  const Pattern activation = node<ops::Unary>({product});
+  return {activation, [=](const Match& match) {
+            const Draft draft(match, product);
+            draft.op->activation = match.op<ops::Unary>(activation).activation;
+            return draft.add();
+          }};
+}
+
+}  // namespace
+
+Graph fuse_epilogues(const Graph& graph) {
+  return rewrite(graph, {
+                            scale_into_weights(std::multiplies()),
+                            scale_into_weights(std::divides()),
+                            shift_into_bias(std::plus()),
+                            shift_into_bias(std::minus()),
+                            add_as_residual(),
+                            activation_into_product(),
+                        });
+}
+
+}  // namespace muntin::graph

@@ -1,0 +1,58 @@
+#include "graph/passes.hpp"
+#include "graph/rewrite.hpp"
+#include "ops/unary.hpp"
+
+namespace muntin::graph {
+namespace {
+
+using Function = Activation::Function;
+using patterns::any;
+using patterns::scalar;
+
+constexpr Activation hard_sigmoid{Function::HardSigmoid, 1.0F / 6, 0.5F};
+constexpr Activation hard_swish{Function::HardSwish, 1.0F / 6, 0.5F};
+
+Pattern unary(Function function, const Pattern& x) {
+  return patterns::node_if<ops::Unary>(
+      [function](const ops::Unary& op) { return op.activation.function == function; }, {x});
+}
+
+Pattern relu6(const Pattern& x) {
+  return patterns::node_if<ops::Unary>(
+      [](const ops::Unary& op) { return op.activation == Activation::clamp(0, 6); }, {x});
+}
+
+/// `spelling`, a function of `x`, is `activation`.
+Rule known_as(const Activation& activation, const Pattern& x, const Pattern& spelling) {
+  return {spelling, [=](const Match& match) {
+            // A constant of higher rank than x would have added axes.
+            const std::optional<int> rank = match[x].outline().rank();
+            if (!rank || rank != match[spelling].outline().rank()) return ops::Value();
+            return ops::unary(activation, match[x]);
+          }};
+}
+
+Rule gated_by_hard_sigmoid() {
+  const Pattern x = any();
+  const Pattern gate = unary(Function::HardSigmoid, x);
+  return {x * gate, [=](const Match& match) {
+            const Activation line = match.op<ops::Unary>(gate).activation;
+            return ops::unary({Function::HardSwish, line.alpha, line.beta}, match[x]);
+          }};
+}
+
+}  // namespace
+
+Graph recognise_activations(const Graph& graph) {
+  const Pattern x = any();
+  return rewrite(graph, {
+                            known_as({Function::Swish, 1}, x, x * unary(Function::Sigmoid, x)),
+                            known_as({Function::Mish}, x,
+                                     x * unary(Function::Tanh, unary(Function::Softplus, x))),
+                            known_as(hard_sigmoid, x, relu6(x + scalar(3)) / scalar(6)),
+                            known_as(hard_swish, x, x * relu6(x + scalar(3)) / scalar(6)),
+                            gated_by_hard_sigmoid(),
+                        });
+}
+
+}  // namespace muntin::graph

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "graph/pattern.hpp"
+
+namespace muntin::graph {
+
+/// Starts a new version of `source`: adds its inputs and constants to `builder`, and returns them
+/// under their old numbers.
+ops::Values copy_leaves(const Graph& source, Builder& builder);
+
+/// Replaces the value that `pattern` matches by another of the same shape. `replace` may decline,
+/// by returning a default Value.
+struct Rule {
+  Pattern pattern;
+  std::function<ops::Value(const Match&)> replace;
+};
+
+/// Rebuilds a graph in one sweep, trying the rules once each, in order, on every node. Later nodes
+/// see the replacements, so a chain of fusions needs no second sweep.
+Graph rewrite(const Graph& source, const std::vector<Rule>& rules);
+
+}  // namespace muntin::graph

@@ -1,0 +1,256 @@
+#include "import/onnx/operators.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/tensors.hpp"
+#include "import/onnx/tensor_reader.hpp"
+#include "ops/generators.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::onnx {
+namespace {
+
+using ops::Value;
+using ops::Values;
+
+/// The graph's operators are those of the latest opset, so most nodes need no change.
+Values as_is(Call& call) { return ops::define(call.type, call); }
+
+template <class T>
+Tensor tensor_of(const T& scalar) {
+  return scalar_tensor(scalar);
+}
+
+template <class T>
+Tensor tensor_of(const std::vector<T>& values) {
+  return make_tensor<T>({std::ssize(values)}, values);
+}
+
+void set_input(Call& call, int input, Value value) {
+  if (std::ssize(call.inputs) <= input) call.inputs.resize(input + 1);
+  call.inputs[input] = value;
+}
+
+/// Many settings began as attributes, and became inputs in some opset.
+void move_list_to_input(Call& call, std::string_view name, int input) {
+  if (const auto values = call.attributes.take<std::vector<Index>>(name)) {
+    set_input(call, input, call.emitter.add_constant(tensor_of(*values)));
+  }
+}
+
+void move_real_to_input(Call& call, std::string_view name, int input) {
+  const std::optional<float> value = call.attributes.take<float>(name);
+  if (value && call[0]) set_input(call, input, call[0].literal(*value));
+}
+
+Values with_axes_input(Call& call) {
+  move_list_to_input(call, "axes", 1);
+  return as_is(call);
+}
+
+Values batch_normalization(Call& call) {
+  if (call.opset < 9 && !call.attributes.flag("spatial", true)) {
+    fail(ErrorCode::Unsupported, "spatial = 0 is not supported");
+  }
+  return as_is(call);
+}
+
+Values cast(Call& call) {
+  if (const auto to = call.attributes.take<Index>("to"))
+    call.attributes.set({"to", data_type(*to)});
+  // These concern only 8-bit floats.
+  call.attributes.ignore("saturate");
+  call.attributes.ignore("round_mode");
+  return as_is(call);
+}
+
+Values clip(Call& call) {
+  move_real_to_input(call, "min", 1);
+  move_real_to_input(call, "max", 2);
+  return as_is(call);
+}
+
+Values constant(Call& call) {
+  ops::Attributes& attributes = call.attributes;
+  std::optional<Tensor> value = attributes.take<Tensor>("value");
+  const auto consider = [&](const auto& found) {
+    if (found) value = tensor_of(*found);
+  };
+  consider(attributes.take<float>("value_float"));
+  consider(attributes.take<std::vector<float>>("value_floats"));
+  consider(attributes.take<Index>("value_int"));
+  consider(attributes.take<std::vector<Index>>("value_ints"));
+  attributes.require_all_taken();
+  require(value.has_value(), "it has no value");
+  return call.emitter.add_constant(*value);
+}
+
+Values dropout(Call& call) {
+  require(static_cast<bool>(call[0]), "input 0 is missing");
+  if (call[2] && call[2].scalar() != 0) {
+    fail(ErrorCode::Unsupported, "training mode is not supported; export the model for inference");
+  }
+  if (call.used_outputs < 2) return call[0];
+  const Value kept =
+      call.opset < 10 ? call[0].literal(1) : call.emitter.add_constant(scalar_tensor(true));
+  return {call[0], ops::expand(kept, ops::shape_of(call[0]))};
+}
+
+Values max_pool(Call& call) {
+  call.outputs = std::max(call.used_outputs, 1);
+  return as_is(call);
+}
+
+Values pad(Call& call) {
+  move_list_to_input(call, "pads", 1);
+  move_real_to_input(call, "value", 2);
+  return as_is(call);
+}
+
+Values upsample(Call& call) {
+  Value scales = call[1];
+  if (const auto values = call.attributes.take<std::vector<float>>("scales")) {
+    scales = call.emitter.add_constant(tensor_of(*values));
+  }
+  call.inputs = {call[0], Value(), scales};
+  const std::string mode = call.attributes.take<std::string>("mode").value_or("nearest");
+  call.attributes.set({"mode", mode == "bilinear" ? "linear" : mode});
+  call.attributes.set({"coordinate_transformation_mode", "asymmetric"});
+  call.attributes.set({"nearest_mode", "legacy"});
+  return ops::define("Resize", call);
+}
+
+Values resize(Call& call) { return call.opset < 11 ? upsample(call) : as_is(call); }
+
+Values slice(Call& call) {
+  move_list_to_input(call, "starts", 1);
+  move_list_to_input(call, "ends", 2);
+  move_list_to_input(call, "axes", 3);
+  return as_is(call);
+}
+
+/// Before opset 13, it ran over all axes from `axis` on, together.
+Values softmax(Call& call) {
+  const Value x = call[0];
+  if (call.opset >= 13 || !x) return as_is(call);
+  const Index axis = call.attributes.integer("axis", 1);
+  if (axis == -1 || axis + 1 == x.outline().rank()) return as_is(call);
+  call.inputs[0] = ops::flatten(x, axis);
+  return ops::reshape(as_is(call)[0], ops::shape_of(x));
+}
+
+Values split(Call& call) {
+  move_list_to_input(call, "split", 1);
+  return as_is(call);
+}
+
+struct Row {
+  std::string_view type;
+  Values (*import)(Call&) = as_is;
+};
+
+constexpr auto operators = std::to_array<Row>({
+    {"Abs"},
+    {"Add"},
+    {"ArgMax"},
+    {"ArgMin"},
+    {"AveragePool"},
+    {"BatchNormalization", batch_normalization},
+    {"Cast", cast},
+    {"CastLike", cast},
+    {"Ceil"},
+    {"Celu"},
+    {"Clip", clip},
+    {"Concat"},
+    {"Constant", constant},
+    {"ConstantOfShape"},
+    {"Conv"},
+    {"ConvTranspose"},
+    {"DepthToSpace"},
+    {"Div"},
+    {"Dropout", dropout},
+    {"Elu"},
+    {"Equal"},
+    {"Erf"},
+    {"Exp"},
+    {"Expand"},
+    {"Flatten"},
+    {"Floor"},
+    {"Gather"},
+    {"Gelu"},
+    {"Gemm"},
+    {"GlobalAveragePool"},
+    {"GlobalMaxPool"},
+    {"Greater"},
+    {"GreaterOrEqual"},
+    {"HardSigmoid"},
+    {"HardSwish"},
+    {"Identity"},
+    {"InstanceNormalization"},
+    {"LRN"},
+    {"LeakyRelu"},
+    {"Less"},
+    {"LessOrEqual"},
+    {"Log"},
+    {"LogSoftmax", softmax},
+    {"MatMul"},
+    {"Max"},
+    {"MaxPool", max_pool},
+    {"Mean"},
+    {"Min"},
+    {"Mish"},
+    {"Mul"},
+    {"Neg"},
+    {"PRelu"},
+    {"Pad", pad},
+    {"Pow"},
+    {"Range"},
+    {"Reciprocal"},
+    {"ReduceMax", with_axes_input},
+    {"ReduceMean", with_axes_input},
+    {"ReduceMin", with_axes_input},
+    {"ReduceProd", with_axes_input},
+    {"ReduceSum", with_axes_input},
+    {"Relu"},
+    {"Reshape"},
+    {"Resize", resize},
+    {"Round"},
+    {"Selu"},
+    {"Shape"},
+    {"Sigmoid"},
+    {"Size"},
+    {"Slice", slice},
+    {"Softmax", softmax},
+    {"Softplus"},
+    {"Softsign"},
+    {"SpaceToDepth"},
+    {"Split", split},
+    {"Sqrt"},
+    {"Squeeze", with_axes_input},
+    {"Sub"},
+    {"Sum"},
+    {"Swish"},
+    {"Tanh"},
+    {"ThresholdedRelu"},
+    {"Tile"},
+    {"Transpose"},
+    {"Unsqueeze", with_axes_input},
+    {"Upsample", upsample},
+    {"Where"},
+});
+static_assert(std::ranges::is_sorted(operators, {}, &Row::type));
+
+const Row* find_row(std::string_view type) {
+  const auto* row = std::ranges::lower_bound(operators, type, {}, &Row::type);
+  return row != operators.end() && row->type == type ? row : nullptr;
+}
+
+}  // namespace
+
+bool is_supported(std::string_view type) { return find_row(type) != nullptr; }
+
+Values import_node(Call& call) { return find_row(call.type)->import(call); }
+
+}  // namespace muntin::onnx

@@ -1,0 +1,140 @@
+#include "import/onnx/tensor_reader.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "core/error.hpp"
+#include "core/tensors.hpp"
+#include "core/visit_type.hpp"
+
+namespace muntin::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+using enum DataType;
+
+struct OnnxType {
+  std::string_view name;
+  DataType type = Unknown;
+};
+
+// In the order of their numbers.
+constexpr auto types = std::to_array<OnnxType>({
+    {"undefined"},      {"float", F32},  {"uint8", U8},    {"int8", S8},       {"uint16", U16},
+    {"int16", S16},     {"int32", S32},  {"int64", S64},   {"string"},         {"bool", Bool},
+    {"float16", F16},   {"double", F64}, {"uint32", U32},  {"uint64", U64},    {"complex64"},
+    {"complex128"},     {"bfloat16"},    {"float8e4m3fn"}, {"float8e4m3fnuz"}, {"float8e5m2"},
+    {"float8e5m2fnuz"}, {"uint4"},       {"int4"},         {"float4e2m1"},     {"float8e8m0"},
+    {"uint2"},          {"int2"},
+});
+
+void check_count(std::size_t found, Index needed, std::string_view unit, const TensorInfo& info) {
+  if (std::cmp_equal(found, needed)) return;
+  fail(ErrorCode::InvalidModel, "it holds {} {}, but {} needs {}", found, unit, info, needed);
+}
+
+template <class T>
+Tensor from_reals(const std::vector<T>& values, const TensorInfo& info) {
+  check_count(values.size(), info.elements(), "elements", info);
+  return make_tensor<T>(info.shape(), values);
+}
+
+/// Narrow types, F16's bits included, are stored one to an integer.
+Tensor from_integers(const std::vector<std::int64_t>& values, const TensorInfo& info) {
+  check_count(values.size(), info.elements(), "elements", info);
+  Tensor tensor(info);
+  visit_width(element_size(info.type()), [&]<class Word>() {
+    std::ranges::transform(values, data_of<Word>(tensor),
+                           [](std::int64_t value) { return static_cast<Word>(value); });
+  });
+  return tensor;
+}
+
+std::size_t parse_size(std::string_view digits, std::size_t fallback) {
+  if (digits.empty()) return fallback;
+  std::size_t size = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
+  if (error != std::errc() || end != digits.end()) {
+    fail(ErrorCode::InvalidModel, "\"{}\" is no offset or length", digits);
+  }
+  return size;
+}
+
+/// With links followed, as far as the path exists.
+fs::path real_path(const fs::path& path) {
+  std::error_code error;
+  fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+  if (error) fail(ErrorCode::Io, "cannot read \"{}\": {}", path.string(), error.message());
+  return real;
+}
+
+bool is_within(const fs::path& path, const fs::path& folder) {
+  const fs::path relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+DataType data_type(Index number) {
+  if (number < 0 || number >= std::ssize(types)) {
+    fail(ErrorCode::Unsupported, "the data type number {} is not supported", number);
+  }
+  if (types[number].type == Unknown) {
+    fail(ErrorCode::Unsupported, "the data type {} is not supported", types[number].name);
+  }
+  return types[number].type;
+}
+
+TensorReader::TensorReader(FileBytes model, fs::path path, LoadOptions options)
+    : model_(std::move(model)), path_(std::move(path)), options_(std::move(options)) {}
+
+Tensor TensorReader::read(const TensorMessage& message) {
+  const TensorInfo info(Shape(message.shape), data_type(message.type));
+  if (message.external) return read_external(*message.external, info);
+  if (message.raw) {
+    check_count(message.raw->size(), info.bytes(), "bytes", info);
+    return model_.tensor_at(reinterpret_cast<const std::byte*>(message.raw->data()), info);
+  }
+  if (info.type() == F32) return from_reals(message.floats, info);
+  if (info.type() == F64) return from_reals(message.doubles, info);
+  return from_integers(message.integers, info);
+}
+
+fs::path TensorReader::resolve(std::string_view location) const {
+  if (options_.data_folder.empty() && path_.empty()) {
+    fail(ErrorCode::InvalidArgument,
+         "its data is in the file \"{}\"; load the model from its path, or name the data folder",
+         location);
+  }
+  const fs::path folder =
+      real_path(options_.data_folder.empty() ? ("." / path_).parent_path() : options_.data_folder);
+  const fs::path named = (folder / location).lexically_normal();
+  // A download cache links the model and its data alike into one store, which is its folder too.
+  if (is_within(named, folder)) {
+    fs::path real = real_path(named);
+    if (is_within(real, folder)) return real;
+    if (!path_.empty() && is_within(real, real_path(path_).parent_path())) return real;
+  }
+  fail(ErrorCode::InvalidModel, "its data file \"{}\" is outside the model's folder", location);
+}
+
+Tensor TensorReader::read_external(const TensorMessage::External& external,
+                                   const TensorInfo& info) {
+  auto file = side_files_.find(external.location);
+  if (file == side_files_.end()) {
+    const FileBytes opened = FileBytes::open(resolve(external.location), options_.copy);
+    file = side_files_.emplace(external.location, opened).first;
+  }
+  const std::span<const std::byte> bytes = file->second.bytes();
+  const std::size_t offset = parse_size(external.offset, 0);
+  const std::size_t length = parse_size(external.length, info.bytes());
+  check_count(length, info.bytes(), "bytes", info);
+  if (offset > bytes.size() || length > bytes.size() - offset) {
+    fail(ErrorCode::InvalidModel, "it needs {} bytes at offset {} of \"{}\", which has only {}",
+         length, offset, external.location, bytes.size());
+  }
+  return file->second.tensor_at(bytes.data() + offset, info);
+}
+
+}  // namespace muntin::onnx

@@ -1,0 +1,138 @@
+/// @file
+/// Codecs load each data type into the vectors that it is computed in, and store results back, so
+/// that one loop serves every type. Included once per Highway target.
+
+#if defined(MUNTIN_CODEC_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef MUNTIN_CODEC_INL
+#undef MUNTIN_CODEC_INL
+#else
+#define MUNTIN_CODEC_INL
+#endif
+
+#include "microkernels/lanes-inl.hpp"
+
+#include <cstdint>
+#include <type_traits>
+
+#include "muntin/data_type.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace muntin::micro::HWY_NAMESPACE {
+
+/// Computes in the stored type.
+template <class T>
+struct PlainCodec {
+  using Stored = T;
+  using Tag = hn::ScalableTag<T>;
+
+  template <class Lanes>
+  HWY_INLINE hn::Vec<Tag> load(Lanes lanes, const T* from) const {
+    return lanes.load(Tag(), from);
+  }
+  template <class Lanes>
+  HWY_INLINE void store(Lanes lanes, hn::Vec<Tag> v, T* to) const {
+    lanes.store(v, Tag(), to);
+  }
+
+  /// Every codec is built from a quantization, which most have no use for.
+  float scale = 1;
+  std::int32_t zero_point = 0;
+};
+
+/// Computes F16 in F32.
+struct HalfCodec {
+  using Stored = Half;
+  using Tag = FloatTag;
+
+#if HWY_TARGET >= HWY_EMU128 || (HWY_ARCH_X86 && HWY_TARGET > HWY_AVX2)
+  // Without the instructions, Highway's conversions truncate, and lose infinities and NaN.
+  template <class Lanes>
+  HWY_INLINE Floats load(Lanes lanes, const Half* from) const {
+    float values[hn::MaxLanes(Tag())] = {};
+    for (Index i = 0; i < lanes.size(Tag()); ++i) values[i] = static_cast<float>(from[i]);
+    return hn::LoadU(Tag(), values);
+  }
+  template <class Lanes>
+  HWY_INLINE void store(Lanes lanes, Floats v, Half* to) const {
+    float values[hn::MaxLanes(Tag())];
+    hn::StoreU(v, Tag(), values);
+    for (Index i = 0; i < lanes.size(Tag()); ++i) to[i] = Half(values[i]);
+  }
+#else
+  using Bits = hn::Rebind<std::uint16_t, Tag>;
+  using Halves = hn::Rebind<hwy::float16_t, Tag>;
+
+  template <class Lanes>
+  HWY_INLINE Floats load(Lanes lanes, const Half* from) const {
+    return hn::PromoteTo(Tag(), hn::BitCast(Halves(), lanes.load(Bits(), &from->bits)));
+  }
+  template <class Lanes>
+  HWY_INLINE void store(Lanes lanes, Floats v, Half* to) const {
+    lanes.store(hn::BitCast(Bits(), hn::DemoteTo(Halves(), v)), Bits(), &to->bits);
+  }
+#endif
+
+  float scale = 1;
+  std::int32_t zero_point = 0;
+};
+
+/// Computes 8-bit codes as the real numbers that they stand for. No step is fused or approximate,
+/// so every tier gives the same bytes.
+template <class Code>
+struct QuantizedCodec {
+  using Stored = Code;
+  using Tag = FloatTag;
+  using Words = hn::RebindToSigned<Tag>;
+  using Codes = hn::Rebind<Code, Tag>;
+
+  template <class Lanes>
+  HWY_INLINE Floats load(Lanes lanes, const Code* from) const {
+    const auto codes = hn::PromoteTo(Words(), lanes.load(Codes(), from));
+    return hn::Mul(hn::ConvertTo(Tag(), hn::Sub(codes, hn::Set(Words(), zero_point))),
+                   splat(scale));
+  }
+
+  /// Saturates; NaN gives the zero point.
+  template <class Lanes>
+  HWY_INLINE void store(Lanes lanes, Floats v, Code* to) const {
+    // Adding this rounds to even, and leaves the integer in the sum's low bits.
+    constexpr float magic = 0x1.8p23F;
+    constexpr std::int32_t magic_bits = 0x4b400000;
+    const Floats steps = hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(1 / scale)));
+    const Floats rounded = hn::Add(clamp(steps, splat(-256), splat(256)), splat(magic));
+    const auto codes =
+        hn::Sub(hn::BitCast(Words(), rounded), hn::Set(Words(), magic_bits - zero_point));
+    lanes.store(hn::DemoteTo(Codes(), codes), Codes(), to);
+  }
+
+  float scale = 1;
+  std::int32_t zero_point = 0;
+};
+
+/// One element, in every lane.
+template <class Codec>
+HWY_INLINE auto load_one(const Codec& codec, const typename Codec::Stored* from) {
+  const typename Codec::Tag d;
+  if constexpr (std::is_same_v<typename Codec::Stored, hn::TFromD<decltype(d)>>) {
+    return hn::Set(d, *from);
+  } else {
+    typename Codec::Stored copies[hn::MaxLanes(d)];
+    std::ranges::fill(copies, *from);
+    return codec.load(AllLanes(), copies);
+  }
+}
+
+/// Stores the first lane.
+template <class Codec, class V>
+HWY_INLINE void store_one(const Codec& codec, V v, typename Codec::Stored* to) {
+  if constexpr (hn::MaxLanes(typename Codec::Tag()) == 1) {
+    codec.store(AllLanes(), v, to);
+  } else {
+    codec.store(FirstLanes{1}, v, to);
+  }
+}
+
+}  // namespace muntin::micro::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/reduction.hpp"
+#include "microkernels/table.hpp"
+
+namespace muntin::micro {
+
+/// The extent is not empty. A result's bits depend only on the numbers that it reduces, and their
+/// order.
+using Reduce = void (*)(Reduction reduction, Rows<const float> src, Extent extent, float* dst);
+
+/// dst[m] reduces src[m][n] over n.
+Table<Reduce> reduce_rows_table();
+/// dst[n] reduces src[m][n] over m.
+Table<Reduce> reduce_columns_table();
+
+}  // namespace muntin::micro

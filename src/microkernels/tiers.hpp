@@ -1,0 +1,30 @@
+#pragma once
+
+/// @file
+/// Ties Highway's targets to Muntin's tiers. A micro-kernel's source includes this before Highway,
+/// which then compiles that source once per tier. Highway's own dispatch is not used: it is
+/// process-wide, and a tier belongs to a session.
+
+// No assertions, which would need Highway's library, and no instructions that a tier does not test
+// the CPU for.
+#define HWY_IS_DEBUG_BUILD 0
+#define HWY_DISABLE_PCLMUL_AES
+#define HWY_DISABLED_TARGETS (~(HWY_BASELINE_TARGETS | HWY_AVX2))
+
+/// ROW(prefix, tier, function, ...) for each tier of a function that is written with Highway.
+#define MUNTIN_FOR_EACH_TIER(ROW, function, ...)                  \
+  ROW("avx2_", Isa::Avx2, HWY_CHOOSE_AVX2(function), __VA_ARGS__) \
+  ROW("portable_", Isa::Portable, &HWY_STATIC_DISPATCH(function), __VA_ARGS__)
+
+#define MUNTIN_PLAIN_ROW(prefix, tier, function, name) {prefix name, tier, function},
+
+/// A table with one row for each tier of `function`.
+#define MUNTIN_TABLE(Function, function)                              \
+  []() -> Table<Function> {                                           \
+    static constexpr Row<Function> rows[] = {                         \
+        MUNTIN_FOR_EACH_TIER(MUNTIN_PLAIN_ROW, function, #function)}; \
+    return rows;                                                      \
+  }()
+
+/// For a lambda in a micro-kernel.
+#define MUNTIN_INLINE __attribute__((always_inline)) HWY_ATTR

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "muntin/arithmetic_operation.hpp"
+#include "ops/elementwise.hpp"
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// Inputs: a and b, of one type.
+struct Arithmetic final : Elementwise<Arithmetic> {
+  explicit Arithmetic(ArithmeticOperation operation) : operation(operation) {}
+
+  std::string name() const override { return std::string(to_string(operation)); }
+  static void check(const Operands& inputs);
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  ArithmeticOperation operation;
+};
+
+Value arithmetic(ArithmeticOperation operation, Value a, Value b);
+
+inline Value operator+(Value a, Value b) { return arithmetic(ArithmeticOperation::Add, a, b); }
+inline Value operator-(Value a, Value b) { return arithmetic(ArithmeticOperation::Sub, a, b); }
+inline Value operator*(Value a, Value b) { return arithmetic(ArithmeticOperation::Mul, a, b); }
+inline Value operator/(Value a, Value b) { return arithmetic(ArithmeticOperation::Div, a, b); }
+
+inline Value operator+(Value a, double b) { return a + a.literal(b); }
+inline Value operator*(Value a, double b) { return b == 1 ? a : a * a.literal(b); }
+inline Value operator/(Value a, double b) { return b == 1 ? a : a / a.literal(b); }
+
+}  // namespace muntin::ops

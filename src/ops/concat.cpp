@@ -1,0 +1,55 @@
+#include "ops/concat.hpp"
+
+#include <array>
+
+#include "core/math.hpp"
+#include "core/tensors.hpp"
+#include "ops/registry.hpp"
+
+namespace muntin::ops {
+namespace {
+
+Values define_concat(Call& call) {
+  for (const Value input : call.inputs) {
+    const std::optional<int> rank = input.outline().rank();
+    const std::optional<int> first = call[0].outline().rank();
+    require(!rank || !first || rank == first, "the inputs' ranks differ: {} and {}",
+            first.value_or(0), rank.value_or(0));
+  }
+  return emit(Concat(call.attributes.required<Index>("axis")), call.inputs);
+}
+
+constexpr auto definitions = std::to_array<Definition>({
+    {"Concat", 1, Definition::any, define_concat},
+});
+
+}  // namespace
+
+Definitions concat_definitions() { return definitions; }
+
+Infos Concat::infer(const Operands& inputs) const {
+  require_same_type(inputs, std::ssize(inputs));
+  const int axis = axes.single(inputs);
+  Shape shape = inputs.shape(0);
+  Index total = 0;
+  for (const ConstTensorView& input : inputs) {
+    if (input.info().rank() == shape.rank()) shape[axis] = input.shape()[axis];
+    require(input.shape() == shape, "the shapes {} and {} differ outside axis {}", inputs.shape(0),
+            input.shape(), axis);
+    total = checked_product(total + shape[axis], 1);
+  }
+  shape[axis] = total;
+  return {with_shape(inputs.info(0), shape)};
+}
+
+void Concat::evaluate(const Operands& inputs, Results outputs) const {
+  const int axis = axes.single(inputs);
+  Index start = 0;
+  for (const ConstTensorView& input : inputs) {
+    const Index size = input.shape()[axis];
+    copy_elements(input, view_of(outputs[0], slab(outputs[0].info(), axis, start, size)));
+    start += size;
+  }
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "ops/product.hpp"
+#include "ops/sliding.hpp"
+
+namespace muntin::ops {
+
+/// Convolves a channels-last image. The weights are [output channels, input channels / groups,
+/// kernel...], for a transposed convolution too.
+struct Convolution final : Product {
+  /// What only a transposed convolution has; see `Sliding::transposed_over`.
+  struct Transposition {
+    Dims output_padding;
+    Shape output_shape;
+  };
+
+  Convolution(const Sliding& sliding, Index groups) : sliding(sliding), groups(groups) {}
+
+  Geometry geometry(const Operands& inputs) const;
+
+  Shape product_shape(const Operands& inputs) const override;
+  std::optional<int> channel_axis(int /*weights_rank*/) const override { return 0; }
+  std::shared_ptr<Product> clone() const override { return std::make_shared<Convolution>(*this); }
+
+  Sliding sliding;
+  Index groups;
+  std::optional<Transposition> transposition;
+
+ private:
+  std::string_view product_name() const override {
+    return transposition ? "ConvTranspose" : "Conv";
+  }
+  std::optional<int> product_rank(Outlines /*inputs*/) const override { return sliding.rank() + 2; }
+  double product_at(const Operands& inputs, const Shape& shape, const Dims& at) const override;
+};
+
+}  // namespace muntin::ops

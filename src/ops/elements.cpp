@@ -1,0 +1,45 @@
+#include "ops/elements.hpp"
+
+#include <cstring>
+
+#include "core/scalar_arithmetic.hpp"
+#include "core/tensors.hpp"
+#include "core/visit_type.hpp"
+
+namespace muntin::ops {
+
+double real_at(const ConstTensorView& tensor, Index offset) {
+  return visit_type(tensor.type(),
+                    [&]<class T>() { return convert<double>(data_of<T>(tensor)[offset]); });
+}
+
+void set_real(const TensorView& tensor, Index offset, double value) {
+  visit_type(tensor.type(), [&]<class T>() { data_of<T>(tensor)[offset] = convert<T>(value); });
+}
+
+Index integer_at(const ConstTensorView& tensor, Index offset) {
+  require(!is_float(tensor.type()), "integers are needed, not {}", tensor.type());
+  return visit_type(tensor.type(),
+                    [&]<class T>() { return convert<Index>(data_of<T>(tensor)[offset]); });
+}
+
+void copy_run(const ConstTensorView& source, Index from, const TensorView& destination, Index to,
+              Index count) {
+  if (count == 0) return;
+  const Index size = element_size(source.type());
+  std::memcpy(data_of<std::byte>(destination) + (to * size),
+              data_of<std::byte>(source) + (from * size), count * size);
+}
+
+double dot_product(const Run& a, const Run& b, Index count) {
+  return visit_type(a.tensor.type(), [&]<class T>() {
+    double sum = 0;
+    for (Index i = 0; i < count; ++i) {
+      sum += convert<double>(data_of<T>(a.tensor)[a.offset + (i * a.stride)]) *
+             convert<double>(data_of<T>(b.tensor)[b.offset + (i * b.stride)]);
+    }
+    return sum;
+  });
+}
+
+}  // namespace muntin::ops

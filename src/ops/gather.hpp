@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// Inputs: the data, and positions along `axis`, which may count from the end. The positions' axes
+/// take that axis's place.
+struct Gather final : Operator {
+  explicit Gather(Index axis) : axis(axis) {}
+
+  std::string name() const override { return "Gather"; }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
+
+  Index axis;
+};
+
+/// A position in [0, size), from one that may count from the end. Throws if it is out of range.
+Index resolve_index(Index index, Index size);
+
+}  // namespace muntin::ops

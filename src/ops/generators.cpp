@@ -1,0 +1,104 @@
+#include "ops/generators.hpp"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "core/math.hpp"
+#include "core/scalar_arithmetic.hpp"
+#include "core/visit_type.hpp"
+#include "ops/elements.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reduction.hpp"
+#include "ops/registry.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// Inputs: the start, the limit and the step.
+struct Range final : Operator {
+  std::string name() const override { return "Range"; }
+  bool shapes_need(int /*input*/) const override { return true; }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    return Outline::of_rank(inputs[0].type, 1);
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    require_same_type(inputs, 3);
+    for (const ConstTensorView& input : inputs) {
+      require(input.info().elements() == 1, "it takes scalars, not the shape {}", input.shape());
+    }
+    // Wide enough for every S64.
+    const auto number = [&](int input) -> long double {
+      if (is_float(inputs.type(input))) return real_at(inputs[input], 0);
+      return static_cast<long double>(integer_at(inputs[input], 0));
+    };
+    const long double count = std::ceil((number(1) - number(0)) / number(2));
+    require(std::isfinite(count) && count <= max_elements, "it cannot count from {} to {} by {}",
+            real_at(inputs[0], 0), real_at(inputs[1], 0), real_at(inputs[2], 0));
+    return {TensorInfo({static_cast<Index>(std::max(count, 0.0L))}, inputs.type(0))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    using enum ArithmeticOperation;
+    visit_type(inputs.type(0), [&]<class T>() {
+      using Wide = std::conditional_t<std::is_integral_v<T>, Index, double>;
+      const auto start = convert<Wide>(*data_of<T>(inputs[0]));
+      const auto step = convert<Wide>(*data_of<T>(inputs[2]));
+      for (Index i = 0; i < outputs[0].info().elements(); ++i) {
+        const Wide value = apply(Add, start, apply(Mul, static_cast<Wide>(i), step));
+        data_of<T>(outputs[0])[i] = convert<T>(value);
+      }
+    });
+  }
+};
+
+Values define_constant_of_shape(Call& call) {
+  const Tensor value = call.attributes.take<Tensor>("value").value_or(scalar_tensor(0.0F));
+  require(value.info().elements() == 1, "the value must be one element, not {}", value.shape());
+  return expand(reshape(call.emitter.add_constant(value), Shape{}), call[0]);
+}
+
+Values define_range(Call& call) {
+  call.attributes.ignore("stash_type");  // Floats are always counted in float64.
+  return emit(Range(), call.inputs);
+}
+
+Values define_shape(Call& call) {
+  constexpr Index all = std::numeric_limits<Index>::max();
+  const Index start = call.attributes.integer("start", 0);
+  const Index end = call.attributes.integer("end", all);
+  const Value shape = shape_of(call[0]);
+  return start == 0 && end == all ? shape : slice(shape, 0, start, end);
+}
+
+Values define_size(Call& call) {
+  return squeeze(reduce(Reduction::Prod, shape_of(call[0]), {0}), {0});
+}
+
+constexpr auto definitions = std::to_array<Definition>({
+    {"ConstantOfShape", 1, 1, define_constant_of_shape},
+    {"Range", 3, 3, define_range},
+    {"Shape", 1, 1, define_shape},
+    {"Size", 1, 1, define_size},
+});
+
+}  // namespace
+
+Definitions generator_definitions() { return definitions; }
+
+Infos ShapeOf::infer(const Operands& inputs) const {
+  return {TensorInfo({inputs.info(0).rank()}, DataType::S64)};
+}
+
+void ShapeOf::evaluate(const Operands& inputs, Results outputs) const {
+  std::ranges::copy(inputs.shape(0), data_of<Index>(outputs[0]));
+}
+
+Outline ShapeOf::outline(Outlines inputs, int /*output*/) const {
+  return {DataType::S64, Shape{inputs[0].rank().value_or(Shape::dynamic)}};
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// The input's shape, as a list of S64.
+struct ShapeOf final : Operator {
+  std::string name() const override { return "Shape"; }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
+  bool reads(int /*input*/) const override { return false; }
+};
+
+inline Value shape_of(Value x) { return emit(ShapeOf(), {x}); }
+
+}  // namespace muntin::ops

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/tensors.hpp"
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// An operator whose every output is its first input read through other strides. That one
+/// description gives the reference, every back end's copy, and the chance to copy nothing.
+class Rearrangement : public Operator {
+ public:
+  /// Where an output's elements lie, in row-major order, given the input's strides. The output's
+  /// shape may merge some of the region's axes.
+  virtual Region region(const Operands& inputs, int output) const = 0;
+
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const final;
+  bool shapes_need(int input) const final { return input > 0; }
+};
+
+/// Output axis i is input axis order[i].
+struct Transpose final : Rearrangement {
+  /// Throws unless `order` is a permutation.
+  explicit Transpose(const Dims& order);
+
+  std::string name() const override { return "Transpose"; }
+  Outline outline(Outlines inputs, int output) const override;
+  Region region(const Operands& inputs, int output) const override;
+
+  Dims order;
+};
+
+/// Adds no node for the identity.
+Value transpose(Value x, const Dims& order);
+
+/// The positions from `start` up to `end` along `axis`, counted as in Python.
+Value slice(Value x, Index axis, Index start, Index end);
+
+Value expand(Value x, Value shape);
+
+}  // namespace muntin::ops

@@ -1,0 +1,188 @@
+#include "ops/reduction.hpp"
+
+#include <array>
+#include <limits>
+
+#include "core/scalar_arithmetic.hpp"
+#include "core/tensors.hpp"
+#include "core/visit_type.hpp"
+#include "ops/elements.hpp"
+#include "ops/registry.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// What T is compared and accumulated as.
+template <class T>
+using Exact = std::conditional_t<std::is_integral_v<T>, T, double>;
+
+/// The operation that folds in one more element, and the result for no elements.
+template <class T>
+std::pair<ArithmeticOperation, T> fold_of(Reduction reduction) {
+  using Limits = std::numeric_limits<T>;
+  const T most = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  const T least = Limits::has_infinity ? -most : Limits::lowest();
+  switch (reduction) {
+    case Reduction::Prod: return {ArithmeticOperation::Mul, 1};
+    case Reduction::Max: return {ArithmeticOperation::Max, least};
+    case Reduction::Min: return {ArithmeticOperation::Min, most};
+    default: return {ArithmeticOperation::Add, 0};
+  }
+}
+
+template <class T>
+T reduce_elements(Reduction reduction, const T* first, const LoopNest<1>& loops, Index count) {
+  // Sums of integers are wide, so that a mean is right where their own type would wrap.
+  using Wide = std::conditional_t<std::is_integral_v<T>, Index, double>;
+  if (reduction == Reduction::Mean) {
+    Wide sum = 0;
+    loops.for_each_element([&](const auto& at) {
+      sum = apply(ArithmeticOperation::Add, sum, convert<Wide>(first[at[0]]));
+    });
+    return convert<T>(apply(ArithmeticOperation::Div, sum, static_cast<Wide>(count)));
+  }
+  auto fold = fold_of<Exact<T>>(reduction);
+  loops.for_each_element([&](const auto& at) {
+    fold.second = apply(fold.first, fold.second, convert<Exact<T>>(first[at[0]]));
+  });
+  return convert<T>(fold.second);
+}
+
+/// The position of the largest or smallest element along an axis, which it keeps.
+struct ArgReduce final : Operator {
+  ArgReduce(bool largest, Index axis, bool prefers_last)
+      : largest(largest), prefers_last(prefers_last), axes({axis}) {}
+
+  std::string name() const override { return largest ? "ArgMax" : "ArgMin"; }
+
+  OperatorPtr transposed(const Dims& order) const override {
+    return with_transposed_axes(*this, order);
+  }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    return Outline::of_rank(DataType::S64, inputs[0].rank());
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    Shape shape = inputs.shape(0);
+    const int axis = axes.single(inputs);
+    require(shape[axis] > 0, "axis {} of the shape {} is empty", axis, shape);
+    shape[axis] = 1;
+    return {TensorInfo(shape, DataType::S64)};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const AxisSplit data(inputs.shape(0), axes.single(inputs));
+    visit_type(inputs.type(0), [&]<class T>() {
+      for (Index i = 0; i < data.outer * data.inner; ++i) {
+        const T* line =
+            data_of<T>(inputs[0]) + (i / data.inner * data.size * data.inner) + (i % data.inner);
+        const auto at = [&](Index k) { return convert<Exact<T>>(line[k * data.inner]); };
+        Index best = 0;
+        for (Index k = 1; k < data.size; ++k) {
+          const bool beats = largest ? at(k) > at(best) : at(k) < at(best);
+          if (beats || (prefers_last && at(k) == at(best))) best = k;
+        }
+        data_of<Index>(outputs[0])[i] = best;
+      }
+    });
+  }
+
+  bool largest;
+  bool prefers_last;
+  Axes axes;
+};
+
+template <Reduction Which>
+Values define_reduce(Call& call) {
+  Reduce op(Which);
+  op.defaults_to_all = !call.attributes.flag("noop_with_empty_axes");
+  const bool keeps_axes = call.attributes.flag("keepdims", true);
+  // Dropping the axes in a node of its own lets the reduction run in any layout.
+  if (!keeps_axes && call[1] && call[1].outline().elements() > 0) {
+    Call drop{call.emitter, {emit(op, call.inputs), call[1]}};
+    return define("Squeeze", drop);
+  }
+  op.keeps_axes = keeps_axes;
+  return emit(op, call.inputs);
+}
+
+template <bool Largest>
+Values define_arg_reduce(Call& call) {
+  const Index axis = call.attributes.integer("axis", 0);
+  const Value positions =
+      emit(ArgReduce(Largest, axis, call.attributes.flag("select_last_index")), call.inputs);
+  return call.attributes.flag("keepdims", true) ? positions : squeeze(positions, {axis});
+}
+
+constexpr auto definitions = std::to_array<Definition>({
+    {"ArgMax", 1, 1, define_arg_reduce<true>},
+    {"ArgMin", 1, 1, define_arg_reduce<false>},
+    {"ReduceMax", 1, 2, define_reduce<Reduction::Max>},
+    {"ReduceMean", 1, 2, define_reduce<Reduction::Mean>},
+    {"ReduceMin", 1, 2, define_reduce<Reduction::Min>},
+    {"ReduceProd", 1, 2, define_reduce<Reduction::Prod>},
+    {"ReduceSum", 1, 2, define_reduce<Reduction::Sum>},
+});
+
+}  // namespace
+
+Definitions reduction_definitions() { return definitions; }
+
+Value reduce(Reduction reduction, Value x, const Dims& axes) {
+  return axes.rank() == 0 ? x : emit(Reduce(reduction), {x, x.literal(axes)});
+}
+
+std::string Reduce::name() const {
+  constexpr std::array names{"ReduceSum", "ReduceMean", "ReduceProd", "ReduceMax", "ReduceMin"};
+  return names.at(static_cast<int>(reduction));
+}
+
+Dims Reduce::reduced_axes(const Operands& inputs) const {
+  if (inputs.has(1) && inputs.info(1).elements() > 0) return axes.resolve(inputs);
+  return identity_order(defaults_to_all ? inputs.info(0).rank() : 0);
+}
+
+Shape Reduce::kept_shape(const Operands& inputs) const {
+  Shape shape = inputs.shape(0);
+  for (const Index axis : reduced_axes(inputs)) shape[axis] = 1;
+  return shape;
+}
+
+Infos Reduce::infer(const Operands& inputs) const {
+  if (keeps_axes) return {with_shape(inputs.info(0), kept_shape(inputs))};
+  const Dims reduced = reduced_axes(inputs);
+  Shape shape;
+  for (int axis = 0; axis < inputs.info(0).rank(); ++axis) {
+    if (std::ranges::count(reduced, axis) == 0) shape.push_back(inputs.shape(0)[axis]);
+  }
+  return {with_shape(inputs.info(0), shape)};
+}
+
+Outline Reduce::outline(Outlines inputs, int output) const {
+  return keeps_axes ? Operator::outline(inputs, output) : Outline{inputs[0].type};
+}
+
+void Reduce::evaluate(const Operands& inputs, Results outputs) const {
+  const Strides& strides = inputs.info(0).strides();
+  Shape group = Shape::filled(strides.rank(), 1);
+  for (const Index axis : reduced_axes(inputs)) group[axis] = inputs.shape(0)[axis];
+  const LoopNest<1> loops(Window(group), {strides});
+  const Index count = group.elements();
+  visit_type(inputs.type(0), [&]<class T>() {
+    T* result = data_of<T>(outputs[0]);
+    for_each_position(kept_shape(inputs), [&](const Dims& at) {
+      const T* first = data_of<T>(inputs[0]) + (count == 0 ? 0 : dot(at, strides));
+      *result++ = reduce_elements(reduction, first, loops, count);
+    });
+  });
+  // The least of no truth values is true, which is 1 and not the largest byte.
+  if (inputs.type(0) == DataType::Bool) {
+    for (Index i = 0; i < outputs[0].info().elements(); ++i) {
+      set_real(outputs[0], i, std::min(real_at(outputs[0], i), 1.0));
+    }
+  }
+}
+
+}  // namespace muntin::ops

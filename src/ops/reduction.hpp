@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/reduction.hpp"
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// Inputs: the data, and optionally the axes.
+struct Reduce final : Operator {
+  explicit Reduce(Reduction reduction) : reduction(reduction) {}
+
+  std::string name() const override;
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
+  bool shapes_need(int input) const override { return input == 1; }
+  OperatorPtr transposed(const Dims& order) const override {
+    return keeps_axes ? with_transposed_axes(*this, order) : nullptr;
+  }
+
+  /// The input's shape, with 1 along each axis that is reduced.
+  Shape kept_shape(const Operands& inputs) const;
+
+  Reduction reduction;
+  Axes axes = Axes::from_input(1);
+  /// Whether reduced axes stay, with size 1.
+  bool keeps_axes = true;
+  /// Whether naming no axis reduces all, rather than none.
+  bool defaults_to_all = true;
+
+ private:
+  Dims reduced_axes(const Operands& inputs) const;
+};
+
+/// Keeps the reduced axes.
+Value reduce(Reduction reduction, Value x, const Dims& axes);
+
+}  // namespace muntin::ops

@@ -1,0 +1,55 @@
+#include "ops/registry.hpp"
+
+#include <unordered_map>
+
+namespace muntin::ops {
+namespace {
+
+constexpr auto families = {
+    arithmetic_definitions, cast_definitions,        comparison_definitions,
+    concat_definitions,     convolution_definitions, gather_definitions,
+    generator_definitions,  matmul_definitions,      normalization_definitions,
+    pad_definitions,        pooling_definitions,     rearrangement_definitions,
+    reduction_definitions,  reshape_definitions,     resize_definitions,
+    softmax_definitions,    unary_definitions,
+};
+
+void check_inputs(const Definition& definition, const Call& call) {
+  const auto count = static_cast<int>(call.inputs.size());
+  require(count <= definition.most_inputs, "it takes at most {} inputs, not {}",
+          definition.most_inputs, count);
+  const bool is_list = definition.most_inputs == Definition::any;
+  for (int input = 0; input < std::max(definition.required_inputs, is_list ? count : 0); ++input) {
+    require(static_cast<bool>(call[input]), "input {} is missing", input);
+  }
+}
+
+}  // namespace
+
+const Definition* find_definition(std::string_view name) {
+  static const auto by_name = [] {
+    std::unordered_map<std::string_view, const Definition*> all;
+    for (const auto family : families) {
+      for (const Definition& definition : family()) all.emplace(definition.name, &definition);
+    }
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+Values define(std::string_view name, Call& call) {
+  const Definition* definition = find_definition(name);
+  if (definition == nullptr) fail(ErrorCode::Unsupported, "there is no operator \"{}\"", name);
+  check_inputs(*definition, call);
+  Values results = definition->define(call);
+  call.attributes.require_all_taken();
+  if (std::ssize(results) < call.outputs) {
+    fail(ErrorCode::Unsupported, "only {} of its {} outputs can be computed", results.size(),
+         call.outputs);
+  }
+  results.resize(call.outputs);
+  return results;
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,252 @@
+#include "ops/resize.hpp"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "core/math.hpp"
+#include "ops/elements.hpp"
+#include "ops/registry.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// What happens to one axis. The scale is a ratio, so that ties between pixels stay exact.
+struct Stretch {
+  double scale() const { return numerator / denominator; }
+  double unscaled(double position) const { return position * denominator / numerator; }
+  /// The output's length before it is made whole.
+  double length() const { return static_cast<double>(input) * numerator / denominator; }
+
+  int axis = 0;
+  Index input = 0;
+  Index output = 0;
+  double numerator = 1;
+  double denominator = 1;
+  double crop_start = 0;
+  double crop_end = 1;
+};
+
+bool is_given(const Operands& inputs, int input) {
+  return inputs.has(input) && inputs.info(input).elements() > 0;
+}
+
+void keep_aspect(std::vector<Stretch>& stretches, Resize::Aspect aspect) {
+  const auto [least, most] = std::ranges::minmax(stretches, {}, &Stretch::scale);
+  const Stretch common = aspect == Resize::Aspect::NotLarger ? least : most;
+  for (Stretch& stretch : stretches) {
+    stretch.numerator = common.numerator;
+    stretch.denominator = common.denominator;
+    stretch.output = std::llround(stretch.length());
+  }
+}
+
+Stretch stretch_by_size(Stretch stretch, Index size) {
+  require(size >= 0 && (stretch.input > 0 || size == 0), "it cannot resize {} positions to {}",
+          stretch.input, size);
+  stretch.output = size;
+  stretch.numerator = static_cast<double>(size);
+  stretch.denominator = static_cast<double>(std::max<Index>(stretch.input, 1));
+  return stretch;
+}
+
+Stretch stretch_by_scale(Stretch stretch, double scale) {
+  // In float, as exporters compute it: 10 × 0.7f is 7 there, and less in float64.
+  const float size = static_cast<float>(scale) * static_cast<float>(stretch.input);
+  require(scale > 0 && size <= max_elements, "the scale {} is out of range", scale);
+  stretch.output = scale == 1 ? stretch.input : static_cast<Index>(size);
+  stretch.numerator = scale;
+  return stretch;
+}
+
+std::vector<Stretch> stretches_of(const Resize& op, const Operands& inputs) {
+  const Dims axes = op.axes.resolve(inputs);
+  const bool by_size = is_given(inputs, Resize::sizes);
+  require(by_size != is_given(inputs, Resize::scales), "it needs either scales or sizes");
+  const ConstTensorView& amounts = inputs[by_size ? Resize::sizes : Resize::scales];
+  require(amounts.info().elements() == axes.rank(), "{} axes need as many scales or sizes, not {}",
+          axes.rank(), amounts.info().elements());
+  const bool crops = op.mapping == Resize::Mapping::Crop && is_given(inputs, Resize::region);
+  require(!crops || inputs.info(Resize::region).elements() == 2 * axes.rank(),
+          "roi must have {} numbers", 2 * axes.rank());
+
+  std::vector<Stretch> stretches;
+  for (int i = 0; i < axes.rank(); ++i) {
+    Stretch stretch{.axis = static_cast<int>(axes[i]), .input = inputs.shape(0)[axes[i]]};
+    if (crops) {
+      stretch.crop_start = real_at(inputs[Resize::region], i);
+      stretch.crop_end = real_at(inputs[Resize::region], axes.rank() + i);
+    }
+    stretches.push_back(by_size ? stretch_by_size(stretch, integer_at(amounts, i))
+                                : stretch_by_scale(stretch, real_at(amounts, i)));
+  }
+  if (by_size && op.aspect != Resize::Aspect::Stretch) keep_aspect(stretches, op.aspect);
+  return stretches;
+}
+
+/// Where in the input output position `x` lies.
+double source_position(Resize::Mapping mapping, const Stretch& stretch, double x) {
+  using enum Resize::Mapping;
+  const auto input = static_cast<double>(stretch.input);
+  const double centred = stretch.unscaled(x + 0.5) - 0.5;
+  const bool is_single = stretch.output == 1;
+  const double span = stretch.crop_end - stretch.crop_start;
+  switch (mapping) {
+    case HalfPixel: return centred;
+    case HalfPixelSymmetric:
+      return centred + (input / 2 * (1 - (static_cast<double>(stretch.output) / stretch.length())));
+    case PytorchHalfPixel: return is_single ? 0 : centred;
+    case TensorflowHalfPixel: return centred + 0.5;
+    case AlignCorners: return is_single ? 0 : x * (input - 1) / (stretch.length() - 1);
+    case Asymmetric: return stretch.unscaled(x);
+    case Crop:
+      return (stretch.crop_start * (input - 1)) +
+             (is_single ? span * (input - 1) / 2 : x * span * (input - 1) / (stretch.length() - 1));
+  }
+  return x;
+}
+
+Index nearest(Resize::Rounding rounding, double scale, double position) {
+  using enum Resize::Rounding;
+  // A scale is a float, so a tie or a whole position is one only to a float's precision.
+  const double x = static_cast<float>(position);
+  if (rounding == PreferFloor) return std::llround(std::ceil(x - 0.5));
+  if (rounding == PreferCeil) return std::llround(std::floor(x + 0.5));
+  const bool up = rounding == Ceil || (rounding == Legacy && scale < 1);
+  return std::llround(up ? std::ceil(x) : std::floor(x));
+}
+
+/// The triangle, or Keys' cubic, at distance d.
+double filter_weight(const Resize& op, double d) {
+  if (op.filter == Resize::Filter::Linear) return std::max(1 - d, 0.0);
+  const double a = op.cubic_coefficient;
+  if (d <= 1) return ((((a + 2) * d) - (a + 3)) * d * d) + 1;
+  return d < 2 ? a * (d - 1) * (d - 2) * (d - 2) : 0;
+}
+
+Resampling resample(const Resize& op, const Stretch& stretch) {
+  // Antialiasing widens the filter by the factor that the image shrinks by.
+  const double narrowing = op.antialias ? std::min(stretch.scale(), 1.0) : 1;
+  const Index radius =
+      std::llround(std::ceil((op.filter == Resize::Filter::Cubic ? 2 : 1) / narrowing));
+  const bool is_nearest = op.filter == Resize::Filter::Nearest;
+  const Index last = stretch.input - 1;
+  Resampling result{.axis = stretch.axis, .taps = is_nearest ? 1 : 2 * radius};
+  for (Index j = 0; j < stretch.output; ++j) {
+    double x = source_position(op.mapping, stretch, static_cast<double>(j));
+    if (op.mapping == Resize::Mapping::Crop && !(x >= 0 && x <= static_cast<double>(last))) {
+      result.outside.push_back(j);
+      x = 0;
+    }
+    const Index first = is_nearest ? nearest(op.rounding, stretch.scale(), x)
+                                   : std::llround(std::floor(x)) + 1 - radius;
+    for (Index source = first; source < first + result.taps; ++source) {
+      const bool dropped = op.excludes_outside && (source < 0 || source > last);
+      const double distance = std::abs(static_cast<double>(source) - x) * narrowing;
+      result.sources.push_back(std::clamp<Index>(source, 0, last));
+      result.weights.push_back(is_nearest ? 1 : dropped ? 0 : filter_weight(op, distance));
+    }
+    const auto weights = std::span(result.weights).last(result.taps);
+    const double sum = std::reduce(weights.begin(), weights.end());
+    for (double& weight : weights) weight /= sum;
+  }
+  return result;
+}
+
+bool changes_nothing(const Resampling& resampling, Index input) {
+  if (resampling.size() != input || !resampling.outside.empty()) return false;
+  for (Index i = 0; i < std::ssize(resampling.sources); ++i) {
+    if (resampling.weights[i] != 0 && resampling.sources[i] != i / resampling.taps) return false;
+  }
+  return true;
+}
+
+Values define_resize(Call& call) {
+  using Filter = Resize::Filter;
+  using Aspect = Resize::Aspect;
+  using enum Resize::Mapping;
+  using enum Resize::Rounding;
+  Attributes& attributes = call.attributes;
+  Resize op;
+  op.filter = attributes.choice<Filter>(
+      "mode", {{"nearest", Filter::Nearest}, {"linear", Filter::Linear}, {"cubic", Filter::Cubic}});
+  op.mapping = attributes.choice<Resize::Mapping>("coordinate_transformation_mode",
+                                                  {{"half_pixel", HalfPixel},
+                                                   {"half_pixel_symmetric", HalfPixelSymmetric},
+                                                   {"pytorch_half_pixel", PytorchHalfPixel},
+                                                   {"tf_half_pixel_for_nn", TensorflowHalfPixel},
+                                                   {"align_corners", AlignCorners},
+                                                   {"asymmetric", Asymmetric},
+                                                   {"tf_crop_and_resize", Crop}});
+  op.rounding =
+      attributes.choice<Resize::Rounding>("nearest_mode", {{"round_prefer_floor", PreferFloor},
+                                                           {"round_prefer_ceil", PreferCeil},
+                                                           {"floor", Floor},
+                                                           {"ceil", Ceil},
+                                                           {"legacy", Legacy}});
+  op.aspect =
+      attributes.choice<Aspect>("keep_aspect_ratio_policy", {{"stretch", Aspect::Stretch},
+                                                             {"not_larger", Aspect::NotLarger},
+                                                             {"not_smaller", Aspect::NotSmaller}});
+  if (const auto axes = attributes.take<Dims>("axes")) op.axes = Axes(*axes);
+  op.antialias = attributes.flag("antialias");
+  op.excludes_outside = attributes.flag("exclude_outside");
+  op.cubic_coefficient = attributes.real("cubic_coeff_a", -0.75F);
+  op.extrapolation = attributes.real("extrapolation_value", 0);
+  return emit(op, call.inputs);
+}
+
+constexpr auto definitions = std::to_array<Definition>({
+    {"Resize", 1, 4, define_resize},
+});
+
+}  // namespace
+
+Definitions resize_definitions() { return definitions; }
+
+Infos Resize::infer(const Operands& inputs) const {
+  if (filter != Filter::Nearest) require_float(inputs.type(0));
+  Shape shape = inputs.shape(0);
+  for (const Stretch& stretch : stretches_of(*this, inputs)) shape[stretch.axis] = stretch.output;
+  return {with_shape(inputs.info(0), shape)};
+}
+
+std::vector<Resampling> Resize::resamplings(const Operands& inputs) const {
+  std::vector<Resampling> result;
+  for (const Stretch& stretch : stretches_of(*this, inputs)) {
+    Resampling resampling = resample(*this, stretch);
+    if (!changes_nothing(resampling, stretch.input)) result.push_back(std::move(resampling));
+  }
+  return result;
+}
+
+void Resize::evaluate(const Operands& inputs, Results outputs) const {
+  if (outputs[0].info().elements() == 0) return;
+  const std::vector<Resampling> steps = resamplings(inputs);
+  Shape taps;
+  for (const Resampling& step : steps) taps.push_back(step.taps);
+  Index next = 0;
+  for_each_position(outputs[0].shape(), [&](const Dims& at) {
+    const Index written = next++;
+    const auto is_outside = [&](const Resampling& step) {
+      return std::ranges::binary_search(step.outside, at[step.axis]);
+    };
+    if (std::ranges::any_of(steps, is_outside)) return set_real(outputs[0], written, extrapolation);
+    double sum = 0;
+    Dims from = at;
+    for_each_position(taps, [&](const Dims& tap) {
+      double weight = 1;
+      for (int i = 0; i < tap.rank(); ++i) {
+        const Index entry = (at[steps[i].axis] * steps[i].taps) + tap[i];
+        from[steps[i].axis] = steps[i].sources[entry];
+        weight *= steps[i].weights[entry];
+      }
+      sum += weight * real_at(inputs[0], dot(from, inputs.info(0).strides()));
+    });
+    if (filter != Filter::Nearest) return set_real(outputs[0], written, sum);
+    // Copied, since float64 does not hold every integer.
+    copy_run(inputs[0], dot(from, inputs.info(0).strides()), outputs[0], written, 1);
+  });
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "muntin/tensor.hpp"
+
+namespace muntin {
+
+/// The read-only bytes of a file, mapped or in memory. Copies share them.
+class FileBytes {
+ public:
+  /// Maps a regular file, or with `copy` reads it. Throws Io, naming the file.
+  static FileBytes open(const std::filesystem::path& path, bool copy);
+  static FileBytes copy_of(std::span<const std::byte> bytes);
+
+  std::span<const std::byte> bytes() const { return {start(), size_}; }
+  /// A tensor whose elements start at `first`, among these bytes, and which keeps them alive.
+  Tensor tensor_at(const std::byte* first, const TensorInfo& info) const;
+
+ private:
+  FileBytes(std::shared_ptr<void> memory, std::size_t size)
+      : memory_(std::move(memory)), size_(size) {}
+  std::byte* start() const { return static_cast<std::byte*>(memory_.get()); }
+
+  std::shared_ptr<void> memory_;
+  std::size_t size_;
+};
+
+}  // namespace muntin

@@ -1,0 +1,79 @@
+#include "platform/isa.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/error.hpp"
+
+namespace muntin {
+namespace {
+
+struct Tier {
+  Isa isa;
+  std::string_view name;
+  /// The tier whose code this one runs where it has none of its own.
+  Isa extends;
+  /// What a CPU needs, as `CpuInfo::features` spells it.
+  std::vector<std::string_view> features;
+};
+
+/// Best first.
+const std::vector<Tier>& tiers() {
+  static const std::vector<Tier> table{
+      {Isa::Avx2, "avx2", Isa::Portable, {"avx2", "fma", "f16c", "bmi2"}},
+      {Isa::Portable, "portable", Isa::Portable, {}},
+  };
+  return table;
+}
+
+const Tier& tier_of(Isa isa) {
+  const auto found = std::ranges::find(tiers(), isa, &Tier::isa);
+  require(found != tiers().end(), "there is no tier number {}", static_cast<int>(isa));
+  return *found;
+}
+
+}  // namespace
+
+std::string_view to_string(Isa isa) { return tier_of(isa).name; }
+
+Isa parse_isa(std::string_view name) {
+  const auto found = std::ranges::find(tiers(), name, &Tier::name);
+  if (found == tiers().end()) {
+    fail(ErrorCode::InvalidArgument, "there is no instruction set \"{}\"; this machine can use: {}",
+         name, join(isas()));
+  }
+  return found->isa;
+}
+
+bool includes(Isa tier, Isa other) {
+  while (tier != other && tier != Isa::Portable) tier = tier_of(tier).extends;
+  return tier == other;
+}
+
+const std::vector<Isa>& isas() {
+  static const std::vector<Isa> usable = [] {
+    const auto present = [](std::string_view feature) { return CpuInfo::host().has(feature); };
+    std::vector<Isa> found;
+    for (const Tier& tier : tiers()) {
+      if (std::ranges::all_of(tier.features, present)) found.push_back(tier.isa);
+    }
+    return found;
+  }();
+  return usable;
+}
+
+Isa usable_isa(Isa isa) {
+  if (std::ranges::find(isas(), isa) == isas().end()) {
+    fail(ErrorCode::Unsupported, "this machine cannot run the instruction set {}; it can use: {}",
+         isa, join(isas()));
+  }
+  return isa;
+}
+
+Isa default_isa() {
+  const char* name = std::getenv("MUNTIN_ISA");
+  if (name == nullptr || *name == '\0') return isas().front();
+  return in_context([] { return "MUNTIN_ISA"; }, [&] { return usable_isa(parse_isa(name)); });
+}
+
+}  // namespace muntin

@@ -1,0 +1,204 @@
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <chrono>
+#include <climits>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "core/error.hpp"
+#include "core/memory.hpp"
+#include "muntin/scheduler.hpp"
+#include "platform/cpu_quota.hpp"
+
+namespace muntin {
+namespace {
+
+using Word = std::atomic<std::uint32_t>;
+
+/// Longer than the gaps between a network's kernels, and short beside the gaps between frames.
+constexpr std::chrono::microseconds spin_time{250};
+
+// A bare futex has no state outside the word, so a fork cannot leave it locked.
+void sleep_while_equal(Word& word, std::uint32_t value) {
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
+}
+void wake_all(Word& word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+}
+
+/// Polls `done` for `spin_time`, and returns whether it became true. It yields now and then, in
+/// case the thread that it waits for needs this very CPU.
+template <class Predicate>
+bool spin_until(const Predicate& done) {
+  using Clock = std::chrono::steady_clock;
+  if (done()) return true;
+  for (const auto deadline = Clock::now() + spin_time; Clock::now() < deadline;) {
+    for (int poll = 0; poll < 256; ++poll) {
+      if (done()) return true;
+#if defined(__x86_64__)
+      __builtin_ia32_pause();
+#else
+      asm volatile("yield");
+#endif
+    }
+    std::this_thread::yield();
+  }
+  return false;
+}
+
+}  // namespace
+
+/// The workers, and the one job that they share.
+///
+/// `gate_` holds the job's number, an open bit and the count of workers inside. The caller writes
+/// the job and then opens the gate (release); a worker enters only while it is open (acquire), and
+/// so sees the job. The caller runs tasks until none is left, closes the gate and waits for the
+/// count to reach zero (acquire, against each worker's release on leaving), and so sees all
+/// results. It never waits for a worker that has not entered, whether asleep, descheduled or lost
+/// in a fork.
+class ThreadPool::Crew {
+ public:
+  explicit Crew(int threads) : shares_(threads) { start_workers(); }
+  Crew(const Crew&) = delete;
+  Crew& operator=(const Crew&) = delete;
+  ~Crew() { stop_workers(); }
+
+  int size() const { return static_cast<int>(shares_.size()); }
+
+  void run(int count, Tasks& tasks) {
+    if (size() == 1 || busy_.test_and_set(std::memory_order_acquire)) {
+      for (int task = 0; task < count; ++task) tasks.run(task, 0);
+      return;
+    }
+    tasks_ = &tasks;
+    for (int thread = 0; thread < size(); ++thread) {
+      shares_[thread].next.store(Index{count} * thread / size(), std::memory_order_relaxed);
+      shares_[thread].end = Index{count} * (thread + 1) / size();
+    }
+    open_gate();
+    const bool worked_alone = work(0) == count;
+    close_gate();
+    if (worked_alone && getpid() != process_) start_workers();
+    busy_.clear(std::memory_order_release);
+  }
+
+ private:
+  static constexpr std::uint32_t inside_mask = (2 * max_threads) - 1;
+  static constexpr std::uint32_t open_bit = inside_mask + 1;
+  static constexpr std::uint32_t job_unit = 2 * open_bit;
+
+  /// A thread's contiguous range of tasks, from which others steal once theirs is done.
+  struct alignas(memory_alignment) Share {
+    std::atomic<Index> next = 0;
+    Index end = 0;
+  };
+
+  struct Worker {
+    Crew* crew = nullptr;
+    int thread = 0;
+    pthread_t handle{};
+  };
+
+  /// If the system refuses a thread, the others take over its share.
+  void start_workers() {
+    process_ = getpid();
+    sleepers_ = 0;
+    workers_.clear();
+    workers_.reserve(size());
+    for (int thread = 1; thread < size(); ++thread) {
+      Worker& worker = workers_.emplace_back(Worker{this, thread});
+      const auto main = [](void* self) -> void* {
+        static_cast<Worker*>(self)->crew->serve(static_cast<Worker*>(self)->thread);
+        return nullptr;
+      };
+      if (pthread_create(&worker.handle, nullptr, main, &worker) != 0) workers_.pop_back();
+    }
+  }
+
+  void stop_workers() {
+    if (getpid() != process_) return;
+    stopping_ = true;
+    gate_ += job_unit;
+    wake_all(gate_);
+    for (const Worker& worker : workers_) pthread_join(worker.handle, nullptr);
+  }
+
+  void open_gate() {
+    // Sequentially consistent, as in `await_job`: either this sees the sleeper, or the sleeper's
+    // futex sees the new job.
+    gate_ += job_unit + open_bit;
+    if (sleepers_ > 0) wake_all(gate_);
+  }
+
+  void close_gate() {
+    gate_ -= open_bit;
+    const auto all_left = [&] { return (gate_ & inside_mask) == 0; };
+    while (!spin_until(all_left)) std::this_thread::yield();
+  }
+
+  /// Returns the number of tasks that this thread ran.
+  int work(int thread) {
+    int done = 0;
+    for (int turn = 0; turn < size(); ++turn) {
+      Share& share = shares_[(thread + turn) % size()];
+      for (Index task = 0; (task = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end;
+           ++done) {
+        tasks_->run(static_cast<int>(task), thread);
+      }
+    }
+    return done;
+  }
+
+  void await_job(std::uint32_t last_job) {
+    const auto has_news = [&] { return gate_ / job_unit != last_job; };
+    if (spin_until(has_news)) return;
+    ++sleepers_;
+    for (std::uint32_t gate = gate_; gate / job_unit == last_job; gate = gate_) {
+      sleep_while_equal(gate_, gate);
+    }
+    --sleepers_;
+  }
+
+  void serve(int thread) {
+    for (;;) {
+      std::uint32_t gate = gate_;
+      if (stopping_) return;
+      if ((gate & open_bit) != 0) {
+        if (!gate_.compare_exchange_weak(gate, gate + 1)) continue;
+        work(thread);
+        --gate_;
+      }
+      await_job(gate / job_unit);
+    }
+  }
+
+  alignas(memory_alignment) Word gate_ = 0;
+  Tasks* tasks_ = nullptr;
+  std::atomic<bool> stopping_ = false;
+  std::vector<Share> shares_;
+
+  alignas(memory_alignment) std::atomic_flag busy_;
+  std::atomic<int> sleepers_ = 0;
+  pid_t process_ = 0;
+  std::vector<Worker> workers_;
+};
+
+ThreadPool::ThreadPool(int threads) {
+  require(threads >= 0 && threads <= max_threads,
+          "the number of threads must be from 1 to {}, or 0 for the default, not {}", max_threads,
+          threads);
+  crew_ = std::make_unique<Crew>(threads == 0 ? default_threads() : threads);
+}
+
+ThreadPool::~ThreadPool() = default;
+
+int ThreadPool::thread_count() const { return crew_->size(); }
+
+void ThreadPool::run_tasks(int count, Tasks& tasks) { crew_->run(count, tasks); }
+
+}  // namespace muntin

@@ -1,0 +1,73 @@
+#include "runtime/arguments.hpp"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/tensors.hpp"
+
+namespace muntin::runtime {
+namespace {
+
+/// From a tensor's lowest byte to just after its highest.
+std::pair<std::intptr_t, std::intptr_t> extent_of(const ConstTensorView& tensor) {
+  const TensorInfo& info = tensor.info();
+  const Index size = element_size(info.type());
+  auto low = reinterpret_cast<std::intptr_t>(tensor.data());
+  auto high = low + size;
+  for (int axis = 0; axis < info.rank(); ++axis) {
+    const Index reach = (info.shape()[axis] - 1) * info.strides()[axis] * size;
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
+}
+
+bool overlap(const ConstTensorView& a, const ConstTensorView& b) {
+  if (a.info().elements() == 0 || b.info().elements() == 0) return false;
+  return extent_of(a).first < extent_of(b).second && extent_of(b).first < extent_of(a).second;
+}
+
+}  // namespace
+
+std::size_t find_spec(std::string_view role, Specs specs, std::string_view name) {
+  if (name.empty() && specs.size() == 1) return 0;
+  const auto found = std::ranges::find(specs, name, &TensorSpec::name);
+  if (found == specs.end()) {
+    const auto quoted = [](const TensorSpec& spec) { return text("\"{}\"", spec.name); };
+    fail(ErrorCode::InvalidArgument, "the model has no {} \"{}\"; its {}s are: {}", role, name,
+         role, specs.empty() ? "none" : join(specs, ", ", quoted));
+  }
+  return found - specs.begin();
+}
+
+void check_input(const TensorSpec& spec, const TensorInfo& given) {
+  require(storage_type(given.type()) == storage_type(spec.type),
+          "the input \"{}\" must be {}, not {}", spec.name, spec.type, given.type());
+  if (!spec.shape) return;
+  const auto fits = [](Index declared, Index size) {
+    return declared == Shape::dynamic || declared == size;
+  };
+  require(std::ranges::equal(*spec.shape, given.shape(), fits),
+          "the input \"{}\" must have the shape {}, not {}", spec.name, *spec.shape, given.shape());
+}
+
+void check_memory(std::string_view role, const TensorSpec& spec, const ConstTensorView& given) {
+  if (given.info().elements() == 0) return;
+  require(given.data() != nullptr, "the {} \"{}\" has no memory", role, spec.name);
+  require(is_aligned(given), "the address of the {} \"{}\" is not a multiple of {}", role,
+          spec.name, element_size(given.type()));
+}
+
+void check_apart(Specs output_specs, std::span<const TensorView> outputs,
+                 std::span<const ConstTensorView> inputs) {
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const auto overlaps = [&](const ConstTensorView& other) {
+      return overlap(outputs[index], other);
+    };
+    require(std::ranges::none_of(inputs, overlaps) &&
+                std::ranges::none_of(outputs.first(index), overlaps),
+            "the output \"{}\" shares memory with an input or another output",
+            output_specs[index].name);
+  }
+}
+
+}  // namespace muntin::runtime

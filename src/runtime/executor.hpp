@@ -1,0 +1,64 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/executable.hpp"
+
+namespace muntin::runtime {
+
+/// Runs a graph, stage by stage in one arena, and plans a stage anew when what it depends on has
+/// changed. Its callers have checked the inputs against the graph's.
+class Executor {
+ public:
+  /// Supplies the memory for the graph's outputs, once their shapes are known.
+  class OutputSource {
+   public:
+    virtual ~OutputSource() = default;
+    /// Dense memory for `info`.
+    virtual void* memory_for(int output, const TensorInfo& info) = 0;
+  };
+
+  Executor(const graph::Graph& graph, const cpu::Target& target);
+
+  void run(std::span<const ConstTensorView> inputs, OutputSource& outputs);
+  /// Plans as far as it can from the inputs' infos alone, and returns the infos of the outputs that
+  /// this settles; the others are empty.
+  std::vector<TensorInfo> reshape(std::span<const ConstTensorView> inputs);
+  Plan plan() const;
+
+ private:
+  /// Memory that only grows.
+  struct Store {
+    void* at_least(Index wanted);
+
+    std::shared_ptr<void> memory;
+    Index bytes = 0;
+  };
+
+  struct StageState {
+    /// What the executable was planned for: each import's info, and each watched one's elements.
+    std::vector<TensorInfo> infos;
+    std::vector<Tensor> watched;
+    std::optional<Executable> executable;
+    /// For the exports that later stages read.
+    std::vector<Store> stores;
+  };
+
+  void set_inputs(std::span<const ConstTensorView> inputs);
+  bool is_current(const Stage& stage, const StageState& state) const;
+  Executable& prepare(std::size_t index);
+
+  const graph::Graph& graph_;
+  cpu::Target target_;
+  Staging staging_;
+  std::vector<StageState> states_;
+  /// Where the values that stages import are, during a run.
+  std::unordered_map<ValueId, ConstTensorView> tensors_;
+  Store arena_;
+};
+
+}  // namespace muntin::runtime

@@ -1,0 +1,142 @@
+#include "runtime/memory_plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "core/math.hpp"
+#include "core/memory.hpp"
+
+namespace muntin::runtime {
+namespace {
+
+std::vector<int> indices(std::size_t count) {
+  std::vector<int> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+/// Finds the placed blocks that are alive together with another, without looking at the rest: a
+/// binary tree over the blocks by their first step, each node holding the latest last step below.
+class PlacedBlocks {
+ public:
+  explicit PlacedBlocks(std::span<const Lifetime> blocks)
+      : blocks_(blocks),
+        by_first_(indices(blocks.size())),
+        leaf_of_(blocks.size()),
+        leaves_(std::bit_ceil(blocks.size())),
+        latest_(2 * leaves_, -1) {
+    std::ranges::sort(by_first_, {}, [&](int block) { return blocks[block].first; });
+    for (std::size_t leaf = 0; leaf < blocks.size(); ++leaf) leaf_of_[by_first_[leaf]] = leaf;
+  }
+
+  void add(int block) {
+    for (std::size_t node = leaves_ + leaf_of_[block]; node > 0; node /= 2) {
+      latest_[node] = std::max(latest_[node], blocks_[block].last);
+    }
+  }
+
+  void find_overlaps(const Lifetime& life, std::vector<int>& found, std::size_t node = 1) const {
+    if (latest_[node] < life.first) return;
+    const std::size_t leftmost = (node * (leaves_ / std::bit_floor(node))) - leaves_;
+    if (blocks_[by_first_[leftmost]].first > life.last) return;
+    if (node >= leaves_) return found.push_back(by_first_[leftmost]);
+    find_overlaps(life, found, 2 * node);
+    find_overlaps(life, found, (2 * node) + 1);
+  }
+
+ private:
+  std::span<const Lifetime> blocks_;
+  std::vector<int> by_first_;
+  std::vector<std::size_t> leaf_of_;
+  std::size_t leaves_;
+  std::vector<int> latest_;
+};
+
+bool is_whole_arena_buffer(const cpu::Operand& operand, const cpu::Program& program) {
+  const cpu::Buffer& buffer = program.buffers[operand.buffer];
+  return buffer.kind == cpu::Buffer::Kind::Arena && operand.info.is_dense() &&
+         operand.info.bytes() == buffer.bytes;
+}
+
+/// Whether the step touches `source`'s buffer only as `source`, and only in overwritable slots.
+bool may_overwrite(const cpu::Step& step, const cpu::Operand& source) {
+  return std::ranges::all_of(step.arguments, [&](const auto& argument) {
+    const auto& [slot, operand] = argument;
+    return operand.buffer != source.buffer ||
+           (operand == source && std::ranges::count(step.overwritable, slot) > 0);
+  });
+}
+
+std::vector<Lifetime> lifetimes_of(const cpu::Program& program) {
+  std::vector<Lifetime> lives(program.buffers.size());
+  for (int step = 0; step < std::ssize(program.steps); ++step) {
+    for (const auto& [slot, operand] : program.steps[step].arguments) {
+      const cpu::Buffer& buffer = program.buffers[operand.buffer];
+      if (buffer.kind != cpu::Buffer::Kind::Arena) continue;
+      Lifetime& life = lives[operand.buffer];
+      life = {buffer.bytes, life.last < 0 ? step : life.first, step};
+    }
+  }
+  return lives;
+}
+
+}  // namespace
+
+MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
+  MemoryPlan plan{.offsets = std::vector<Index>(blocks.size())};
+  const auto size_of = [&](int block) { return round_up(blocks[block].bytes, memory_alignment); };
+  std::vector<int> largest_first = indices(blocks.size());
+  std::ranges::stable_sort(largest_first, std::greater(), size_of);
+
+  PlacedBlocks placed(blocks);
+  std::vector<int> neighbours;
+  for (const int block : largest_first) {
+    if (blocks[block].bytes == 0) break;
+    neighbours.clear();
+    placed.find_overlaps(blocks[block], neighbours);
+    std::ranges::sort(neighbours, {}, [&](int other) { return plan.offsets[other]; });
+
+    std::optional<Index> best;
+    Index best_gap = std::numeric_limits<Index>::max();
+    Index end = 0;
+    for (const int other : neighbours) {
+      const Index gap = plan.offsets[other] - end;
+      if (gap >= size_of(block) && gap < best_gap) std::tie(best, best_gap) = std::pair(end, gap);
+      end = std::max(end, plan.offsets[other] + size_of(other));
+    }
+    plan.offsets[block] = best.value_or(end);
+    plan.bytes = std::max(plan.bytes, checked_product(plan.offsets[block] + size_of(block), 1));
+    placed.add(block);
+  }
+  return plan;
+}
+
+MemoryPlan plan_memory(const cpu::Program& program) {
+  const std::vector<Lifetime> own = lifetimes_of(program);
+  std::vector<Lifetime> shared = own;
+  std::vector<int> owner = indices(own.size());
+  for (int index = 0; index < std::ssize(program.steps); ++index) {
+    const cpu::Step& step = program.steps[index];
+    if (step.overwritable.empty()) continue;
+    const cpu::Operand& result =
+        std::ranges::find(step.arguments, Slot::Dst0, &cpu::Arguments::value_type::first)->second;
+    if (!is_whole_arena_buffer(result, program) || own[result.buffer].first != index) continue;
+    for (const auto& [slot, source] : step.arguments) {
+      if (source.info != result.info || own[source.buffer].last != index) continue;
+      if (!is_whole_arena_buffer(source, program) || !may_overwrite(step, source)) continue;
+      owner[result.buffer] = owner[source.buffer];
+      shared[owner[source.buffer]].last = own[result.buffer].last;
+      shared[result.buffer] = {};
+      break;
+    }
+  }
+  MemoryPlan plan = place_blocks(shared);
+  for (std::size_t buffer = 0; buffer < owner.size(); ++buffer) {
+    plan.offsets[buffer] = plan.offsets[owner[buffer]];
+  }
+  return plan;
+}
+
+}  // namespace muntin::runtime

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/program.hpp"
+
+namespace muntin::runtime {
+
+/// Memory that is in use from step `first` to step `last`, both included.
+struct Lifetime {
+  Index bytes = 0;
+  int first = 0;
+  int last = -1;
+};
+
+struct MemoryPlan {
+  /// Multiples of `memory_alignment`.
+  std::vector<Index> offsets;
+  Index bytes = 0;
+};
+
+/// Places blocks largest first, each in the smallest gap that its lifetime allows.
+MemoryPlan place_blocks(std::span<const Lifetime> blocks);
+
+/// An offset for each of a program's arena buffers. A step that may overwrite a source which is
+/// not needed afterwards gets the same memory for its result.
+MemoryPlan plan_memory(const cpu::Program& program);
+
+}  // namespace muntin::runtime

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <new>
+
+#include "cpu/weight_cache.hpp"
+#include "graph/passes.hpp"
+#include "muntin/model.hpp"
+
+namespace muntin {
+
+class Model::State {
+ public:
+  explicit State(graph::Network imported)
+      : network(std::move(imported)), optimised(graph::optimise(network.graph)) {}
+
+  const graph::Network network;
+  const graph::Graph optimised;
+  cpu::WeightCache weights;
+};
+
+/// Runs `action`, and reports a failed allocation as the public interface promises to.
+template <class Action>
+decltype(auto) with_memory_errors(const Action& action) {
+  try {
+    return action();
+  } catch (const std::bad_alloc&) {
+    fail(ErrorCode::OutOfMemory, "out of memory");
+  } catch (const std::length_error&) {
+    fail(ErrorCode::OutOfMemory, "out of memory");
+  }
+}
+
+}  // namespace muntin

@@ -1,0 +1,184 @@
+#include "muntin/session.hpp"
+
+#include <mutex>
+
+#include "platform/float_mode.hpp"
+#include "platform/isa.hpp"
+#include "runtime/arguments.hpp"
+#include "runtime/executor.hpp"
+#include "runtime/model_state.hpp"
+
+namespace muntin {
+namespace {
+
+using runtime::Specs;
+
+class NewOutputs final : public runtime::Executor::OutputSource {
+ public:
+  explicit NewOutputs(std::vector<Tensor>& tensors) : tensors_(tensors) {}
+
+  void* memory_for(int output, const TensorInfo& info) override {
+    tensors_[output] = Tensor(info);
+    return tensors_[output].data();
+  }
+
+ private:
+  std::vector<Tensor>& tensors_;
+};
+
+class CallersOutputs final : public runtime::Executor::OutputSource {
+ public:
+  CallersOutputs(Specs specs, std::span<const TensorView> tensors)
+      : specs_(specs), tensors_(tensors) {}
+
+  void* memory_for(int output, const TensorInfo& info) override {
+    const TensorInfo& given = tensors_[output].info();
+    require(given.is_dense() && given.shape() == info.shape() &&
+                storage_type(given.type()) == storage_type(info.type()),
+            "the output \"{}\" needs a dense {}, not {}", specs_[output].name, info, given);
+    return tensors_[output].data();
+  }
+
+ private:
+  Specs specs_;
+  std::span<const TensorView> tensors_;
+};
+
+std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
+  if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
+  require(options.threads == 0, "a session takes either threads or a scheduler, not both");
+  return options.scheduler;
+}
+
+bool has_static_shape(const TensorSpec& spec) { return spec.shape && spec.shape->is_static(); }
+
+}  // namespace
+
+class Session::State {
+ public:
+  State(std::shared_ptr<Model::State> shared, const SessionOptions& options)
+      : model(std::move(shared)),
+        network(model->network),
+        isa(options.isa ? usable_isa(*options.isa) : default_isa()),
+        scheduler(scheduler_for(options)),
+        executor(options.reference ? network.graph : model->optimised,
+                 {isa, *scheduler, model->weights, options.reference}),
+        inputs(network.inputs.size()),
+        outputs(network.outputs.size()),
+        flushes_subnormals_(!options.reference) {}
+
+  /// Runs one call of the session.
+  template <class Action>
+  decltype(auto) serve(const Action& action) {
+    const std::scoped_lock lock(mutex_);
+    const FloatModeScope mode(flushes_subnormals_ ? FloatMode::for_inference()
+                                                  : FloatMode::current());
+    return with_memory_errors(action);
+  }
+
+  void take_inputs(NamedList<ConstTensorView> given) {
+    runtime::sort_by_spec("input", network.inputs, given, inputs);
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      runtime::check_input(network.inputs[i], inputs[i].info());
+      runtime::check_memory("input", network.inputs[i], inputs[i]);
+    }
+  }
+
+  const std::shared_ptr<Model::State> model;
+  const graph::Network& network;
+  const Isa isa;
+  const std::shared_ptr<Scheduler> scheduler;
+  runtime::Executor executor;
+  /// The current call's tensors, in the model's order.
+  std::vector<ConstTensorView> inputs;
+  std::vector<TensorView> outputs;
+
+ private:
+  bool flushes_subnormals_;
+  std::mutex mutex_;
+};
+
+std::string_view to_string(Device /*device*/) { return "cpu"; }
+
+Device parse_device(std::string_view name) {
+  require(name == to_string(Device::Cpu), "there is no device \"{}\"; this build can use: cpu",
+          name);
+  return Device::Cpu;
+}
+
+const Tensor& Outputs::operator[](std::size_t index) const {
+  require(index < size(), "there is no output {} among {}", index, size());
+  return tensors_[index];
+}
+
+const Tensor& Outputs::operator[](std::string_view name) const {
+  return tensors_[runtime::find_spec("output", specs_ ? Specs(*specs_) : Specs(), name)];
+}
+
+Session::Session(const Model& model, const SessionOptions& options)
+    : state_(with_memory_errors([&] { return std::make_unique<State>(model.state_, options); })) {
+  if (std::ranges::all_of(inputs(), has_static_shape)) reshape({});
+}
+
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+const std::vector<TensorSpec>& Session::inputs() const { return state_->network.inputs; }
+const std::vector<TensorSpec>& Session::outputs() const { return state_->network.outputs; }
+int Session::threads() const { return state_->scheduler->thread_count(); }
+Isa Session::isa() const { return state_->isa; }
+
+Outputs Session::run(NamedList<ConstTensorView> inputs) {
+  return state_->serve([&] {
+    state_->take_inputs(inputs);
+    Outputs results;
+    // A copy of the specs would cost more than small models take to run.
+    results.specs_ = {state_->model, &outputs()};
+    results.tensors_.resize(outputs().size());
+    NewOutputs memory(results.tensors_);
+    state_->executor.run(state_->inputs, memory);
+    return results;
+  });
+}
+
+void Session::run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs) {
+  state_->serve([&] {
+    const Specs specs = state_->network.outputs;
+    state_->take_inputs(inputs);
+    runtime::sort_by_spec("output", specs, outputs, state_->outputs);
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      runtime::check_memory("output", specs[i], state_->outputs[i]);
+    }
+    runtime::check_apart(specs, state_->outputs, state_->inputs);
+    CallersOutputs memory(specs, state_->outputs);
+    state_->executor.run(state_->inputs, memory);
+  });
+}
+
+std::vector<TensorSpec> Session::reshape(NamedList<Shape> shapes) {
+  return state_->serve([&] {
+    std::vector<TensorSpec> wanted = inputs();
+    for (const auto& [name, shape] : shapes) {
+      wanted[runtime::find_spec("input", wanted, name)].shape = shape;
+    }
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+      require(has_static_shape(wanted[i]), "the input \"{}\" needs a shape with every size given",
+              wanted[i].name);
+      state_->inputs[i] = {nullptr, {*wanted[i].shape, wanted[i].type, wanted[i].quantization}};
+      runtime::check_input(inputs()[i], state_->inputs[i].info());
+    }
+    std::vector<TensorSpec> results = outputs();
+    const std::vector<TensorInfo> infos = state_->executor.reshape(state_->inputs);
+    for (std::size_t i = 0; i < infos.size(); ++i) {
+      if (!infos[i].empty()) results[i].shape = infos[i].shape();
+    }
+    return results;
+  });
+}
+
+Plan Session::plan() const {
+  return state_->serve([&] { return state_->executor.plan(); });
+}
+
+}  // namespace muntin

@@ -1,0 +1,86 @@
+#include "runtime/stages.hpp"
+
+#include <unordered_map>
+
+namespace muntin::runtime {
+namespace {
+
+class Divider {
+ public:
+  explicit Divider(const graph::Graph& graph)
+      : graph_(graph),
+        stage_of_(graph.values.size()),
+        is_known_(graph.values.size()),
+        is_exported_(graph.values.size()) {
+    for (ValueId value = 0; value < std::ssize(is_known_); ++value) {
+      is_known_[value] = graph.values[value].constant.has_value();
+    }
+    staging_.stages.emplace_back();
+  }
+
+  Staging run() && {
+    for (const graph::Node& node : graph_.nodes) add(node);
+    for (int output = 0; output < std::ssize(graph_.outputs); ++output) {
+      const ValueId value = graph_.outputs[output];
+      if (!stage_of_[value]) use(value, false);
+      staging_.stages[stage_of_[value].value_or(current())].exports.push_back({value, output});
+    }
+    return std::move(staging_);
+  }
+
+ private:
+  int current() const { return static_cast<int>(staging_.stages.size() - 1); }
+
+  void add(const graph::Node& node) {
+    bool is_known = true;
+    bool must_wait = false;
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      const ValueId input = node.inputs[i];
+      if (input == graph::no_value || is_known_[input]) continue;
+      is_known = is_known && !node.op->reads(i);
+      must_wait = must_wait || (node.op->shapes_need(i) && stage_of_[input] == current());
+    }
+    if (must_wait) {
+      const int next = staging_.stages.back().end_node;
+      staging_.stages.push_back({next, next});
+      import_of_.clear();
+    }
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      const ValueId input = node.inputs[i];
+      if (input != graph::no_value) use(input, is_known_[input] || node.op->shapes_need(i));
+    }
+    for (const ValueId output : node.outputs) {
+      stage_of_[output] = current();
+      is_known_[output] = is_known;
+    }
+    staging_.is_shape_arithmetic.push_back(is_known);
+    ++staging_.stages.back().end_node;
+  }
+
+  /// Notes that the current stage reads a value.
+  void use(ValueId value, bool watches) {
+    if (graph_.values[value].constant || stage_of_[value] == current()) return;
+    std::vector<Stage::Import>& imports = staging_.stages.back().imports;
+    const auto [entry, is_new] = import_of_.emplace(value, imports.size());
+    if (is_new) imports.push_back({value});
+    if (watches) imports[entry->second].is_watched = true;
+    if (stage_of_[value] && !is_exported_[value]) {
+      staging_.stages[*stage_of_[value]].exports.push_back({value});
+      is_exported_[value] = true;
+    }
+  }
+
+  const graph::Graph& graph_;
+  Staging staging_;
+  /// By value. Inputs and constants belong to no stage.
+  std::vector<std::optional<int>> stage_of_;
+  std::vector<bool> is_known_;
+  std::vector<bool> is_exported_;
+  std::unordered_map<ValueId, std::size_t> import_of_;
+};
+
+}  // namespace
+
+Staging divide_into_stages(const graph::Graph& graph) { return Divider(graph).run(); }
+
+}  // namespace muntin::runtime

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/graph.hpp"
+
+namespace muntin::runtime {
+
+using graph::ValueId;
+
+/// A run of nodes whose shapes can all be worked out before the first of them runs. Most graphs
+/// are one stage. A new one starts where a shape depends on data that the last has to compute.
+struct Stage {
+  /// A graph input, or a value of an earlier stage.
+  struct Import {
+    ValueId value;
+    /// Whether the plan depends on its elements, and not just on its shape and strides.
+    bool is_watched = false;
+  };
+
+  /// A value that is wanted outside: as one of the graph's outputs, or by a later stage.
+  struct Export {
+    ValueId value;
+    std::optional<int> output;
+  };
+
+  int first_node = 0;
+  int end_node = 0;
+  std::vector<Import> imports;
+  std::vector<Export> exports;
+};
+
+struct Staging {
+  std::vector<Stage> stages;
+  /// For each node: whether it depends on shapes and constants alone, and so is computed when
+  /// shapes change rather than in each run.
+  std::vector<bool> is_shape_arithmetic;
+};
+
+Staging divide_into_stages(const graph::Graph& graph);
+
+}  // namespace muntin::runtime
