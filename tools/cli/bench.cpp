@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <utility>
+
+#include "commands.hpp"
+
+namespace muntin::cli {
+namespace {
+
+class Stopwatch {
+ public:
+  /// The milliseconds since the last lap, or the start.
+  double lap() {
+    const Clock::time_point now = Clock::now();
+    return std::chrono::duration<double, std::milli>(now - std::exchange(start_, now)).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+std::vector<Named<Shape>> shapes_of(const std::vector<Input>& inputs) {
+  std::vector<Named<Shape>> shapes;
+  shapes.reserve(inputs.size());
+  for (const Input& input : inputs) shapes.push_back({input.name, input.tensor.shape()});
+  return shapes;
+}
+
+std::vector<Named<TensorView>> buffers_of(const Model& model, const Outputs& outputs) {
+  std::vector<Named<TensorView>> buffers;
+  for (const Tensor& output : outputs) {
+    buffers.push_back({model.outputs()[buffers.size()].name, output});
+  }
+  return buffers;
+}
+
+/// The times of repeated runs, fastest first.
+std::vector<double> time_runs(Session& session, NamedList<ConstTensorView> inputs,
+                              NamedList<TensorView> outputs, const Options& options) {
+  std::vector<double> times;
+  double total = 0;
+  while (options.runs ? std::ssize(times) < *options.runs : total < 1000 * options.seconds) {
+    Stopwatch stopwatch;
+    session.run(inputs, outputs);
+    total += times.emplace_back(stopwatch.lap());
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+double quantile(const std::vector<double>& sorted, double fraction) {
+  return sorted[std::lround(fraction * static_cast<double>(sorted.size() - 1))];
+}
+
+}  // namespace
+
+BenchReport bench(const Options& options) {
+  BenchReport report;
+  Stopwatch loading;
+  const Model model = Model::load(options.model);
+  report.load = loading.lap();
+
+  report.inputs = read_inputs(model, options, WithoutFile::MadeUpValues);
+  const std::vector inputs = views_of(report.inputs);
+
+  Stopwatch starting;
+  Session session(model, options.session);
+  session.reshape(shapes_of(report.inputs));
+  report.prepare = starting.lap();
+  const Outputs outputs = session.run(inputs);
+  report.first_run = starting.lap();
+
+  const std::vector times = time_runs(session, inputs, buffers_of(model, outputs), options);
+  report.runs = std::ssize(times);
+  report.fastest = times.front();
+  report.median = quantile(times, 0.5);
+  report.percentile_90 = quantile(times, 0.9);
+  report.slowest = times.back();
+
+  report.device = options.session.device;
+  report.isa = session.isa();
+  report.threads = session.threads();
+  report.arena_bytes = session.plan().arena_bytes;
+  return report;
+}
+
+}  // namespace muntin::cli

@@ -1,0 +1,85 @@
+#include "elements.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "errors.hpp"
+
+namespace muntin::cli {
+namespace {
+
+/// Calls `action` with a value of the C++ type that stores elements of `type`.
+template <class Action>
+void visit_type(DataType type, const Action& action) {
+  switch (storage_type(type)) {
+    case DataType::F16: return action(Half{});
+    case DataType::F32: return action(float{});
+    case DataType::F64: return action(double{});
+    case DataType::S8: return action(std::int8_t{});
+    case DataType::S16: return action(std::int16_t{});
+    case DataType::S32: return action(std::int32_t{});
+    case DataType::S64: return action(std::int64_t{});
+    case DataType::U8: return action(std::uint8_t{});
+    case DataType::U16: return action(std::uint16_t{});
+    case DataType::U32: return action(std::uint32_t{});
+    case DataType::U64: return action(std::uint64_t{});
+    case DataType::Bool: return action(bool{});
+    default: fail("the command cannot handle {} tensors", to_string(type));
+  }
+}
+
+template <class T>
+double widen(T value) {
+  if constexpr (std::is_same_v<T, Half>) {
+    return static_cast<float>(value);
+  } else {
+    return static_cast<double>(value);
+  }
+}
+
+template <class T>
+T narrow(double value) {
+  return static_cast<T>(std::is_integral_v<T> ? std::nearbyint(value) : value);
+}
+
+}  // namespace
+
+std::vector<double> to_doubles(const ConstTensorView& tensor) {
+  std::vector<double> values(tensor.info().elements());
+  visit_type(tensor.type(), [&]<class T>(T) {
+    std::ranges::transform(tensor.values<T>(), values.begin(), widen<T>);
+  });
+  return values;
+}
+
+Tensor from_doubles(const TensorInfo& info, std::span<const double> values) {
+  Tensor tensor(info);
+  visit_type(info.type(), [&]<class T>(T) {
+    std::ranges::transform(values, tensor.values<T>().begin(), narrow<T>);
+  });
+  return tensor;
+}
+
+Statistics statistics_of(std::span<const double> values) {
+  constexpr double none = std::numeric_limits<double>::quiet_NaN();
+  constexpr std::size_t shown = 8;
+  const std::span first = values.first(std::min(shown, values.size()));
+  Statistics statistics{.min = none, .max = none, .first = {first.begin(), first.end()}};
+  double sum = 0;
+  for (const double value : values) {
+    if (!std::isfinite(value)) {
+      ++statistics.not_finite;
+      continue;
+    }
+    statistics.min = std::fmin(statistics.min, value);
+    statistics.max = std::fmax(statistics.max, value);
+    sum += value;
+  }
+  const Index finite = std::ssize(values) - statistics.not_finite;
+  statistics.mean = finite > 0 ? sum / static_cast<double>(finite) : none;
+  return statistics;
+}
+
+}  // namespace muntin::cli

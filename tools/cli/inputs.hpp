@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "muntin/session.hpp"
+#include "options.hpp"
+#include "picture_input.hpp"
+
+namespace muntin::cli {
+
+/// A value for one of a model's inputs, and where it came from.
+struct Input {
+  std::string name;
+  Tensor tensor;
+  std::optional<std::string> file;
+  std::optional<Conversion> conversion;  ///< If the file is a picture.
+};
+
+/// The model's inputs, with the shapes that --shape gives them.
+std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<ShapeOption>& shapes);
+
+/// The input's shape, with 1 for a dynamic batch. Throws, asking for --shape, if more is dynamic.
+Shape settled_shape(const TensorSpec& input);
+
+/// What an input gets if the call names no file for it.
+enum class WithoutFile { Error, MadeUpValues };
+
+/// A value for each of the model's inputs, in its order.
+std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback);
+
+/// What `Session::run` takes. It refers to `inputs`.
+std::vector<Named<ConstTensorView>> views_of(const std::vector<Input>& inputs);
+
+}  // namespace muntin::cli

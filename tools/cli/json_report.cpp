@@ -1,0 +1,136 @@
+#include <nlohmann/json.hpp>
+
+#include "report.hpp"
+
+namespace muntin::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+Json encode(const std::vector<T>& items);
+
+Json encode(const Shape& shape) {
+  Json sizes = Json::array();
+  for (const Index size : shape) sizes.push_back(size == Shape::dynamic ? Json() : Json(size));
+  return sizes;
+}
+
+Json encode(const TensorSpec& spec) {
+  Json json = {{"name", spec.name},
+               {"type", to_string(spec.type)},
+               {"shape", spec.shape ? encode(*spec.shape) : Json()}};
+  if (const Quantization& quantization = spec.quantization; !quantization.empty()) {
+    json["quantization"] = {
+        {"scales", quantization.scales()},
+        {"zero_point", quantization.zero_point()},
+        {"axis", quantization.is_per_channel() ? Json(quantization.axis()) : Json()}};
+  }
+  return json;
+}
+
+Json encode(const std::string& name, const TensorInfo& info) {
+  return encode(TensorSpec{name, info.type(), info.shape(), info.quantization()});
+}
+
+Json encode(const Conversion& conversion) {
+  return {{"width", conversion.from.width},
+          {"height", conversion.from.height},
+          {"colours", conversion.colours},
+          {"layout", conversion.layout},
+          {"scale", conversion.normalisation.scale},
+          {"mean", conversion.normalisation.mean},
+          {"std", conversion.normalisation.deviation}};
+}
+
+Json encode(const Input& input) {
+  Json json = encode(input.name, input.tensor.info());
+  if (input.file) json["file"] = *input.file;
+  if (input.conversion) json["picture"] = encode(*input.conversion);
+  return json;
+}
+
+Json encode(const ScoredClass& scored) {
+  return {{"index", scored.index}, {"label", scored.label}, {"score", scored.score}};
+}
+
+Json encode(const RunReport::Output& output) {
+  Json json = encode(output.name, output.info);
+  json["min"] = output.statistics.min;
+  json["mean"] = output.statistics.mean;
+  json["max"] = output.statistics.max;
+  json["not_finite"] = output.statistics.not_finite;
+  json["first"] = output.statistics.first;
+  if (output.file) json["file"] = *output.file;
+  if (!output.rankings.empty()) json["top"] = encode(output.rankings);
+  return json;
+}
+
+Json encode(const Plan::Step& step) {
+  return {{"node", step.node},
+          {"operation", step.operation},
+          {"kernel", step.kernel},
+          {"output_shape", encode(step.output.shape())}};
+}
+
+Json encode(const RunReport& report) {
+  return {{"inputs", encode(report.inputs)}, {"outputs", encode(report.outputs)}};
+}
+
+Json encode(const BenchReport& report) {
+  return {{"inputs", encode(report.inputs)},
+          {"device", to_string(report.device)},
+          {"isa", to_string(report.isa)},
+          {"threads", report.threads},
+          {"arena_bytes", report.arena_bytes},
+          {"load_ms", report.load},
+          {"prepare_ms", report.prepare},
+          {"first_run_ms", report.first_run},
+          {"runs", report.runs},
+          {"min_ms", report.fastest},
+          {"median_ms", report.median},
+          {"p90_ms", report.percentile_90},
+          {"max_ms", report.slowest}};
+}
+
+Json encode(const InspectReport& report) {
+  Json json = {{"format", report.summary.format},
+               {"weight_bytes", report.summary.weight_bytes},
+               {"inputs", encode(report.inputs)},
+               {"outputs", encode(report.outputs)},
+               {"operators", report.summary.operators}};
+  if (report.plan) {
+    json["plan"] = {{"arena_bytes", report.plan->arena_bytes},
+                    {"steps", encode(report.plan->steps)}};
+  }
+  return json;
+}
+
+Json encode(const InfoReport& report) {
+  return {{"version", report.version},
+          {"cpu", report.cpu.model},
+          {"features", report.cpu.features},
+          {"l1_bytes", report.cpu.l1_bytes},
+          {"l2_bytes", report.cpu.l2_bytes},
+          {"devices", report.devices},
+          {"isas", report.isas},
+          {"default_isa", to_string(report.default_isa)},
+          {"default_threads", report.default_threads}};
+}
+
+template <class T>
+Json encode(const std::vector<T>& items) {
+  Json array = Json::array();
+  for (const T& item : items) array.push_back(encode(item));
+  return array;
+}
+
+}  // namespace
+
+std::string to_json_text(const Report& report) {
+  const Json json = std::visit([](const auto& found) { return encode(found); }, report);
+  // Names come from files and may hold any bytes; those that are not UTF-8 become U+FFFD.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace muntin::cli

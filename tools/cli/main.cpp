@@ -1,0 +1,43 @@
+#include <cstdio>
+#include <exception>
+#include <new>
+
+#include "arguments.hpp"
+#include "commands.hpp"
+#include "files.hpp"
+
+namespace muntin::cli {
+namespace {
+
+Report perform(const Options& options) {
+  switch (options.command) {
+    case Options::Command::Run: return run(options);
+    case Options::Command::Bench: return bench(options);
+    case Options::Command::Inspect: return inspect(options);
+    case Options::Command::Info: break;
+  }
+  return info();
+}
+
+ExitStatus serve(int count, const char* const* arguments) {
+  const std::variant parsed = parse_arguments(count, arguments);
+  if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
+  const auto& options = std::get<Options>(parsed);
+  const Report report = perform(options);
+  write_standard_output(options.json ? to_json_text(report) : to_text(report));
+  return ExitStatus::Success;
+}
+
+}  // namespace
+}  // namespace muntin::cli
+
+int main(int count, char** arguments) {
+  try {
+    return static_cast<int>(muntin::cli::serve(count, arguments));
+  } catch (const std::bad_alloc&) {
+    std::fputs("muntin: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "muntin: %s\n", error.what());
+  }
+  return static_cast<int>(muntin::cli::ExitStatus::Failure);
+}

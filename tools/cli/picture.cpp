@@ -1,0 +1,69 @@
+#include "picture.hpp"
+
+#include <libexif/exif-data.h>
+#include <stb_image.h>
+
+#include <limits>
+#include <utility>
+
+#include "errors.hpp"
+
+namespace muntin::cli {
+namespace {
+
+const unsigned char* start_of(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+/// A JPEG's EXIF orientation; 1, upright, if it has none.
+int orientation_of(std::string_view bytes) {
+  const std::shared_ptr<ExifData> exif(exif_data_new_from_data(start_of(bytes), bytes.size()),
+                                       exif_data_unref);
+  if (!exif) return 1;
+  const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
+  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) return 1;
+  return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
+}
+
+}  // namespace
+
+bool Picture::is_picture(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xD8") || bytes.starts_with("\x89PNG") || bytes.starts_with("BM");
+}
+
+Picture::Picture(std::string_view bytes, int channels) : channels_(channels) {
+  if (bytes.size() > std::numeric_limits<int>::max()) fail("the picture is larger than 2 GiB");
+  int width = 0;
+  int height = 0;
+  int stored_channels = 0;
+  samples_.reset(stbi_load_16_from_memory(start_of(bytes), static_cast<int>(bytes.size()), &width,
+                                          &height, &stored_channels, channels),
+                 stbi_image_free);
+  if (!samples_) {
+    const char* reason = stbi_failure_reason();
+    fail("the picture cannot be decoded: {}", reason != nullptr ? reason : "it is corrupt");
+  }
+  if (width <= 0 || height <= 0) fail("the picture is empty");
+  size_ = {width, height};
+  x_step_ = channels;
+  y_step_ = size_.width * channels;
+  orient(orientation_of(bytes));
+}
+
+void Picture::orient(int orientation) {
+  const auto is_one_of = [&](auto... values) { return ((orientation == values) || ...); };
+  if (is_one_of(5, 6, 7, 8)) {
+    std::swap(size_.width, size_.height);
+    std::swap(x_step_, y_step_);
+  }
+  if (is_one_of(2, 3, 6, 7)) {
+    origin_ += (size_.width - 1) * x_step_;
+    x_step_ = -x_step_;
+  }
+  if (is_one_of(3, 4, 7, 8)) {
+    origin_ += (size_.height - 1) * y_step_;
+    y_step_ = -y_step_;
+  }
+}
+
+}  // namespace muntin::cli

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "elements.hpp"
+#include "inputs.hpp"
+#include "labels.hpp"
+#include "muntin/session.hpp"
+
+namespace muntin::cli {
+
+struct RunReport {
+  struct Output {
+    std::string name;
+    TensorInfo info;
+    Statistics statistics;
+    std::optional<std::string> file;  ///< Where --out wrote it.
+    std::vector<Ranking> rankings;    ///< With --labels, one for each item of the batch.
+  };
+
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+};
+
+/// Times are in milliseconds.
+struct BenchReport {
+  std::vector<Input> inputs;
+  Device device = Device::Cpu;
+  Isa isa = Isa::Portable;
+  int threads = 0;
+  Index arena_bytes = 0;
+
+  double load = 0;
+  double prepare = 0;  ///< Packing the weights and planning memory.
+  double first_run = 0;
+  Index runs = 0;
+  double fastest = 0;
+  double median = 0;
+  double percentile_90 = 0;
+  double slowest = 0;
+};
+
+struct InspectReport {
+  ModelSummary summary;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  std::optional<Plan> plan;
+};
+
+struct InfoReport {
+  std::string version;
+  CpuInfo cpu;
+  std::vector<std::string> devices;
+  std::vector<std::string> isas;
+  Isa default_isa = Isa::Portable;
+  int default_threads = 0;
+};
+
+/// What a command found, apart from how it is printed.
+using Report = std::variant<RunReport, BenchReport, InspectReport, InfoReport>;
+
+std::string to_text(const Report& report);
+/// One JSON object, on one line.
+std::string to_json_text(const Report& report);
+
+}  // namespace muntin::cli

@@ -1,0 +1,149 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report.hpp"
+#include "text.hpp"
+
+namespace muntin::cli {
+namespace {
+
+using fmt::format;
+using Row = std::vector<std::string>;
+
+/// Indented rows, with their columns aligned.
+std::string table(const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(rows.empty() ? 0 : rows.front().size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      text += format("  {:{}}", row[i], i + 1 < row.size() ? widths[i] : 1);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string number(double value) { return format("{:.6g}", value); }
+
+std::string bytes(Index count) {
+  if (count < 1 << 10) return format("{} B", count);
+  const auto kibibytes = static_cast<double>(count) / 1024;
+  return count < 1 << 20 ? format("{:.1f} KiB", kibibytes) : format("{:.1f} MiB", kibibytes / 1024);
+}
+
+std::string describe(const Conversion& conversion) {
+  const auto& [scale, mean, deviation] = conversion.normalisation;
+  return format("  {}x{} pixels to {}x{}, {}, {}; scale {}; mean {}; std {}\n",
+                conversion.from.width, conversion.from.height, conversion.to.width,
+                conversion.to.height, conversion.colours, conversion.layout, number(scale),
+                join(mean, number), join(deviation, number));
+}
+
+std::string describe(const std::vector<Input>& inputs) {
+  std::string text;
+  for (const Input& input : inputs) {
+    text += format("Input {}: {}, {}\n", input.name, to_string(input.tensor.info()),
+                   input.file ? "from " + *input.file : "made up");
+    if (input.conversion) text += describe(*input.conversion);
+  }
+  return text;
+}
+
+std::string describe(const Statistics& statistics, Index elements) {
+  if (elements == 0) return "";
+  const std::string first = join(statistics.first, number);
+  if (elements == std::ssize(statistics.first)) return format("  {}\n", first);
+  return format("  {}, ...\n  min {}, mean {}, max {}{}\n", first, number(statistics.min),
+                number(statistics.mean), number(statistics.max),
+                statistics.not_finite > 0 ? format("; {} not finite", statistics.not_finite) : "");
+}
+
+std::string describe(const std::vector<Ranking>& rankings) {
+  std::string text;
+  for (std::size_t item = 0; item < rankings.size(); ++item) {
+    if (rankings.size() > 1) text += format("  Item {}\n", item);
+    for (const auto& [index, label, score] : rankings[item]) {
+      text += format("  {:8.4f}  {} ({})\n", score, label, index);
+    }
+  }
+  return text;
+}
+
+std::string describe(const RunReport& report) {
+  std::string text = describe(report.inputs);
+  for (const RunReport::Output& output : report.outputs) {
+    text += format("Output {}: {}{}\n", output.name, to_string(output.info),
+                   output.file ? ", written to " + *output.file : "");
+    if (!output.rankings.empty()) {
+      text += describe(output.rankings);
+    } else if (!output.file) {
+      text += describe(output.statistics, output.info.elements());
+    }
+  }
+  return text;
+}
+
+std::string describe(const BenchReport& report) {
+  return describe(report.inputs) +
+         format("Device {}, instruction set {}, threads {}, arena {}\n", to_string(report.device),
+                to_string(report.isa), report.threads, bytes(report.arena_bytes)) +
+         format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
+                report.prepare, report.first_run) +
+         format("Median {:.3f} ms of {} runs (min {:.3f}, 90% {:.3f}, max {:.3f})\n", report.median,
+                report.runs, report.fastest, report.percentile_90, report.slowest);
+}
+
+std::string describe(const std::vector<TensorSpec>& specs) {
+  std::vector<Row> rows;
+  for (const TensorSpec& spec : specs) {
+    std::string shape = spec.shape ? to_string(*spec.shape) : "any shape";
+    if (!spec.quantization.empty()) shape += format(" ({})", to_string(spec.quantization));
+    rows.push_back({spec.name, std::string(to_string(spec.type)), shape});
+  }
+  return table(rows);
+}
+
+std::string describe(const Plan& plan) {
+  std::vector<Row> rows;
+  rows.reserve(plan.steps.size());
+  for (const Plan::Step& step : plan.steps) {
+    rows.push_back({step.operation, to_string(step.output.shape()), step.kernel, step.node});
+  }
+  return format("Plan, with an arena of {}\n{}", bytes(plan.arena_bytes), table(rows));
+}
+
+std::string describe(const InspectReport& report) {
+  std::vector<Row> operators;
+  operators.reserve(report.summary.operators.size());
+  for (const auto& [name, count] : report.summary.operators) {
+    operators.push_back({name, std::to_string(count)});
+  }
+  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}", report.summary.format,
+                bytes(report.summary.weight_bytes), describe(report.inputs),
+                describe(report.outputs), table(operators),
+                report.plan ? describe(*report.plan) : "");
+}
+
+std::string describe(const InfoReport& report) {
+  const CpuInfo& cpu = report.cpu;
+  return format("Muntin {}\n", report.version) +
+         table({{"CPU", cpu.model},
+                {"Features", join(cpu.features)},
+                {"Caches", format("L1 {}, L2 {}", bytes(cpu.l1_bytes), bytes(cpu.l2_bytes))},
+                {"Devices", join(report.devices)},
+                {"Instruction sets", join(report.isas)},
+                {"Default set", std::string(to_string(report.default_isa))},
+                {"Default threads", std::to_string(report.default_threads)}});
+}
+
+}  // namespace
+
+std::string to_text(const Report& report) {
+  return std::visit([](const auto& found) { return describe(found); }, report);
+}
+
+}  // namespace muntin::cli
