@@ -1,0 +1,21 @@
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
+
+nanobind_add_module(_engine NB_SUPPRESS_WARNINGS engine.cpp)
+target_link_libraries(_engine PRIVATE muntin::muntin)
+
+if(SKBUILD)
+  install(TARGETS _engine LIBRARY DESTINATION muntin COMPONENT python)
+else()
+  # Lays the package out in the build tree, for PYTHONPATH=<build>/python.
+  set(package ${PROJECT_BINARY_DIR}/python/muntin)
+  set_target_properties(_engine PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/muntin
+    muntin/*.py muntin/*.pyi muntin/py.typed)
+  foreach(file IN LISTS files)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/muntin/${file} ${package}/${file} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,18 @@
+"""Neural-network inference on the device at hand.
+
+>>> session = muntin.Session("net.onnx", threads=2)
+>>> outputs = session.run({"input": x})
+"""
+
+from muntin import _engine
+from muntin._engine import Error
+from muntin._model import Model, Quantization, TensorSpec
+from muntin._session import Plan, Session
+
+__all__ = ["Error", "Model", "Plan", "Quantization", "Session", "TensorSpec", "isas"]
+__version__: str = _engine.version()
+
+
+def isas() -> list[str]:
+    """The names of the instruction-set tiers that this machine can run, best first."""
+    return _engine.isas()

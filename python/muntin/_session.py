@@ -1,0 +1,115 @@
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from muntin import _engine
+from muntin._engine import Error
+from muntin._model import Model, ModelSource, TensorSpec
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What a run does. The names in it are for people to read, and may change between releases."""
+
+    @dataclass(frozen=True)
+    class Step:
+        """One call of a kernel."""
+
+        node: str
+        #: With what was fused into it: "Conv+Add+Relu".
+        operation: str
+        kernel: str
+        #: As the kernel sees it: images are channels-last, and axes may be merged.
+        output_shape: tuple[int, ...]
+
+    steps: tuple[Step, ...]
+    #: The memory for intermediate tensors and scratch.
+    arena_bytes: int
+
+
+class Session:
+    """Runs a model. Make one per concurrent caller; calls on one session take turns.
+
+    Args:
+        model: A `Model`, whose packed weights its sessions share, or what to load one from.
+        threads: The caller's included. By default MUNTIN_THREADS, or else the usable CPUs.
+        device: "cpu".
+        isa: One of `isas()`. By default MUNTIN_ISA, or else the best.
+        reference: Run the graph as imported, on the plain reference operators. Slow: for checking.
+    """
+
+    def __init__(
+        self,
+        model: Model | ModelSource,
+        *,
+        threads: int | None = None,
+        device: str = "cpu",
+        isa: str | None = None,
+        reference: bool = False,
+    ) -> None:
+        self._model = model if isinstance(model, Model) else Model(model)
+        self._session = _engine.open_session(
+            self._model._model, threads or 0, device, isa, reference
+        )
+        self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
+        self._output_names = [spec.name for spec in self.outputs]
+
+    @property
+    def inputs(self) -> tuple[TensorSpec, ...]:
+        return self._model.inputs
+
+    @property
+    def outputs(self) -> tuple[TensorSpec, ...]:
+        return self._model.outputs
+
+    @property
+    def threads(self) -> int:
+        return self._session.threads()
+
+    @property
+    def isa(self) -> str:
+        return self._session.isa()
+
+    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+        """Runs the model, with the GIL released, on an array of the right dtype for each input.
+
+        Returns the outputs by name, in the model's order. They belong to the caller.
+        """
+        if not isinstance(inputs, Mapping):
+            raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")
+        if inputs.keys() != self._input_names:
+            raise Error(
+                f"the model's inputs are {_quote(self._input_names)}, but run got {_quote(inputs)}"
+            )
+        outputs = self._session.run([_dense_array(inputs[spec.name], spec) for spec in self.inputs])
+        return dict(zip(self._output_names, outputs, strict=True))
+
+    def plan(self) -> Plan:
+        """The steps of a run at the last run's shapes, or at the model's own if they are static."""
+        steps, arena_bytes = self._session.plan()
+        return Plan(
+            tuple(
+                Plan.Step(node, operation, kernel, tuple(sizes))
+                for node, operation, kernel, sizes in steps
+            ),
+            arena_bytes,
+        )
+
+
+def _quote(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names) or "none"
+
+
+def _dense_array(value: ArrayLike, spec: TensorSpec) -> NDArray[Any]:
+    """`value` itself if it is row-major, aligned and in native byte order, or else such a copy."""
+    array = np.asarray(value)
+    if array.dtype == spec.dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    if not np.can_cast(array.dtype, spec.dtype, "equiv"):
+        raise Error(f'input "{spec.name}" must be {spec.dtype}, but it is {array.dtype.name}')
+    return array.astype(spec.dtype, order="C")
