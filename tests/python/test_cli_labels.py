@@ -38,6 +38,7 @@ def test_classes_are_printed_best_first_with_score_and_index(tmp_path):
     [
         "ant\nbée, wild\ncat",
         "ant\r\nbée, wild\r\ncat\r\n",
+        "ant\rbée, wild\rcat\r",
         "\ufeffant\nbée, wild\ncat\n",
         " ant \nbée, wild\t\ncat\n\n \n",
         "background\nant\nbée, wild\ncat\n",

@@ -162,7 +162,10 @@ def test_an_input_that_cannot_take_the_picture_says_why(picture, shape, dtype, f
     assert message in failure("run", model, picture, *flags.split())
 
 
-def test_a_cut_picture_is_an_error(tmp_path, picture):
-    cut = write(tmp_path / "cut.png", picture.read_bytes()[:500])
+@pytest.mark.parametrize("name", ["cut.png", "cut.jpg", "cut.bmp"])
+def test_a_cut_picture_is_an_error(tmp_path, name):
+    cut = tmp_path / name
+    Image.fromarray(PIXELS).save(cut)
+    write(cut, cut.read_bytes()[:-100])
     message = failure("run", identity_model(tmp_path, [1, 3, 8, 8]), cut)
-    assert "cut.png: the picture cannot be decoded" in message
+    assert f"{name}: the picture cannot be decoded" in message

@@ -22,9 +22,10 @@ std::string_view trim(std::string_view text) {
 /// The lines without the blanks around them. Empty ones at the end are dropped; any other keeps
 /// its place, so that the lines after it keep their numbers.
 std::vector<std::string> lines_of(std::string_view text) {
+  const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
   std::vector<std::string> lines;
   while (!text.empty()) {
-    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    const std::size_t length = std::min(text.find(line_end), text.size() - 1) + 1;
     lines.emplace_back(trim(text.substr(0, length)));
     text.remove_prefix(length);
   }

@@ -25,6 +25,14 @@ int orientation_of(std::string_view bytes) {
   return exif_get_short(entry->data, exif_data_get_byte_order(exif.get()));
 }
 
+/// The decoder would fill the missing rows of a BMP file with black, and say nothing.
+bool is_cut_bmp(std::string_view bytes) {
+  if (!bytes.starts_with("BM")) return false;
+  std::uint32_t stated_size = 0;
+  bytes.copy(reinterpret_cast<char*>(&stated_size), sizeof(stated_size), 2);
+  return bytes.size() < stated_size;
+}
+
 }  // namespace
 
 bool Picture::is_picture(std::string_view bytes) {
@@ -33,6 +41,7 @@ bool Picture::is_picture(std::string_view bytes) {
 
 Picture::Picture(std::string_view bytes, int channels) : channels_(channels) {
   if (bytes.size() > std::numeric_limits<int>::max()) fail("the picture is larger than 2 GiB");
+  if (is_cut_bmp(bytes)) fail("the picture cannot be decoded: its end is missing");
   int width = 0;
   int height = 0;
   int stored_channels = 0;
