@@ -5,6 +5,7 @@
 
 // IWYU pragma: begin_exports
 #include "muntin/cpu_info.hpp"
+#include "muntin/graph_builder.hpp"
 #include "muntin/model.hpp"
 #include "muntin/session.hpp"
 #include "muntin/status.hpp"

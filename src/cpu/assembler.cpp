@@ -80,8 +80,11 @@ Operand Assembler::arranged(const Operand& operand, Arrangement arrangement) {
   const auto found = std::ranges::find(copies, operand, &std::pair<Operand, Operand>::first);
   if (found != copies.end()) return found->second;
   const TensorInfo dense = densified(operand.info);
-  return copies.emplace_back(operand, derive(make<CopyKernel>(operand.info, dense), operand, dense))
-      .second;
+  const int reader = std::exchange(node_, operand.node.value_or(node_));
+  Operand result = derive(make<CopyKernel>(operand.info, dense), operand, dense);
+  node_ = reader;
+  copies.emplace_back(operand, result);
+  return result;
 }
 
 Operand Assembler::reshape(const Operand& operand, const Shape& shape) {

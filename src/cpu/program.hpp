@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,18 +29,24 @@ struct Buffer {
 /// A tensor inside a buffer. A default one is an optional tensor that is left out.
 struct Operand {
   explicit operator bool() const { return !info.empty(); }
-  bool operator==(const Operand&) const = default;
+  bool operator==(const Operand& other) const {
+    return buffer == other.buffer && offset == other.offset && info == other.info;
+  }
   const Shape& shape() const { return info.shape(); }
 
-  Operand view(const Region& region) const { return {buffer, offset + region.offset, region.info}; }
+  Operand view(const Region& region) const {
+    return {buffer, offset + region.offset, region.info, node};
+  }
   /// The same elements, through other strides.
-  Operand view(const TensorInfo& layout) const { return {buffer, offset, layout}; }
+  Operand view(const TensorInfo& layout) const { return view({0, layout}); }
   /// The same elements in another shape, which the strides are known to allow.
   Operand as(const Shape& shape) const;
 
   int buffer = -1;
   Index offset = 0;  ///< In elements.
   TensorInfo info;
+  /// The node whose result it is. If that only made a view, a later copy counts as its work.
+  std::optional<int> node{};
 };
 
 using Arguments = std::vector<std::pair<Slot, Operand>>;

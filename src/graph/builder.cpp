@@ -105,26 +105,4 @@ ops::Values Builder::add_node(ops::OperatorPtr op, const ops::Values& inputs, in
   return results;
 }
 
-Graph Builder::finish() && {
-  std::vector<bool> needed(graph_.values.size());
-  for (const ValueId output : graph_.outputs) needed[output] = true;
-  const auto is_needed = [&](const Node& node) {
-    return std::ranges::any_of(node.outputs, [&](ValueId output) { return needed[output]; });
-  };
-  for (auto node = graph_.nodes.rbegin(); node != graph_.nodes.rend(); ++node) {
-    if (!is_needed(*node)) continue;
-    for (const ValueId input : node->inputs) {
-      if (input != no_value) needed[input] = true;
-    }
-  }
-  std::erase_if(graph_.nodes, std::not_fn(is_needed));
-  for (ValueId value = 0; value < std::ssize(needed); ++value) {
-    if (!needed[value]) graph_.values[value] = {graph_.values[value].outline};
-  }
-  for (int node = 0; node < std::ssize(graph_.nodes); ++node) {
-    for (const ValueId output : graph_.nodes[node].outputs) graph_.values[output].producer = node;
-  }
-  return std::move(graph_);
-}
-
 }  // namespace muntin::graph

@@ -27,8 +27,9 @@ class Builder : public ops::Emitter {
   const Node* producer(ops::Value value) const;
   ops::Values inputs_of(const Node& node);
 
-  /// The graph, without the nodes and constants that no output needs.
-  Graph finish() &&;
+  bool contains(ValueId value) const { return value < std::ssize(graph_.values); }
+  const Graph& graph() const { return graph_; }
+  Graph finish() && { return without_dead_code(std::move(graph_)); }
 
  private:
   ops::Value add_value(ValueRecord record);

@@ -1,5 +1,8 @@
 #include "graph/graph.hpp"
 
+#include <algorithm>
+#include <functional>
+
 #include "core/tensors.hpp"
 
 namespace muntin::graph {
@@ -17,6 +20,28 @@ std::vector<int> count_uses(const Graph& graph) {
   }
   for (const ValueId output : graph.outputs) ++uses[output];
   return uses;
+}
+
+Graph without_dead_code(Graph graph) {
+  std::vector<bool> needed(graph.values.size());
+  for (const ValueId output : graph.outputs) needed[output] = true;
+  const auto is_needed = [&](const Node& node) {
+    return std::ranges::any_of(node.outputs, [&](ValueId output) { return needed[output]; });
+  };
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!is_needed(*node)) continue;
+    for (const ValueId input : node->inputs) {
+      if (input != no_value) needed[input] = true;
+    }
+  }
+  std::erase_if(graph.nodes, std::not_fn(is_needed));
+  for (ValueId value = 0; value < std::ssize(needed); ++value) {
+    if (!needed[value]) graph.values[value] = {graph.values[value].outline};
+  }
+  for (int node = 0; node < std::ssize(graph.nodes); ++node) {
+    for (const ValueId output : graph.nodes[node].outputs) graph.values[output].producer = node;
+  }
+  return graph;
 }
 
 std::vector<Tensor> evaluate(const ops::Operator& op, const ops::Operands& inputs,

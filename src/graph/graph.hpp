@@ -56,6 +56,9 @@ struct Network {
 /// For each value, how often it is a node's input or the graph's output.
 std::vector<int> count_uses(const Graph& graph);
 
+/// Drops the nodes and constants that no output needs.
+Graph without_dead_code(Graph graph);
+
 /// Runs `action`, and names `origin` in any error.
 template <class Action>
 decltype(auto) at_node(const Origin& origin, const Action& action) {

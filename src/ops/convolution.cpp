@@ -3,7 +3,9 @@
 #include <array>
 
 #include "core/math.hpp"
+#include "ops/concat.hpp"
 #include "ops/elements.hpp"
+#include "ops/generators.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
@@ -41,27 +43,23 @@ Convolution read_convolution(Call& call) {
   return {sliding, groups};
 }
 
-Value emit_convolution(Call& call, const Convolution& op, Value weights) {
-  if (call.attributes.flag("channels_last")) return emit(op, {call[0], weights, call[2]});
+Value emit_convolution(Call& call, Convolution op, Value weights) {
+  op.came_channels_first = !call.attributes.flag("channels_last");
+  if (!op.came_channels_first) return emit(op, {call[0], weights, call[2]});
   const int rank = op.sliding.rank();
   return to_channels_first(emit(op, {to_channels_last(call[0], rank), weights, call[2]}), rank);
 }
 
 /// From [inputs, outputs / groups, kernel...] to [outputs, inputs / groups, kernel...].
 Value outputs_first(Value weights, Index groups) {
-  Dims swap = identity_order(weights.rank());
-  std::swap(swap[0], swap[1]);
-  if (groups == 1) return transpose(weights, swap);
-  if (!weights.outline().is_static()) {
-    fail(ErrorCode::Unsupported, "with groups, the weights' shape must be static");
-  }
-  const Shape shape = *weights.outline().shape;
-  require(shape[0] % groups == 0, "the weights' {} input channels do not divide into {} groups",
-          shape[0], groups);
-  const Index inputs = shape[0] / groups;
-  const Value grouped = reshape(weights, {groups, inputs, shape[1], kernel_of(shape).elements()});
-  return reshape(transpose(grouped, {0, 2, 1, 3}),
-                 concatenated({groups * shape[1], inputs}, kernel_of(shape)));
+  const int rank = weights.rank();
+  const auto resized = [&](Value x, const Dims& head, int replaced) {
+    const Value tail = slice(shape_of(x), 0, replaced, max_rank);
+    return reshape(x, emit(Concat(0), {x.literal(head), tail}));
+  };
+  Dims swap = identity_order(rank + 1);
+  std::swap(swap[1], swap[2]);
+  return resized(transpose(resized(weights, {groups, -1}, 1), swap), {-1}, 2);
 }
 
 Values define_conv(Call& call) { return emit_convolution(call, read_convolution(call), call[1]); }
@@ -103,9 +101,10 @@ Shape Convolution::product_shape(const Operands& inputs) const {
           "the weights must have rank {}, but have the shape {}", sliding.rank() + 2, filters);
   const Geometry axes = geometry(inputs);
   const Index expected = checked_product(filters[1], groups);
-  require(image[-1] == expected,
-          "the input has {} channels (shape {}, channels last), but the weights expect {}",
-          image[-1], image, expected);
+  Shape shown = image;
+  if (came_channels_first) std::rotate(shown.begin() + 1, shown.end() - 1, shown.end());
+  require(image[-1] == expected, "the input has {} channels (shape {}), but the weights expect {}",
+          image[-1], shown, expected);
   require(filters[0] % groups == 0, "the {} output channels do not divide into {} groups",
           filters[0], groups);
   return axes.image(image, transposition ? &SlidingAxis::input : &SlidingAxis::output, filters[0]);

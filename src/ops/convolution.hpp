@@ -25,6 +25,8 @@ struct Convolution final : Product {
   Sliding sliding;
   Index groups;
   std::optional<Transposition> transposition;
+  /// Whether the user knows the image as [N, C, ...], and messages should show it so.
+  bool came_channels_first = false;
 
  private:
   std::string_view product_name() const override {

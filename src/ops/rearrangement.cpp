@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/math.hpp"
+#include "ops/arithmetic.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
 
@@ -215,6 +216,20 @@ Values define_split(Call& call) {
   return call.emitter.add_node(split, call.inputs, call.outputs);
 }
 
+Values define_tile(Call& call) {
+  // Each repeated axis adds one to the region, so a tensor of high rank takes one at a time.
+  const int rank = call[0].outline().rank().value_or(0);
+  if (2 * rank <= max_rank) return emit(Tile(), call.inputs);
+  Value tiled = call[0];
+  for (int axis = 0; axis < rank; ++axis) {
+    Dims only = Dims::filled(rank, 0);
+    only[axis] = 1;
+    const Value mask = tiled.literal(only);
+    tiled = emit(Tile(), {tiled, (call[1] + -1) * mask + 1});
+  }
+  return tiled;
+}
+
 Values define_depth_to_space(Call& call) {
   using enum BlockShuffle::Kind;
   const auto kind = call.attributes.choice<BlockShuffle::Kind>(
@@ -233,7 +248,7 @@ constexpr auto definitions = std::to_array<Definition>({
     {"Slice", 3, 5, [](Call& call) -> Values { return emit(Slice(), call.inputs); }},
     {"SpaceToDepth", 1, 1, define_space_to_depth},
     {"Split", 1, 2, define_split},
-    {"Tile", 2, 2, [](Call& call) -> Values { return emit(Tile(), call.inputs); }},
+    {"Tile", 2, 2, define_tile},
     {"Transpose", 1, 1, define_transpose},
 });
 

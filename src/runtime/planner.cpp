@@ -134,6 +134,7 @@ class Planner {
         ValueState& output = state(node.outputs[i]);
         if (output.place) assembler_.copy(results[i], output.place);
         output.operand = output.place ? output.place : results[i];
+        if (!results[i].info.is_dense()) output.operand.node = index;
       }
     });
   }

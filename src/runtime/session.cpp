@@ -59,6 +59,7 @@ class Session::State {
   State(std::shared_ptr<Model::State> shared, const SessionOptions& options)
       : model(std::move(shared)),
         network(model->network),
+        output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
         isa(options.isa ? usable_isa(*options.isa) : default_isa()),
         scheduler(scheduler_for(options)),
         executor(options.reference ? network.graph : model->optimised,
@@ -86,6 +87,8 @@ class Session::State {
 
   const std::shared_ptr<Model::State> model;
   const graph::Network& network;
+  /// For results, which may outlive the model.
+  const std::shared_ptr<const std::vector<TensorSpec>> output_specs;
   const Isa isa;
   const std::shared_ptr<Scheduler> scheduler;
   runtime::Executor executor;
@@ -133,8 +136,7 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
   return state_->serve([&] {
     state_->take_inputs(inputs);
     Outputs results;
-    // A copy of the specs would cost more than small models take to run.
-    results.specs_ = {state_->model, &outputs()};
+    results.specs_ = state_->output_specs;
     results.tensors_.resize(outputs().size());
     NewOutputs memory(results.tensors_);
     state_->executor.run(state_->inputs, memory);
