@@ -1,0 +1,44 @@
+"""Checks that an optimised graph equals the reference, and tells what it was optimised into."""
+
+import itertools
+
+import muntin
+from engines import assert_same_network, assert_within
+from oracles import onnx_runtime
+
+
+def optimise(graph, *outputs):
+    """Runs the graph on every tier against the reference, and returns each step's operation."""
+    model = graph.build(*outputs)
+    expected = muntin.Session(model, reference=True).run(graph.feeds)
+    for name, theirs in zip(outputs, onnx_runtime(model, graph.feeds), strict=True):
+        assert_same_network(expected[name], theirs, f"{name} on the reference")
+
+    for isa in reversed(muntin.isas()):
+        session = muntin.Session(model, isa=isa, threads=1)
+        first, second = session.run(graph.feeds), session.run(graph.feeds)
+        for name in outputs:
+            assert_same_network(first[name], expected[name], f"{name} on {isa}")
+            # A run that works in place must not have overwritten a weight or an input.
+            assert_within(second[name], first[name], context=f"{name} on {isa}, again")
+    return [operation_of(step) for step in session.plan().steps]
+
+
+def operation_of(step):
+    """A change of layout is listed under the operation that needs it, so its kernel tells."""
+    return "Transpose" if "transposing" in step.kernel else step.operation
+
+
+def passes(operations):
+    """The steps that compute, each by the operator that leads it: one per pass over memory."""
+    leaders = (operation.split("+")[0] for operation in operations)
+    return [leader for leader in leaders if leader not in ("Transpose", "Reshape")]
+
+
+def operators(operations):
+    """Like `passes`, for graphs with an operator that takes several kernels, such as Pad."""
+    return [leader for leader, _ in itertools.groupby(passes(operations))]
+
+
+def transposes(operations):
+    return sum(operation.startswith("Transpose") for operation in operations)

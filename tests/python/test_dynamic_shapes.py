@@ -1,0 +1,107 @@
+"""One session, run at changing shapes."""
+
+import numpy as np
+import pytest
+
+import muntin
+from engines import assert_same_network, assert_within, sessions
+from graphs import Graph, floats, ints, noise
+from layers import conv
+from oracles import onnx_runtime
+
+
+def assert_follows(model, runs):
+    """On each engine, one session gives ONNX Runtime's outputs for each of these feeds in turn."""
+    expected = [onnx_runtime(model, feeds) for feeds in runs]
+    for engine, session in sessions(model):
+        for run, (feeds, wanted) in enumerate(zip(runs, expected, strict=True)):
+            for actual, theirs in zip(session.run(feeds).values(), wanted, strict=True):
+                assert_same_network(actual, theirs, f"run {run} on {engine}")
+
+
+def test_one_dimension_name_may_stand_for_several_sizes():
+    graph = Graph()
+    x = graph.input(noise(1, 3, 8, 8), "x", ["batch", 3, "side", "side"])
+    fine = conv(graph, x, 3, 4)
+    coarse = conv(graph, fine, 4, 4, strides=[2, 2])
+    model = graph.model(*(graph.Reshape(y, ints(0, 4, -1)) for y in (fine, coarse)))
+    for output in model.graph.output:
+        for name in ("batch", "cells", "cells"):
+            output.type.tensor_type.shape.dim.add().dim_param = name
+
+    shapes = [(1, 3, 8, 8), (2, 3, 40, 24), (1, 3, 1, 1), (1, 3, 8, 8)]
+    assert_follows(model.SerializeToString(), [{"x": noise(*shape)} for shape in shapes])
+
+
+def test_an_input_may_leave_even_its_rank_open():
+    graph = Graph()
+    model = graph.model(graph.Softmax(graph.Relu(graph.input(noise(3), "x"))))
+    model.graph.input[0].type.tensor_type.ClearField("shape")
+    shapes = [(5,), (2, 3, 4), (1, 7)]
+    assert_follows(model.SerializeToString(), [{"x": noise(*shape)} for shape in shapes])
+
+
+def test_auto_pad_follows_the_input():
+    graph = Graph()
+    x = graph.input(noise(1, 3, 8, 8), "x", [1, 3, None, None])
+    y = conv(graph, x, 3, 4, strides=[2, 2], auto_pad="SAME_UPPER")
+    y = graph.MaxPool(y, kernel_shape=[3, 3], strides=[2, 2], auto_pad="SAME_LOWER")
+    shapes = [(1, 3, 8, 8), (1, 3, 9, 6), (1, 3, 8, 8)]
+    assert_follows(graph.build(y), [{"x": noise(*shape)} for shape in shapes])
+
+
+def test_a_residual_may_broadcast_in_one_run_and_not_in_the_next():
+    graph = Graph()
+    x, other = (graph.input(noise(1, 4, 5, 5), name, [None, 4, None, None]) for name in "xy")
+    model = graph.build(graph.Relu(graph.Add(conv(graph, x, 4, 4), other)))
+    whole, pixel = noise(1, 4, 5, 5), noise(1, 4, 1, 1)
+    pairs = [(whole, -whole), (whole, pixel), (pixel, whole), (whole, noise(2, 4, 5, 5))]
+    assert_follows(model, [{"x": first, "y": second} for first, second in pairs])
+
+
+def test_new_values_of_a_shape_operand_are_noticed():
+    graph = Graph()
+    x = graph.input(noise(1, 2, 4, 6), "x")
+    resized = graph.Resize(conv(graph, x, 2, 2), None, graph.input(floats(1, 1, 1, 1), "scales"))
+    y = graph.Reshape(resized, graph.Mul(graph.input(ints(1, -1), "shape"), ints(2, 1)))
+    operands = [((1, 1, 2, 2), (1, -1)), ((1, 1, 2, 2), (3, -1)), ((1, 1, 1, 3), (3, -1))]
+    runs = [
+        graph.feeds | {"scales": floats(*scales), "shape": ints(*shape)}
+        for scales, shape in operands
+    ]
+    assert_follows(graph.build(y), runs)
+
+
+def test_new_values_of_fed_weights_are_noticed():
+    graph = Graph()
+    y = graph.Conv(graph.input(noise(1, 3, 4, 5), "x"), graph.input(noise(4, 3, 1, 1), "kernel"))
+    y = graph.MatMul(y, graph.input(noise(5, 7), "matrix"))
+    runs = [
+        {name: noise(*array.shape, seed=seed) for name, array in graph.feeds.items()}
+        for seed in (1, 2)
+    ]
+    assert_follows(graph.build(y), runs)
+
+
+def test_a_run_on_empty_tensors_does_not_spoil_the_next():
+    graph = Graph()
+    indices = graph.input(ints(0), "indices", [None])
+    y = graph.Relu(conv(graph, graph.Gather(noise(3, 2, 4, 4), indices), 2, 5))
+    model = graph.build(graph.Concat(y, y, axis=1))
+    feeds = {"indices": ints(2, 0)}
+    (expected,) = onnx_runtime(model, feeds)
+    for engine, session in sessions(model):
+        for _ in range(2):
+            (empty,) = session.run({"indices": ints()}).values()
+            assert_within(empty, np.zeros((0, 10, 4, 4), np.float32), context=engine)
+            assert_same_network(*session.run(feeds).values(), expected, engine)
+
+
+def test_a_shape_that_does_not_fit_does_not_spoil_the_next_run():
+    graph = Graph()
+    x = graph.input(noise(1, 3, 5, 5), "x", [None] * 4)
+    for _, session in sessions(graph.build(conv(graph, x, 3, 4))):
+        (before,) = session.run(graph.feeds).values()
+        with pytest.raises(muntin.Error, match="channels"):
+            session.run({"x": noise(1, 4, 5, 5)})
+        assert_within(*session.run(graph.feeds).values(), before)
