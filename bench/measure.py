@@ -42,7 +42,7 @@ class Comparison:
     series: dict[str, Series]
 
 
-def relative_error(actual: Tensors, expected: Tensors) -> float:
+def relative_error(actual: Tensors, expected: Tensors, noise: float) -> float:
     """The worst output's relative L2 error; infinite if one is missing, misshapen or not finite."""
     worst = 0.0
     for name, wanted in expected.items():
@@ -52,7 +52,8 @@ def relative_error(actual: Tensors, expected: Tensors) -> float:
         distance = float(np.linalg.norm(actual[name].astype(np.float64) - exact))
         if not math.isfinite(distance):
             return math.inf
-        worst = max(worst, distance / (float(np.linalg.norm(exact)) or 1.0))
+        excess = distance - noise * math.sqrt(wanted.size)
+        worst = max(worst, excess / (float(np.linalg.norm(exact)) or 1.0))
     return worst
 
 
@@ -65,11 +66,12 @@ def compare(model: Model, job: Job, runtimes: Sequence[Runtime], schedule: Sched
             return
         try:
             result = worker.time_round(seconds)
-        except WorkerError as error:
-            series.fail(str(error))
+        except WorkerError as failure:
+            series.fail(str(failure))
             return
         series.milliseconds.append(result.milliseconds)
-        series.error = max(series.error, relative_error(result.outputs, expected))
+        error = relative_error(result.outputs, expected, model.oracle_noise)
+        series.error = max(series.error, error)
         if series.error > model.tolerance:
             series.fail(f"its outputs differ from {ORACLE.title}'s by {series.error:.1e}")
 

@@ -32,6 +32,8 @@ class Model:
     inputs: Mapping[str, Input]
     #: The most relative L2 error that any output may have against the oracle's.
     tolerance: float = 1e-4
+    #: The oracle's own absolute error in each element, which is not held against a runtime.
+    oracle_noise: float = 0.0
 
     def feeds(self) -> Tensors:
         generator = np.random.default_rng(0)
@@ -66,5 +68,8 @@ MODELS = {
         Source.SHARED,
         "yunet/face_detection_yunet_2023mar.onnx",
         {"input": Input((1, 3, 640, 640), 0, 255)},
+        # ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where there is
+        # no face the scores are hardly larger than that.
+        oracle_noise=2.0**-23,
     ),
 }

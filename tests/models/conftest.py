@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 
 # ONNX Runtime reads this when it is first imported.
@@ -49,18 +50,42 @@ def picture(shared):
     return read
 
 
+def run_onnx_runtime(path, feeds):
+    """ONNX Runtime's outputs by name, but with any final sigmoid taken in float64.
+
+    Its own is right only to about 1e-7 absolute, which is 1e-3 of a detector's output where no
+    anchor sees an object.
+    """
+    model = onnx.load(path)
+    names = [output.name for output in model.graph.output]
+    operands = {name for node in model.graph.node for name in node.input}
+    logits = set()
+    for node in model.graph.node:
+        if node.op_type == "Sigmoid" and node.output[0] not in operands:
+            node.op_type = "Identity"
+            logits.add(node.output[0])
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    peer = onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"]
+    )
+    return {
+        name: 1 / (1 + np.exp(-output.astype(np.float64))) if name in logits else output
+        for name, output in zip(names, peer.run(names, feeds), strict=True)
+    }
+
+
 @pytest.fixture(scope="session")
 def assert_matches_onnx_runtime():
     """Each output must be within 1e-4 relative L2 error of ONNX Runtime's."""
 
     def check(path, feeds, outputs):
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        peer = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        assert list(outputs) == [output.name for output in peer.get_outputs()]
-        for (name, actual), expected in zip(outputs.items(), peer.run(None, feeds), strict=True):
-            assert actual.shape == expected.shape, name
-            assert np.linalg.norm(actual - expected) <= 1e-4 * np.linalg.norm(expected), name
+        theirs = run_onnx_runtime(path, feeds)
+        assert list(outputs) == list(theirs)
+        for name, expected in theirs.items():
+            assert outputs[name].shape == expected.shape, name
+            assert np.linalg.norm(outputs[name] - expected) <= 1e-4 * np.linalg.norm(expected), name
 
     return check

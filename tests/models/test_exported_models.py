@@ -3,6 +3,7 @@
 The tests on real pictures also need MUNTIN_SHARED_MODELS, and the command's MUNTIN_COMMAND.
 """
 
+import re
 import subprocess
 
 import numpy as np
@@ -64,7 +65,5 @@ def test_the_command_names_the_class_of_a_photo(exported, shared, command, tmp_p
         image.convert("RGB").save(photo, quality=90)
     arguments = [command, "run", exported / "resnet50.onnx", photo, "--labels", labels]
     printed = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
-
-    names = labels.read_text(encoding="utf-8").splitlines()
-    ranking = [name for line in printed.splitlines() for name in names if line.endswith(f" {name}")]
+    ranking = re.findall(r"^ +-?[\d.]+ +(.+) \(\d+\)$", printed, re.MULTILINE)
     assert ranking[:1] == [label], printed
