@@ -81,7 +81,8 @@ struct Plan {
     std::string node;       ///< The node's name in the model.
     std::string operation;  ///< With what was fused into it: "Conv+Add+Relu".
     std::string kernel;
-    TensorInfo output;  ///< Images are channels-last here.
+    /// As the kernel sees it: images are channels-last, and axes may be merged.
+    TensorInfo output;
   };
 
   std::vector<Step> steps;

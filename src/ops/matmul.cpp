@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "core/visit_type.hpp"
 #include "ops/arithmetic.hpp"
-#include "ops/elements.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
 
@@ -14,6 +14,43 @@ Shape batch_of(const TensorInfo& matrices) {
   return subshape(matrices.shape(), 0, matrices.rank() - 2);
 }
 
+/// Exact, and wrapping as integer arithmetic does. Nothing is fused into it.
+struct IntegerMatMul final : Operator {
+  explicit IntegerMatMul(MatMul layout) : layout(std::move(layout)) {}
+
+  std::string name() const override { return "MatMul"; }
+  Outline outline(Outlines inputs, int output) const override {
+    return layout.outline(inputs, output);
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    require_same_type(inputs, 2);
+    return {TensorInfo(layout.product_shape(inputs), inputs.type(0))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    Index written = 0;
+    for_each_position(outputs[0].shape(), [&](const Dims& at) {
+      const auto [a, b, depth] = layout.factors_at(inputs, outputs[0].shape(), at);
+      std::uint64_t sum = 0;
+      for (Index k = 0; k < depth; ++k) {
+        sum += static_cast<std::uint64_t>(integer_at(a.tensor, a.offset + (k * a.stride))) *
+               static_cast<std::uint64_t>(integer_at(b.tensor, b.offset + (k * b.stride)));
+      }
+      visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+        data_of<Word>(outputs[0])[written++] = static_cast<Word>(sum);
+      });
+    });
+  }
+
+  MatMul layout;
+};
+
+Value multiply(const MatMul& op, Value a, Value b) {
+  require(a.type() != DataType::Bool, "it takes numbers, not Bool");
+  return is_float(a.type()) ? emit(op, {a, b}) : emit(IntegerMatMul(op), {a, b});
+}
+
 Values define_gemm(Call& call) {
   for (const Value matrix : {call[0], call[1]}) {
     const int rank = matrix.outline().rank().value_or(2);
@@ -22,14 +59,18 @@ Values define_gemm(Call& call) {
   MatMul op;
   op.weights_are_transposed = call.attributes.flag("transB");
   const Value a = call.attributes.flag("transA") ? transpose(call[0], {1, 0}) : call[0];
-  const Value product = emit(op, {a, call[1]}) * call.attributes.real("alpha", 1);
+  const float alpha = call.attributes.real("alpha", 1);
   const float beta = call.attributes.real("beta", 1);
+  if (!is_float(a.type()) && (alpha != 1 || (beta != 1 && beta != 0))) {
+    fail(ErrorCode::Unsupported, "integers cannot be scaled by alpha or beta");
+  }
+  const Value product = multiply(op, a, call[1]) * alpha;
   return call[2] && beta != 0 ? product + call[2] * beta : product;
 }
 
 constexpr auto definitions = std::to_array<Definition>({
     {"Gemm", 2, 3, define_gemm},
-    {"MatMul", 2, 2, [](Call& call) -> Values { return emit(MatMul(), call.inputs); }},
+    {"MatMul", 2, 2, [](Call& call) -> Values { return multiply({}, call[0], call[1]); }},
 });
 
 }  // namespace
@@ -68,7 +109,8 @@ std::optional<int> MatMul::product_rank(Outlines inputs) const {
   return std::max({*a, *b, 2}) - (*a == 1 ? 1 : 0) - (*b == 1 ? 1 : 0);
 }
 
-double MatMul::product_at(const Operands& inputs, const Shape& shape, const Dims& at) const {
+std::tuple<Run, Run, Index> MatMul::factors_at(const Operands& inputs, const Shape& shape,
+                                               const Dims& at) const {
   const auto [a, b] = matrices(inputs.info(data), inputs.info(weights));
   int batch_rank = shape.rank();
   const Index column = inputs.info(weights).rank() > 1 ? at[--batch_rank] : 0;
@@ -77,8 +119,13 @@ double MatMul::product_at(const Operands& inputs, const Shape& shape, const Dims
     const Shape whole = concatenated(subshape(shape, 0, batch_rank), {1, 1});
     return dot(concatenated(subshape(at, 0, batch_rank), {y, x}), broadcast_strides(info, whole));
   };
-  return dot_product({inputs[data], offset(a, row, 0), a.strides()[-1]},
-                     {inputs[weights], offset(b, 0, column), b.strides()[-2]}, a.shape()[-1]);
+  return {{inputs[data], offset(a, row, 0), a.strides()[-1]},
+          {inputs[weights], offset(b, 0, column), b.strides()[-2]},
+          a.shape()[-1]};
+}
+
+double MatMul::product_at(const Operands& inputs, const Shape& shape, const Dims& at) const {
+  return std::apply(dot_product, factors_at(inputs, shape, at));
 }
 
 }  // namespace muntin::ops

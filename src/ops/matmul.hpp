@@ -1,5 +1,9 @@
 #pragma once
 
+#include <tuple>
+#include <utility>
+
+#include "ops/elements.hpp"
 #include "ops/product.hpp"
 
 namespace muntin::ops {
@@ -8,6 +12,10 @@ namespace muntin::ops {
 struct MatMul final : Product {
   /// Both operands as stacks of matrices, [..., M, K] and [..., K, N], at their own strides.
   std::pair<TensorInfo, TensorInfo> matrices(const TensorInfo& a, const TensorInfo& b) const;
+
+  /// The row and the column, and their length, for a position of `shape`, the product's.
+  std::tuple<Run, Run, Index> factors_at(const Operands& inputs, const Shape& shape,
+                                         const Dims& at) const;
 
   Shape product_shape(const Operands& inputs) const override;
   std::optional<int> channel_axis(int weights_rank) const override;

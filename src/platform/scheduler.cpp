@@ -37,8 +37,9 @@ int even_axis(const Window& window, Index parts) {
   return best;
 }
 
-/// The grid of at most `parts` tiles whose largest tile is least, and then the squarest.
-Grid tile_grid(const Window& window, Index parts) {
+/// Of the grids with at most `parts` tiles, none below `least` positions, the one whose largest
+/// tile is smallest, and then the squarest.
+Grid tile_grid(const Window& window, Index parts, Index least) {
   const Index width = window[Window::X].iterations();
   const Index height = window[Window::Y].iterations();
   const auto cost = [&](const Grid& grid) {
@@ -48,8 +49,10 @@ Grid tile_grid(const Window& window, Index parts) {
   };
   Grid best;
   for (Index rows = 1; rows <= std::min(parts, height); ++rows) {
-    const Grid grid{.columns = std::min(parts / rows, width), .rows = rows};
-    if (cost(grid) < cost(best)) best = grid;
+    const Index column = window.iterations() / (width * height) * (height / rows);
+    const Grid grid{.columns = std::min(parts / rows, width / ceil_div(least, column)),
+                    .rows = rows};
+    if (grid.columns > 0 && cost(grid) < cost(best)) best = grid;
   }
   return best;
 }
@@ -61,15 +64,17 @@ Grid choose_grid(const cpu::Kernel& kernel, const cpu::Split& split, int threads
           "cannot split a window along axis {}", split.axis.value_or(0));
   if (threads == 1 || !kernel.is_parallelisable()) return {};
 
-  const std::size_t least = std::max<std::size_t>(kernel.get_mws(CpuInfo::host(), threads), 1);
-  const auto worthwhile = static_cast<Index>(window.iterations() / least);
+  const auto least = static_cast<Index>(
+      std::clamp<std::size_t>(kernel.get_mws(CpuInfo::host(), threads), 1, max_elements));
+  const Index worthwhile = window.iterations() / least;
   if (worthwhile <= 1) return {};
   const Index per_thread = split.strategy == Strategy::Dynamic ? dynamic_parts_per_thread : 1;
   const Index busy = std::min<Index>(worthwhile, threads);
-  if (split.strategy == Strategy::Tiles) return tile_grid(window, busy);
+  if (split.strategy == Strategy::Tiles) return tile_grid(window, busy, least);
 
   const int axis = split.axis ? *split.axis : even_axis(window, busy);
-  const Index most = std::min(worthwhile, window[axis].iterations());
+  const Index steps = window[axis].iterations();
+  const Index most = steps / ceil_div(least, window.iterations() / steps);
   // The same number of parts for each thread, so that none idles while another does a last one.
   const Index parts = most <= busy ? most : std::min(per_thread, most / busy) * busy;
   return {.axis = axis, .columns = parts};

@@ -1,0 +1,67 @@
+#include "microkernels/depthwise/depthwise.hpp"
+
+#include <cmath>
+
+#include "support/expect.hpp"
+#include "support/guarded.hpp"
+#include "support/random.hpp"
+
+namespace muntin::test {
+namespace {
+
+/// `row` comes with its sizes set.
+void check_row(micro::Depthwise function, micro::DepthwiseRow row, Random& random) {
+  const Index channels = row.channels;
+  const Index taps = row.kernel_height * row.kernel_width;
+  const Index span = ((row.width - 1) * row.stride) + ((row.kernel_width - 1) * row.dilation) + 1;
+  const Guarded image(random.reals(row.kernel_height * span * channels));
+  const Guarded<const float*> pixels(row.kernel_height * span);
+  for (Index i = 0; i < std::ssize(pixels); ++i) pixels[i] = &image[i * channels];
+  const Guarded weights(random.reals(taps * channels));
+  const Guarded bias(random.reals(channels));
+  const Guarded<float> dst((row.width * (channels + 1)) - 1);
+  row.pixels = {pixels.data(), span};
+  row.weights = weights.data();
+  row.bias = bias.data();
+  row.dst = {dst.data(), channels + 1};
+  function(row);
+
+  for (Index x = 0; x < row.width; ++x) {
+    ASSERT_TRUE(x == 0 || std::isnan(row.dst[x][-1])) << "it wrote between pixels";
+    for (Index c = 0; c < channels; ++c) {
+      double sum = bias[c];
+      double magnitude = 1;
+      for (Index tap = 0; tap < taps; ++tap) {
+        const Index column = (x * row.stride) + (tap % row.kernel_width * row.dilation);
+        const double term =
+            double{row.pixels[tap / row.kernel_width][column][c]} * weights[(tap * channels) + c];
+        sum += term;
+        magnitude += std::abs(term);
+      }
+      ASSERT_TRUE(is_within(static_cast<double>(taps + 1) * unit_roundoff * magnitude,
+                            row.dst[x][c], std::clamp<double>(sum, row.min, row.max)));
+    }
+  }
+}
+
+TEST(DepthwiseMicrokernel, MatchesFloat64AtEveryWidthAndTail) {
+  Random random;
+  for_each_usable(micro::depthwise_table(), [&](const auto& kernel) {
+    for (Index trial = 0; trial < 6 * 3 * 35 * 2; ++trial) {
+      SCOPED_TRACE(trial);
+      check_row(kernel.function,
+                {.width = random.between(1, 20),
+                 .channels = 1 + (trial / 18 % 35),
+                 .kernel_height = random.between(1, 5),
+                 .kernel_width = 1 + (trial % 6),
+                 .stride = 1 + (trial / 6 % 3),
+                 .dilation = random.among<Index>({1, 1, 1, 2}),
+                 .min = random.among({-infinity, 0.0F}),
+                 .max = random.among({infinity, 1.5F})},
+                random);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace muntin::test

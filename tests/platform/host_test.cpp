@@ -1,0 +1,99 @@
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "platform/cpu_quota.hpp"
+#include "support/expect.hpp"
+
+namespace muntin::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Sets an environment variable for as long as it lives.
+class Setting {
+ public:
+  Setting(const char* name, const char* value) : name_(name) {
+    if (const char* old = std::getenv(name)) old_ = old;
+    setenv(name, value, 1);
+  }
+  ~Setting() { setenv(name_, old_.c_str(), 1); }
+
+ private:
+  const char* name_;
+  std::string old_;
+};
+
+/// A root folder with made-up /proc and /sys files.
+class CgroupQuota : public testing::Test {
+ protected:
+  ~CgroupQuota() override { fs::remove_all(root_); }
+
+  void write(const fs::path& file, const std::string& contents) const {
+    fs::create_directories((root_ / file).parent_path());
+    std::ofstream(root_ / file) << contents;
+  }
+  std::optional<int> quota() const { return cgroup_cpu_quota(root_); }
+
+ private:
+  fs::path root_ = fs::path(testing::TempDir()) / ("muntin-cgroup-" + std::to_string(getpid()));
+};
+
+TEST_F(CgroupQuota, IsTheLeastAmongAncestorsInVersion2) {
+  EXPECT_EQ(quota(), std::nullopt);
+  write("proc/self/cgroup", "0::/outer/inner\n");
+  write("sys/fs/cgroup/outer/inner/cpu.max", "max 100000\n");
+  EXPECT_EQ(quota(), std::nullopt);
+  write("sys/fs/cgroup/outer/cpu.max", "350000 100000\n");
+  EXPECT_EQ(quota(), 3);
+  write("sys/fs/cgroup/cpu.max", "50000 100000\n");
+  EXPECT_EQ(quota(), 1);
+}
+
+TEST_F(CgroupQuota, ComesFromTheCpuControllerInVersion1) {
+  write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n");
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_period_us", "100000\n");
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "-1\n");
+  EXPECT_EQ(quota(), std::nullopt);
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
+  EXPECT_EQ(quota(), 1);
+}
+
+TEST(DefaultThreads, FollowTheAffinityMask) {
+  const Setting unset("MUNTIN_THREADS", "");
+  cpu_set_t all;
+  cpu_set_t one;
+  ASSERT_EQ(sched_getaffinity(0, sizeof all, &all), 0);
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+  EXPECT_EQ(default_threads(), 1);
+  sched_setaffinity(0, sizeof all, &all);
+}
+
+TEST(DefaultThreads, FollowTheEnvironment) {
+  const Setting three("MUNTIN_THREADS", "3");
+  EXPECT_EQ(default_threads(), 3);
+  for (const char* wrong : {"0", "-1", "two", "2x", "100000"}) {
+    const Setting setting("MUNTIN_THREADS", wrong);
+    EXPECT_TRUE(throws(default_threads, "MUNTIN_THREADS must be a number from 1 to 1024"));
+  }
+}
+
+TEST(Isa, EveryUsableTierCanBeNamedAndEndsInPortable) {
+  EXPECT_EQ(isas().back(), Isa::Portable);
+  for (const Isa isa : isas()) {
+    const Setting setting("MUNTIN_ISA", std::string(to_string(isa)).c_str());
+    EXPECT_EQ(default_isa(), isa);
+    EXPECT_TRUE(includes(isa, Isa::Portable));
+  }
+  EXPECT_FALSE(includes(Isa::Portable, Isa::Avx2));
+  const Setting wrong("MUNTIN_ISA", "mmx");
+  EXPECT_TRUE(throws(default_isa, "MUNTIN_ISA: there is no instruction set \"mmx\""));
+}
+
+}  // namespace
+}  // namespace muntin::test

@@ -1,0 +1,41 @@
+#include "support/networks.hpp"
+
+#include <cmath>
+
+#include "core/shapes.hpp"
+#include "support/random.hpp"
+
+namespace muntin::test {
+
+Model image_network(const Shape& input, float weight_scale) {
+  Random random;
+  GraphBuilder graph;
+  const auto weights = [&](const Shape& shape) {
+    const auto fan_in = static_cast<float>(subshape(shape, 1, shape.rank()).elements());
+    const float limit = weight_scale * std::sqrt(6 / fan_in);
+    return graph.constant(random.tensor(shape, -limit, limit));
+  };
+  const Attribute same{"pads", {1, 1, 1, 1}};
+
+  auto x = graph.input("image", DataType::F32, input);
+  x = graph.add("Relu", {graph.add("Conv", {x, weights({20, 3, 3, 3}), weights({20})}, {same})});
+  auto y = graph.add("Conv", {x, weights({20, 1, 3, 3})}, {same, {"group", 20}});
+  y = graph.add("Conv", {graph.add("HardSwish", {y}), weights({20, 20, 1, 1})});
+  x = graph.add("Add", {x, y});
+
+  const auto pooled = graph.add("MaxPool", {x}, {{"kernel_shape", {2, 2}}, {"strides", {2, 2}}});
+  const auto scales = graph.constant(make_tensor<float>({4}, std::vector{1.F, 1.F, 2.F, 2.F}));
+  const auto smooth = graph.add("Resize", {pooled, {}, scales}, {{"mode", "linear"}});
+  const auto blocky = graph.add("Resize", {pooled, {}, scales});
+  const auto learnt =
+      graph.add("ConvTranspose", {pooled, weights({20, 7, 2, 2})}, {{"strides", {2, 2}}});
+  x = graph.add("Concat", {graph.add("Mul", {smooth, blocky}), graph.add("Tanh", {learnt})},
+                {{"axis", 1}});
+
+  x = graph.add("Flatten", {graph.add("GlobalAveragePool", {x})});
+  x = graph.add("Gemm", {x, weights({10, 27}), weights({10})}, {{"transB", true}});
+  graph.output("scores", graph.add("Softmax", {x}));
+  return graph.build();
+}
+
+}  // namespace muntin::test
