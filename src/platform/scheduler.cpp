@@ -15,6 +15,8 @@ namespace {
 
 /// Enough that a delayed thread costs little, and few enough that parts stay long.
 constexpr Index dynamic_parts_per_thread = 4;
+/// Each further part costs a little locality, so it must be this many minimum workloads.
+constexpr Index workloads_per_dynamic_part = 16;
 
 /// A window cut into `columns` parts along one axis by `rows` parts along Y.
 struct Grid {
@@ -68,16 +70,16 @@ Grid choose_grid(const cpu::Kernel& kernel, const cpu::Split& split, int threads
       std::clamp<std::size_t>(kernel.get_mws(CpuInfo::host(), threads), 1, max_elements));
   const Index worthwhile = window.iterations() / least;
   if (worthwhile <= 1) return {};
-  const Index per_thread = split.strategy == Strategy::Dynamic ? dynamic_parts_per_thread : 1;
   const Index busy = std::min<Index>(worthwhile, threads);
   if (split.strategy == Strategy::Tiles) return tile_grid(window, busy, least);
 
   const int axis = split.axis ? *split.axis : even_axis(window, busy);
   const Index steps = window[axis].iterations();
   const Index most = steps / ceil_div(least, window.iterations() / steps);
+  if (most <= busy || split.strategy == Strategy::Static) return {axis, std::min(most, busy)};
   // The same number of parts for each thread, so that none idles while another does a last one.
-  const Index parts = most <= busy ? most : std::min(per_thread, most / busy) * busy;
-  return {.axis = axis, .columns = parts};
+  const Index per_thread = std::min(most, worthwhile / workloads_per_dynamic_part) / busy;
+  return {axis, busy * std::clamp<Index>(per_thread, 1, dynamic_parts_per_thread)};
 }
 
 /// Runs the cells of a grid as tasks, and carries the first exception back to the caller.
@@ -122,7 +124,7 @@ void run_grid(Scheduler& scheduler, const cpu::Kernel& kernel,
               const std::optional<cpu::Split>& split, const RunCell& run_cell) {
   const int threads = scheduler.thread_count();
   require(threads >= 1, "a scheduler needs at least one thread, not {}", threads);
-  const Grid grid = choose_grid(kernel, split ? *split : kernel.preferred_split(), threads);
+  const Grid grid = choose_grid(kernel, split ? *split : kernel.preferred_split(threads), threads);
   const auto cells = static_cast<int>(grid.columns * grid.rows);
   if (cells == 1) return run_cell(kernel.window(), ThreadInfo{}, Window());
   GridTasks tasks(kernel.window(), grid, threads, run_cell);

@@ -49,7 +49,7 @@ class Kernel : public muntin::Kernel {
   /// The minimum workload size: the fewest positions of the window that are worth a thread.
   virtual std::size_t get_mws(const CpuInfo& cpu, std::size_t thread_count) const;
   /// The division of the window that suits this kernel best.
-  virtual Split preferred_split() const { return {}; }
+  virtual Split preferred_split(int /*thread_count*/) const { return {}; }
 
   /// Sets the tier that the next `configure` chooses code for. Throws if it is not usable here.
   void set_isa(Isa isa);

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/math.hpp"
+#include "core/shapes.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -24,109 +25,132 @@ void for_each_piece(Range range, Index size, const Visitor& visit) {
   }
 }
 
-/// A block of K: several whole segments, or a stretch of one.
-struct DepthBlock {
-  Range segments;
-  Range stretch;
-};
+/// How a rectangle of the product is cut. From the outside in, the loops are: blocks of C, which
+/// stay in L2; blocks of K, whose A stays in L2; groups of panels, which stay in L1 if K is short;
+/// and strips of rows.
+struct Blocking {
+  Blocking(const GemmProblem& problem, micro::Extent extent, const CpuInfo& cpu) {
+    const micro::GemmKernel& kernel = problem.kernel;
+    stretch = even_piece(problem.a.depth, kernel.depth_block, 4);
+    segments =
+        even_piece(problem.a.segments, std::min(kernel.depth_block / stretch, most_block_segments));
+    const Index depth = segments * stretch;
+    const Index l2_words = cpu.l2_bytes / word_bytes;
+    rows = even_piece(extent.rows, std::min(l2_words / 2 / depth, most_block_rows), kernel.rows);
 
-/// From the outside in, the loops are: blocks of rows and of columns, whose C stays in L2; blocks
-/// of K, whose A stays in L2; groups of panels, whose B stays in L1; and strips of rows.
-class Driver {
- public:
-  Driver(const GemmProblem& problem, const CpuInfo& cpu)
-      : problem_(problem),
-        kernel_(problem.kernel),
-        depth_(problem.a.segments * problem.a.depth),
-        panel_stride_(depth_ * kernel_.panel_width),
-        stretch_(even_piece(problem.a.depth, kernel_.depth_block, 4)),
-        segments_(even_piece(problem.a.segments,
-                             std::min(kernel_.depth_block / stretch_, most_block_segments))),
-        cpu_(cpu) {
-    const Index panel_bytes = segments_ * stretch_ * kernel_.panel_width * word_bytes;
-    group_ = std::max<Index>(cpu.l1_bytes / 2 / panel_bytes, 1) * kernel_.panel_width;
+    const Index panels = std::max<Index>(cpu.l1_bytes / word_bytes / depth / kernel.panel_width, 1);
+    // A single strip reuses no weights, and does better with many panels in flight.
+    group = extent.rows <= kernel.rows ? round_up(extent.columns, kernel.panel_width)
+                                       : panels * kernel.panel_width;
+    const bool visits_c_once = depth >= problem.a.segments * problem.a.depth;
+    columns =
+        visits_c_once ? extent.columns : even_piece(extent.columns, l2_words / 4 / rows, group);
   }
 
-  void run(Range rows, Range columns) {
-    const Index budget = cpu_.l2_bytes / word_bytes / 4;
-    const Index height = even_piece(
-        rows.count, std::min(budget / (segments_ * stretch_), most_block_rows), kernel_.rows);
-    const bool is_one_block = segments_ * stretch_ >= depth_;
-    const Index width =
-        is_one_block ? columns.count : even_piece(columns.count, budget / height, group_);
-    for_each_piece(rows, height, [&](Range block_rows) {
-      for_each_piece(columns, width,
-                     [&](Range block_columns) { block(block_rows, block_columns); });
+  Index rows;
+  Index columns;
+  /// A block of K is several whole segments, or a stretch of one.
+  Index segments;
+  Index stretch;
+  /// In columns.
+  Index group;
+};
+
+/// One block of K, added to one block of C.
+class Pass {
+ public:
+  Pass(const GemmProblem& problem, micro::Rows<const float* const> a, Range segments, Range stretch)
+      : problem_(problem),
+        width_(problem.kernel.panel_width),
+        whole_depth_(problem.a.segments * problem.a.depth),
+        k_{(segments.first * problem.a.depth) + stretch.first, segments.count * stretch.count},
+        a_(a),
+        strip_{.a_offset = stretch.first,
+               .segments = segments.count,
+               .depth = stretch.count,
+               .clamps = is_last() && problem.epilogue.clamps(),
+               .min = problem.epilogue.min(),
+               .max = problem.epilogue.max()} {}
+
+  void run(Range rows, Range columns, Index group_size) {
+    for_each_piece(columns, group_size, [&](Range group) {
+      const float* next = group.end() < columns.end() ? weights(group.end(), k_.first)
+                                                      : weights(columns.first, k_.end());
+      run_group(rows, group, next);
     });
   }
 
  private:
-  void block(Range rows, Range columns) {
-    for_each_piece({0, problem_.a.segments}, segments_, [&](Range segments) {
-      problem_.a.locate(rows, segments, {table_.data(), most_block_rows});
-      for_each_piece({0, problem_.a.depth}, stretch_,
-                     [&](Range stretch) { pass(rows, columns, {segments, stretch}); });
-    });
-  }
+  bool is_first() const { return k_.first == 0; }
+  bool is_last() const { return k_.end() == whole_depth_; }
 
   const float* weights(Index column, Index k) const {
-    return problem_.b + (column / kernel_.panel_width * panel_stride_) + (k * kernel_.panel_width);
+    return problem_.b + (column * whole_depth_) + (k * width_);
   }
 
-  /// Adds one block of K to a block of C.
-  void pass(Range rows, Range columns, const DepthBlock& block) const {
-    const Index first_k = (block.segments.first * problem_.a.depth) + block.stretch.first;
-    const Index end_k = first_k + (block.segments.count * block.stretch.count);
-    const bool is_first = first_k == 0;
-    const bool is_last = end_k == depth_;
-    const micro::Rows<const float> addend =
-        is_first ? problem_.residual : micro::Rows<const float>{problem_.c.data, problem_.c.stride};
-    micro::GemmStrip strip{.a_offset = block.stretch.first,
-                           .segments = block.segments.count,
-                           .depth = block.stretch.count,
-                           .clamps = is_last && problem_.epilogue.clamps(),
-                           .min = problem_.epilogue.min(),
-                           .max = problem_.epilogue.max()};
+  void run_group(Range rows, Range group, const float* next_weights) {
+    const micro::Rows<float> c = problem_.c;
+    const auto addend = is_first() ? problem_.residual : micro::Rows<const float>{c.data, c.stride};
     // Strips differ by one row at most: a last one of a single row would be bound by latency.
-    const Index strips = ceil_div(rows.count, kernel_.rows);
+    const Index strips = ceil_div(rows.count, problem_.kernel.rows);
     const Index low = rows.count / strips;
     const Index higher_strips = rows.count % strips;
 
-    for_each_piece(columns, group_, [&](Range group) {
-      strip.b = {weights(group.first, first_k), panel_stride_};
-      strip.bias = is_first && problem_.bias != nullptr ? problem_.bias + group.first : nullptr;
-      const float* next = group.end() < columns.end() ? weights(group.end(), first_k)
-                                                      : weights(columns.first, end_k);
-      const Index quarter = group.count * (end_k - first_k) / 4;
-      for (Index index = 0, m = 0; index < strips; ++index, m += strip.extent.rows) {
-        const Index row = rows.first + m;
-        strip.extent = {low + (index < higher_strips ? 1 : 0), group.count};
-        strip.a = {table_.data() + m, most_block_rows};
-        strip.c = {problem_.c[row] + group.first, problem_.c.stride};
-        if (addend.data != nullptr) strip.addend = {addend[row] + group.first, addend.stride};
-        // The first four strips each fetch a quarter of the weights that come next.
-        strip.upcoming = index < 4 ? next + (index * quarter) : strip.b.data;
-        kernel_.function(strip);
-        if (is_last) problem_.epilogue.finish(strip.c, strip.extent);
-      }
-    });
+    strip_.b = {weights(group.first, k_.first), whole_depth_ * width_};
+    if (is_first() && problem_.bias != nullptr) strip_.bias = problem_.bias + group.first;
+    // Weights come from main memory, so each strip fetches its share of the next group's.
+    strip_.upcoming = next_weights;
+    strip_.upcoming_step = std::min(ceil_div(4 * width_, strips), width_);
+    const Index share = group.count * k_.count / (4 * width_) * strip_.upcoming_step;
+    for (Index index = 0, m = 0; index < strips; ++index) {
+      const Index row = rows.first + m;
+      strip_.extent = {low + (index < higher_strips ? 1 : 0), group.count};
+      strip_.a = {a_.data + m, a_.stride};
+      strip_.c = {c[row] + group.first, c.stride};
+      if (addend.data != nullptr) strip_.addend = {addend[row] + group.first, addend.stride};
+      problem_.kernel.function(strip_);
+      if (is_last()) problem_.epilogue.finish(strip_.c, strip_.extent);
+      strip_.upcoming += share;
+      m += strip_.extent.rows;
+    }
   }
 
   const GemmProblem& problem_;
-  const micro::GemmKernel& kernel_;
-  Index depth_;
-  Index panel_stride_;
-  Index stretch_;
-  Index segments_;
-  Index group_ = 0;
-  const CpuInfo& cpu_;
-  std::array<const float*, most_block_segments * most_block_rows> table_;
+  Index width_;
+  Index whole_depth_;
+  Range k_;
+  micro::Rows<const float* const> a_;
+  micro::GemmStrip strip_;
 };
 
 }  // namespace
 
+Split split_product(const Shape& result, int threads) {
+  using enum Split::Strategy;
+  if (subshape(result, 0, result.rank() - 2).elements() >= 4 * threads) return {Dynamic};
+  // By rows, a thread finds its input in its own cache, where the layer before left it. But each
+  // part reads all the weights, and needs this many rows to hide that.
+  constexpr Index enough_rows = 48;
+  const Index rows = result[-2] / threads;
+  if (rows >= 4 * enough_rows) return {Dynamic, Window::Y};
+  if (rows >= enough_rows || result[-2] > result[-1]) return {Static, Window::Y};
+  return {Dynamic, Window::X};
+}
+
 void multiply(const GemmProblem& problem, Range rows, Range columns, const CpuInfo& cpu) {
-  Driver(problem, cpu).run(rows, columns);
+  const Blocking blocking(problem, {rows.count, columns.count}, cpu);
+  std::array<const float*, most_block_segments * most_block_rows> table;
+  for_each_piece(rows, blocking.rows, [&](Range block_rows) {
+    for_each_piece(columns, blocking.columns, [&](Range block_columns) {
+      for_each_piece({0, problem.a.segments}, blocking.segments, [&](Range segments) {
+        problem.a.locate(block_rows, segments, {table.data(), most_block_rows});
+        for_each_piece({0, problem.a.depth}, blocking.stretch, [&](Range stretch) {
+          Pass(problem, {table.data(), most_block_rows}, segments, stretch)
+              .run(block_rows, block_columns, blocking.group);
+        });
+      });
+    });
+  });
 }
 
 }  // namespace muntin::cpu

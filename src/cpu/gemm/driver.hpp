@@ -2,6 +2,7 @@
 
 #include "cpu/kernels/epilogue.hpp"
 #include "microkernels/gemm/gemm.hpp"
+#include "muntin/cpu/kernel.hpp"
 
 namespace muntin::cpu {
 
@@ -48,5 +49,8 @@ inline constexpr Index most_block_segments = 12;
 /// on a panel. K is always cut in the same places, so an element's bits do not depend on the
 /// rectangle that it is in.
 void multiply(const GemmProblem& problem, Range rows, Range columns, const CpuInfo& cpu);
+
+/// How to share a product with the result [..., M, N] among threads.
+Split split_product(const Shape& result, int threads);
 
 }  // namespace muntin::cpu

@@ -35,12 +35,6 @@ class PatchRows final : public RowSource {
   float* scratch_;
 };
 
-/// Whichever operand is not split is read by every part, so the larger one is split.
-Split choose_split(const Shape& dst) {
-  if (subshape(dst, 0, dst.rank() - 2).elements() >= 8) return {Split::Strategy::Dynamic};
-  return {Split::Strategy::Dynamic, dst[-2] > dst[-1] ? Window::Y : Window::X};
-}
-
 Range range_of(const Window::Dimension& dimension) {
   return {dimension.start, dimension.end - dimension.start};
 }
@@ -51,8 +45,7 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Activation& activa
                        const std::optional<ops::Geometry>& geometry)
     : kernel_(&micro::select(micro::gemm_table(), isa)),
       tensors_(tensors),
-      epilogue_(isa, activation),
-      split_(choose_split(tensors.dst.shape())) {
+      epilogue_(isa, activation) {
   if (geometry) patches_.emplace(*geometry, tensors.a.shape()[-1], tensors.a.strides()[-2]);
   const Shape& shape = tensors.dst.shape();
   set_up({.name = text("GemmKernel/{}", kernel_->name),
@@ -64,6 +57,10 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Activation& activa
                       {Slot::Src2, tensors.bias},
                       {Slot::Src3, tensors.residual},
                       {Slot::Dst0, tensors.dst}}});
+}
+
+Split GemmKernel::preferred_split(int thread_count) const {
+  return split_product(tensors_.dst.shape(), thread_count);
 }
 
 void GemmKernel::execute(const TensorPack& tensors, const Window& window,

@@ -27,7 +27,7 @@ class GemmKernel final : public EngineKernel {
   GemmKernel(Isa isa, const Tensors& tensors, const Activation& activation,
              const std::optional<ops::Geometry>& geometry = {});
 
-  Split preferred_split() const override { return split_; }
+  Split preferred_split(int thread_count) const override;
 
  private:
   void execute(const TensorPack& tensors, const Window& window,
@@ -37,7 +37,6 @@ class GemmKernel final : public EngineKernel {
   Tensors tensors_;
   Epilogue epilogue_;
   std::optional<Patches> patches_;
-  Split split_;
 };
 
 }  // namespace muntin::cpu

@@ -15,7 +15,7 @@ class DepthwiseKernel final : public EngineKernel {
   DepthwiseKernel(Isa isa, const ops::Geometry& geometry, const Activation& activation,
                   const TensorInfo& src, const TensorInfo& dst);
 
-  Split preferred_split() const override { return {Split::Strategy::Dynamic}; }
+  Split preferred_split(int /*thread_count*/) const override { return {Split::Strategy::Dynamic}; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,

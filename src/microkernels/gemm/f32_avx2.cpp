@@ -21,7 +21,11 @@ struct Avx2 {
   static Vector broadcast(float x) { return _mm256_set1_ps(x); }
   static Vector load(const float* from) { return _mm256_loadu_ps(from); }
   static void store(Vector v, float* to) { _mm256_storeu_ps(to, v); }
-  static Vector multiply_add(Vector a, Vector b, Vector sum) { return _mm256_fmadd_ps(a, b, sum); }
+  // With the intrinsic, GCC reorders the unrolled steps until sums spill to the stack.
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+  }
   static Vector clamp(Vector v, Vector min, Vector max) {
     return _mm256_min_ps(max, _mm256_max_ps(min, v));
   }

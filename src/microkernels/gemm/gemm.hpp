@@ -23,9 +23,10 @@ struct GemmStrip {
   bool clamps = false;
   float min = 0;
   float max = 0;
-  /// Memory that a later strip needs. For each byte of B that it reads, the kernel may ask the
-  /// cache for a quarter of a byte from here on.
+  /// Weights that a later strip needs. Every four steps of K, the kernel asks the cache for the
+  /// line here, and moves on by `upcoming_step` elements.
   const float* upcoming = nullptr;
+  Index upcoming_step = 0;
 };
 
 /// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
@@ -39,7 +40,7 @@ struct GemmKernel {
   /// The register tile.
   Index rows;
   Index panel_width;
-  /// How much of K to take at once: a panel of this depth fills about half of L1.
+  /// How much of K to take at once. Streaming a panel from L2 costs less than revisiting C.
   Index depth_block;
 };
 

@@ -43,6 +43,9 @@ class Tile {
   }
 
   [[gnu::always_inline]] void start(const GemmStrip& strip) {
+    // With a short K, stores that miss the cache set the pace. These rows are the next strip's.
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m)
+        __builtin_prefetch(strip.c[Height + m] + column_, 1);
     MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
       const Vector bias = strip.bias != nullptr ? load(strip.bias, n) : Vector{};
       MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) sums_[m][n] = bias;
@@ -67,12 +70,13 @@ class Tile {
     const Index panel = column_ / panel_width;
     const Index end = strip.a_offset + strip.depth;
     Rows<const float> b{strip.b[panel], strip.b.stride};
-    const float* upcoming = strip.upcoming + (column_ * strip.segments * strip.depth / 4);
+    const float* upcoming =
+        strip.upcoming + (panel * (strip.segments * strip.depth / 4) * strip.upcoming_step);
     for (Index segment = 0; segment < strip.segments; ++segment) {
       const float* a[Height];
       MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) a[m] = strip.a[segment][m];
       Index k = strip.a_offset;
-      for (; k + 4 <= end; k += 4, upcoming += panel_width) {
+      for (; k + 4 <= end; k += 4, upcoming += strip.upcoming_step) {
         __builtin_prefetch(upcoming, 0, 2);
         MUNTIN_UNROLLED for (int i = 0; i < 4; ++i, b.data += panel_width) step(a, k + i, b);
       }
