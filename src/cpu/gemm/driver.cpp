@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/math.hpp"
+#include "core/memory.hpp"
 #include "core/shapes.hpp"
 
 namespace muntin::cpu {
@@ -39,9 +40,12 @@ struct Blocking {
     rows = even_piece(extent.rows, std::min(l2_words / 2 / depth, most_block_rows), kernel.rows);
 
     const Index panels = std::max<Index>(cpu.l1_bytes / word_bytes / depth / kernel.panel_width, 1);
+    const Index weights = problem.a.segments * problem.a.depth * extent.columns;
+    streams_a = extent.rows >= 2 * most_block_rows && weights <= l2_words / 2;
     // A single strip reuses no weights, and does better with many panels in flight.
-    group = extent.rows <= kernel.rows ? round_up(extent.columns, kernel.panel_width)
-                                       : panels * kernel.panel_width;
+    const bool is_one_group = streams_a || extent.rows <= kernel.rows;
+    group =
+        is_one_group ? round_up(extent.columns, kernel.panel_width) : panels * kernel.panel_width;
     const bool visits_c_once = depth >= problem.a.segments * problem.a.depth;
     columns =
         visits_c_once ? extent.columns : even_piece(extent.columns, l2_words / 4 / rows, group);
@@ -54,6 +58,8 @@ struct Blocking {
   Index stretch;
   /// In columns.
   Index group;
+  /// Whether all weights stay in L2 under a tall A, so that it is A that comes from far away.
+  bool streams_a;
 };
 
 /// One block of K, added to one block of C.
@@ -72,11 +78,11 @@ class Pass {
                .min = problem.epilogue.min(),
                .max = problem.epilogue.max()} {}
 
-  void run(Range rows, Range columns, Index group_size) {
-    for_each_piece(columns, group_size, [&](Range group) {
+  void run(Range rows, Range columns, const Blocking& blocking) {
+    for_each_piece(columns, blocking.group, [&](Range group) {
       const float* next = group.end() < columns.end() ? weights(group.end(), k_.first)
                                                       : weights(columns.first, k_.end());
-      run_group(rows, group, next);
+      run_group(rows, group, blocking.streams_a ? nullptr : next);
     });
   }
 
@@ -88,6 +94,7 @@ class Pass {
     return problem_.b + (column * whole_depth_) + (k * width_);
   }
 
+  /// Each strip prefetches its share of `next_weights`, or else the rows of the strip after it.
   void run_group(Range rows, Range group, const float* next_weights) {
     const micro::Rows<float> c = problem_.c;
     const auto addend = is_first() ? problem_.residual : micro::Rows<const float>{c.data, c.stride};
@@ -98,20 +105,23 @@ class Pass {
 
     strip_.b = {weights(group.first, k_.first), whole_depth_ * width_};
     if (is_first() && problem_.bias != nullptr) strip_.bias = problem_.bias + group.first;
-    // Weights come from main memory, so each strip fetches its share of the next group's.
-    strip_.upcoming = next_weights;
-    strip_.upcoming_step = std::min(ceil_div(4 * width_, strips), width_);
-    const Index share = group.count * k_.count / (4 * width_) * strip_.upcoming_step;
+    const Index prefetches = std::max<Index>(group.count * k_.count / (4 * width_), 1);
+    const Index wanted = next_weights != nullptr ? ceil_div(group.count * k_.count, strips)
+                                                 : (low + 1) * strip_.depth;
+    strip_.upcoming_step = std::min(ceil_div(wanted, prefetches), memory_alignment / word_bytes);
     for (Index index = 0, m = 0; index < strips; ++index) {
       const Index row = rows.first + m;
       strip_.extent = {low + (index < higher_strips ? 1 : 0), group.count};
       strip_.a = {a_.data + m, a_.stride};
       strip_.c = {c[row] + group.first, c.stride};
       if (addend.data != nullptr) strip_.addend = {addend[row] + group.first, addend.stride};
+      m += strip_.extent.rows;
+      strip_.upcoming =
+          next_weights != nullptr
+              ? next_weights + (index * prefetches * strip_.upcoming_step)
+              : a_[strip_.segments - 1][std::min(m, rows.count - 1)] + strip_.a_offset;
       problem_.kernel.function(strip_);
       if (is_last()) problem_.epilogue.finish(strip_.c, strip_.extent);
-      strip_.upcoming += share;
-      m += strip_.extent.rows;
     }
   }
 
@@ -146,7 +156,7 @@ void multiply(const GemmProblem& problem, Range rows, Range columns, const CpuIn
         problem.a.locate(block_rows, segments, {table.data(), most_block_rows});
         for_each_piece({0, problem.a.depth}, blocking.stretch, [&](Range stretch) {
           Pass(problem, {table.data(), most_block_rows}, segments, stretch)
-              .run(block_rows, block_columns, blocking.group);
+              .run(block_rows, block_columns, blocking);
         });
       });
     });

@@ -23,7 +23,7 @@ struct GemmStrip {
   bool clamps = false;
   float min = 0;
   float max = 0;
-  /// Weights that a later strip needs. Every four steps of K, the kernel asks the cache for the
+  /// Memory that a later strip needs. Every four steps of K, the kernel asks the cache for the
   /// line here, and moves on by `upcoming_step` elements.
   const float* upcoming = nullptr;
   Index upcoming_step = 0;
