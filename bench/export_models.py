@@ -96,8 +96,8 @@ def check_sensitivity(name: str, network: nn.Module, side: int) -> None:
         raise RuntimeError(f"{name} ignores its input: two outputs differ by only {difference:.1e}")
 
 
-@torch.no_grad()
 def export(name: str, path: Path) -> None:
+    torch.set_grad_enabled(False)
     torch.manual_seed(0)
     entry = NETWORKS[name]
     network = entry.create().eval()

@@ -78,10 +78,10 @@ def train(network: nn.Module, pictures: Tensor, classes: Tensor) -> None:
             schedule.step()
 
 
-@torch.no_grad()
 def accuracy(network: nn.Module, pictures: Tensor, classes: Tensor) -> float:
-    logits = torch.cat([network(normalise(batch)) for batch in torch.split(pictures, BATCH)])
-    return (logits.argmax(1) == classes).double().mean().item()
+    with torch.no_grad():
+        logits = torch.cat([network(normalise(batch)) for batch in torch.split(pictures, BATCH)])
+    return float((logits.argmax(1) == classes).double().mean())
 
 
 def export(network: nn.Module, path: Path) -> None:

@@ -51,6 +51,7 @@ class Model {
   static Model load(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
   const std::vector<TensorSpec>& inputs() const;
+  /// Unless the inputs' shapes are static, sizes here are what the file declares, and unchecked.
   const std::vector<TensorSpec>& outputs() const;
   const ModelSummary& summary() const;
 

@@ -62,8 +62,10 @@ class Outputs {
  public:
   std::size_t size() const { return tensors_.size(); }
   /// Both throw if there is no such output.
-  const Tensor& operator[](std::size_t index) const;
-  const Tensor& operator[](std::string_view name) const;
+  const Tensor& operator[](std::size_t index) const&;
+  const Tensor& operator[](std::string_view name) const&;
+  Tensor operator[](std::size_t index) const&& { return (*this)[index]; }
+  Tensor operator[](std::string_view name) const&& { return (*this)[name]; }
   auto begin() const { return tensors_.begin(); }
   auto end() const { return tensors_.end(); }
 
@@ -114,8 +116,8 @@ class Session {
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
 
   /// Plans for these input shapes ahead of a run, and returns the outputs that they give. Inputs
-  /// with a static shape may be left out. A shape that depends on an input's values stays as the
-  /// model declares it.
+  /// with a static shape may be left out. Where some shape in the model depends on an input's
+  /// values, planning may have to wait for a run, and outputs then stay as `outputs()` has them.
   std::vector<TensorSpec> reshape(NamedList<Shape> shapes);
 
   /// The steps that the last `reshape` or `run` planned.

@@ -108,6 +108,18 @@ class Tensor : public TensorView {
   /// A dense copy.
   static Tensor copy_of(const ConstTensorView& source);
 
+  // A move is a copy, so that no tensor is left with an address that it does not keep alive.
+  Tensor(const Tensor&) = default;
+  Tensor& operator=(const Tensor&) = default;
+
+  /// As `TensorView::values`, but not of a temporary, whose memory may go with it.
+  template <class T>
+  std::span<T> values() const& {
+    return TensorView::values<T>();
+  }
+  template <class T>
+  void values() const&& = delete;
+
  private:
   std::shared_ptr<void> memory_;
 };

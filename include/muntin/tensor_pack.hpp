@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 #include <string>
-#include <utility>
+
 #include <vector>
 
 #include "muntin/tensor.hpp"
@@ -27,13 +27,13 @@ class TensorPack {
   class Entry {
    public:
     Entry(Slot slot, const ConstTensorView& tensor);
-    Entry(Slot slot, TensorView tensor) : slot_(slot), tensor_(std::move(tensor)) {}
+    Entry(Slot slot, const TensorView& tensor);
 
    private:
     friend class TensorPack;
     Slot slot_;
     TensorView tensor_;
-    bool writable_ = true;
+    bool writable_ = false;
   };
 
   TensorPack() = default;

@@ -11,7 +11,12 @@ std::string to_string(Slot slot) {
 }
 
 TensorPack::Entry::Entry(Slot slot, const ConstTensorView& tensor)
-    : slot_(slot), tensor_(const_cast<void*>(tensor.data()), tensor.info()), writable_(false) {}
+    : slot_(slot), tensor_(const_cast<void*>(tensor.data()), tensor.info()) {}
+
+TensorPack::Entry::Entry(Slot slot, const TensorView& tensor)
+    : Entry(slot, static_cast<const ConstTensorView&>(tensor)) {
+  writable_ = true;
+}
 
 TensorPack::TensorPack(std::initializer_list<Entry> entries) {
   entries_.reserve(entries.size());

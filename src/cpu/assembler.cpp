@@ -28,9 +28,18 @@ Operand Assembler::external(const TensorInfo& info) {
   return add_buffer({Buffer::Kind::External}, info);
 }
 
-Operand Assembler::constant(const Tensor& tensor, std::string key) {
-  return add_buffer({.kind = Buffer::Kind::Constant, .constant = tensor, .key = std::move(key)},
-                    tensor.info());
+Operand Assembler::constant(const Tensor& tensor) {
+  return add_buffer({.kind = Buffer::Kind::Constant, .constant = tensor}, tensor.info());
+}
+
+Operand Assembler::weights(const Tensor& tensor, std::string key) {
+  return add_buffer({Buffer::Kind::Constant, 0, tensor, std::move(key), true}, tensor.info());
+}
+
+Operand Assembler::uncached(const Operand& operand) {
+  if (program_.buffers[operand.buffer].key.empty()) return operand;
+  const Operand copy = arranged(operand, Arrangement::Any);
+  return constant(program_.buffers[copy.buffer].constant).view({copy.offset, copy.info});
 }
 
 void Assembler::add(std::unique_ptr<Kernel> kernel, Arguments arguments,
@@ -62,19 +71,20 @@ Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
   if (buffer.key.empty()) return constant(compute());
   const std::string key =
       text("{}, {} at {}, {}", buffer.key, source.info, source.offset, kernel->name());
-  return constant(target_.weights.get(key, compute), key);
+  return add_buffer({Buffer::Kind::Constant, 0, target_.weights.get(key, compute), key}, result);
 }
 
 void Assembler::copy(const Operand& from, const Operand& to) {
   if (from == to || to.info.elements() == 0) return;
-  add(make<CopyKernel>(from.info, to.info), {{Slot::Src0, from}, {Slot::Dst0, to}});
+  const Operand source = arranged(from, Arrangement::Any);
+  add(make<CopyKernel>(source.info, to.info), {{Slot::Src0, source}, {Slot::Dst0, to}});
 }
 
 Operand Assembler::arranged(const Operand& operand, Arrangement arrangement) {
   if (!operand) return operand;
-  const Buffer& buffer = program_.buffers[operand.buffer];
-  const bool misaligned = buffer.kind == Buffer::Kind::Constant && !is_aligned(buffer.constant);
-  if (!misaligned && satisfies(operand.info, arrangement)) return operand;
+  if (!program_.buffers[operand.buffer].is_original && satisfies(operand.info, arrangement)) {
+    return operand;
+  }
 
   auto& copies = copies_[operand.buffer];
   const auto found = std::ranges::find(copies, operand, &std::pair<Operand, Operand>::first);

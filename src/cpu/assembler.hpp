@@ -40,8 +40,11 @@ class Assembler {
 
   Operand temporary(const TensorInfo& info);
   Operand external(const TensorInfo& info);
-  /// What is derived from a constant with a key is cached under that key.
-  Operand constant(const Tensor& tensor, std::string key = {});
+  Operand constant(const Tensor& tensor);
+  /// A constant of the model. What is derived from it is cached under `key`.
+  Operand weights(const Tensor& tensor, std::string key);
+  /// For a view that changes from plan to plan: nothing that is derived from it is cached.
+  Operand uncached(const Operand& operand);
 
   template <std::derived_from<EngineKernel> K, class... Args>
   std::unique_ptr<K> make(const Args&... args) const {
@@ -57,7 +60,8 @@ class Assembler {
 
   /// Adds nothing if `from` is `to`.
   void copy(const Operand& from, const Operand& to);
-  /// The operand itself if it is aligned and so arranged, and else a dense copy, made only once.
+  /// The operand itself if a step may read it and it is so arranged, and else a dense copy, made
+  /// only once.
   Operand arranged(const Operand& operand, Arrangement arrangement);
   /// A view if the strides allow one, and else of a dense copy.
   Operand reshape(const Operand& operand, const Shape& shape);

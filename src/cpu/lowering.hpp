@@ -29,7 +29,7 @@ struct Site {
   Assembler& assembler;
   /// As `infer` saw them.
   ops::Operands operands;
-  /// Where they are, at any strides. A constant may not be aligned.
+  /// Where they are, at any strides. Only `derive` may read the model's constants from here.
   std::vector<Operand> inputs;
   const ops::Infos& outputs;
   /// For each output, where it is wanted in the end, if that is settled.

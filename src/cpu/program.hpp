@@ -24,6 +24,8 @@ struct Buffer {
   Tensor constant{};
   /// For a constant of the model, or one made from it: its name in the weight cache.
   std::string key{};
+  /// Whether it may lie in the model's file: unaligned, and not for a run to depend on.
+  bool is_original = false;
 };
 
 /// A tensor inside a buffer. A default one is an optional tensor that is left out.

@@ -22,7 +22,8 @@ class WeightCache {
   }
 
  private:
-  std::mutex mutex_;
+  /// While `make` waits for a host's scheduler, that may hand its thread another session to plan.
+  std::recursive_mutex mutex_;
   std::unordered_map<std::string, Tensor> tensors_;
 };
 

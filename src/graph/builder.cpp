@@ -39,8 +39,8 @@ ops::Value Builder::add_input(const ops::Outline& outline) {
 }
 
 ops::Value Builder::add_constant(Tensor tensor) {
-  // Lists and scalars are read in place by shape inference, so they are always aligned.
-  if (tensor.info().rank() <= 1) tensor = aligned(tensor);
+  // Shape inference reads lists and scalars whenever shapes change, so they leave the file.
+  if (tensor.info().rank() <= 1) tensor = Tensor::copy_of(tensor);
   return add_value({.outline = {tensor.type(), tensor.shape()}, .constant = tensor});
 }
 

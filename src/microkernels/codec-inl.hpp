@@ -76,6 +76,15 @@ struct HalfCodec {
   std::int32_t zero_point = 0;
 };
 
+/// x rounded half to even, and saturated at ±256, which is as far as a code is from a zero point.
+HWY_INLINE auto nearest_step(Floats x) {
+  // Adding this does the rounding, and leaves the integer in the sum's low bits.
+  const Floats magic = splat(0x1.8p23F);
+  const hn::RebindToSigned<FloatTag> words;
+  const Floats rounded = hn::Add(clamp(x, splat(-256), splat(256)), magic);
+  return hn::Sub(hn::BitCast(words, rounded), hn::BitCast(words, magic));
+}
+
 /// Computes 8-bit codes as the real numbers that they stand for. No step is fused or approximate,
 /// so every tier gives the same bytes.
 template <class Code>
@@ -95,13 +104,8 @@ struct QuantizedCodec {
   /// Saturates; NaN gives the zero point.
   template <class Lanes>
   HWY_INLINE void store(Lanes lanes, Floats v, Code* to) const {
-    // Adding this rounds to even, and leaves the integer in the sum's low bits.
-    constexpr float magic = 0x1.8p23F;
-    constexpr std::int32_t magic_bits = 0x4b400000;
-    const Floats steps = hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(1 / scale)));
-    const Floats rounded = hn::Add(clamp(steps, splat(-256), splat(256)), splat(magic));
-    const auto codes =
-        hn::Sub(hn::BitCast(Words(), rounded), hn::Set(Words(), magic_bits - zero_point));
+    const auto steps = nearest_step(hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(1 / scale))));
+    const auto codes = hn::Add(steps, hn::Set(Words(), zero_point));
     lanes.store(hn::DemoteTo(Codes(), codes), Codes(), to);
   }
 

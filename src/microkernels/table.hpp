@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <span>
+#include <type_traits>
 
-#include "muntin/cpu_info.hpp"
+#include "muntin/cpu/selection.hpp"
 
 /// @file
 /// Micro-kernels are the innermost loops. They never allocate, throw, start threads, or touch a
@@ -13,21 +15,17 @@
 namespace muntin::micro {
 
 template <class Function>
-struct Row {
-  const char* name;
-  Isa isa;
-  /// Null if this build has no code for the tier.
-  Function function;
-};
+using Row = cpu::Microkernel<Function>;
 
 template <class Function>
 using Table = std::span<const Row<Function>>;
 
-/// The first row that tier `isa` can run. Every table ends in a portable row.
+/// The first row for `type` that tier `isa` can run. Each of a table's types has a portable row.
 template <class AnyRow>
-const AnyRow& select(std::span<const AnyRow> table, Isa isa) {
-  return *std::ranges::find_if(
-      table, [&](const AnyRow& row) { return row.function != nullptr && includes(isa, row.isa); });
+const AnyRow& select(std::span<const AnyRow> table, Isa isa, DataType type = DataType::F32) {
+  return *std::ranges::find_if(table, [&](const AnyRow& row) {
+    return row.function != nullptr && row.type == type && includes(isa, row.isa);
+  });
 }
 
 struct Extent {
@@ -35,10 +33,32 @@ struct Extent {
   Index columns = 0;
 };
 
-/// Contiguous rows that start `stride` elements apart.
+/// Contiguous rows that start `stride` elements apart. T is void where a table's row knows the
+/// type.
 template <class T>
 struct Rows {
   T* operator[](Index row) const { return data + (row * stride); }
+
+  /// The rows from this row and column on. Null stays null.
+  Rows from(Index row, Index column,
+            Index element_size = sizeof(std::conditional_t<std::is_void_v<T>, char, T>)) const {
+    using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+    if (data == nullptr) return *this;
+    return {reinterpret_cast<T*>(reinterpret_cast<Byte*>(data) +
+                                 (((row * stride) + column) * element_size)),
+            stride};
+  }
+
+  template <class U>
+  Rows<U> as() const {
+    return {static_cast<U*>(data), stride};
+  }
+  /// To const, or to void.
+  template <class U>
+    requires std::is_convertible_v<T*, U*>
+  operator Rows<U>() const {
+    return as<U>();
+  }
 
   T* data = nullptr;
   Index stride = 0;

@@ -16,15 +16,20 @@
   ROW("avx2_", Isa::Avx2, HWY_CHOOSE_AVX2(function), __VA_ARGS__) \
   ROW("portable_", Isa::Portable, &HWY_STATIC_DISPATCH(function), __VA_ARGS__)
 
-#define MUNTIN_PLAIN_ROW(prefix, tier, function, name) {prefix name, tier, function},
+#define MUNTIN_TYPED_ROW(prefix, tier, function, name, type) \
+  {prefix name, tier, function, DataType::type},
 
-/// A table with one row for each tier of `function`.
-#define MUNTIN_TABLE(Function, function)                              \
-  []() -> Table<Function> {                                           \
-    static constexpr Row<Function> rows[] = {                         \
-        MUNTIN_FOR_EACH_TIER(MUNTIN_PLAIN_ROW, function, #function)}; \
-    return rows;                                                      \
+/// The rows of `function`, which serves `type`: one for each tier.
+#define MUNTIN_TYPE(type, function) \
+  MUNTIN_FOR_EACH_TIER(MUNTIN_TYPED_ROW, function, #function, type)
+
+/// A table of the rows that several MUNTIN_TYPEs give, or of one function's for F32.
+#define MUNTIN_TYPED_TABLE(Function, ...)                  \
+  []() -> Table<Function> {                                \
+    static constexpr Row<Function> rows[] = {__VA_ARGS__}; \
+    return rows;                                           \
   }()
+#define MUNTIN_TABLE(Function, function) MUNTIN_TYPED_TABLE(Function, MUNTIN_TYPE(F32, function))
 
 /// For a lambda in a micro-kernel.
 #define MUNTIN_INLINE __attribute__((always_inline)) HWY_ATTR

@@ -18,12 +18,6 @@ void Attributes::set(Attribute attribute) {
   attributes_.push_back(std::move(attribute));
 }
 
-void Attributes::set_default(Attribute attribute) {
-  if (std::ranges::count(attributes_, attribute.name(), &Attribute::name) == 0) {
-    attributes_.push_back(std::move(attribute));
-  }
-}
-
 void Attributes::require_all_taken() const {
   if (attributes_.empty()) return;
   fail(ErrorCode::Unsupported, "it has unknown or repeated attributes: {}",

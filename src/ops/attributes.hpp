@@ -21,7 +21,7 @@ class Attributes {
   explicit Attributes(std::vector<Attribute> attributes) : attributes_(std::move(attributes)) {}
 
   void set(Attribute attribute);
-  void set_default(Attribute attribute);
+
   /// For an attribute that cannot change the result.
   void ignore(std::string_view name) { take_any(name); }
   void require_all_taken() const;

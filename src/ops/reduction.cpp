@@ -161,7 +161,10 @@ Infos Reduce::infer(const Operands& inputs) const {
 }
 
 Outline Reduce::outline(Outlines inputs, int output) const {
-  return keeps_axes ? Operator::outline(inputs, output) : Outline{inputs[0].type};
+  const bool names_no_axis =
+      inputs.size() < 2 || inputs[1].type == DataType::Unknown || inputs[1].elements() == 0;
+  if (keeps_axes || (names_no_axis && !defaults_to_all)) return Operator::outline(inputs, output);
+  return names_no_axis ? Outline::of_rank(inputs[0].type, 0) : Outline{inputs[0].type};
 }
 
 void Reduce::evaluate(const Operands& inputs, Results outputs) const {

@@ -5,8 +5,10 @@
 #include <numeric>
 
 #include "core/math.hpp"
+#include "ops/cast.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
+#include "ops/unary.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -98,6 +100,8 @@ double source_position(Resize::Mapping mapping, const Stretch& stretch, double x
     case PytorchHalfPixel: return is_single ? 0 : centred;
     case TensorflowHalfPixel: return centred + 0.5;
     case AlignCorners: return is_single ? 0 : x * (input - 1) / (stretch.length() - 1);
+    case PytorchAlignCorners:
+      return is_single ? 0 : x * (input - 1) / static_cast<double>(stretch.output - 1);
     case Asymmetric: return stretch.unscaled(x);
     case Crop:
       return (stretch.crop_start * (input - 1)) +
@@ -176,6 +180,7 @@ Values define_resize(Call& call) {
                                                    {"pytorch_half_pixel", PytorchHalfPixel},
                                                    {"tf_half_pixel_for_nn", TensorflowHalfPixel},
                                                    {"align_corners", AlignCorners},
+                                                   {"pytorch_align_corners", PytorchAlignCorners},
                                                    {"asymmetric", Asymmetric},
                                                    {"tf_crop_and_resize", Crop}});
   op.rounding =
@@ -193,7 +198,10 @@ Values define_resize(Call& call) {
   op.excludes_outside = attributes.flag("exclude_outside");
   op.cubic_coefficient = attributes.real("cubic_coeff_a", -0.75F);
   op.extrapolation = attributes.real("extrapolation_value", 0);
-  return emit(op, call.inputs);
+  const DataType type = call[0].type();
+  if (op.filter == Filter::Nearest || is_float(type)) return emit(op, call.inputs);
+  call.inputs[0] = cast(call[0], element_size(type) <= 2 ? DataType::F32 : DataType::F64);
+  return cast(unary({Activation::Function::Round}, emit(op, call.inputs)), type);
 }
 
 constexpr auto definitions = std::to_array<Definition>({
@@ -205,7 +213,6 @@ constexpr auto definitions = std::to_array<Definition>({
 Definitions resize_definitions() { return definitions; }
 
 Infos Resize::infer(const Operands& inputs) const {
-  if (filter != Filter::Nearest) require_float(inputs.type(0));
   Shape shape = inputs.shape(0);
   for (const Stretch& stretch : stretches_of(*this, inputs)) shape[stretch.axis] = stretch.output;
   return {with_shape(inputs.info(0), shape)};
@@ -214,6 +221,7 @@ Infos Resize::infer(const Operands& inputs) const {
 std::vector<Resampling> Resize::resamplings(const Operands& inputs) const {
   std::vector<Resampling> result;
   for (const Stretch& stretch : stretches_of(*this, inputs)) {
+    if (mapping != Mapping::Crop && stretch.scale() == 1) continue;
     Resampling resampling = resample(*this, stretch);
     if (!changes_nothing(resampling, stretch.input)) result.push_back(std::move(resampling));
   }

@@ -27,7 +27,8 @@ struct Resize final : Operator {
     HalfPixelSymmetric,
     PytorchHalfPixel,
     TensorflowHalfPixel,
-    AlignCorners,
+    AlignCorners,         ///< By the length that the scale gives, which may be fractional.
+    PytorchAlignCorners,  ///< By the output's size.
     Asymmetric,
     Crop,
   };

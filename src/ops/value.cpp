@@ -12,8 +12,8 @@ int Value::rank() const {
   const std::optional<int> rank = outline().rank();
   if (!rank) {
     fail(ErrorCode::Unsupported,
-         "the rank of its input must be known when the model is loaded; declare the shapes of the "
-         "model's inputs");
+         "the rank of its input must be known when the model is loaded; declare the ranks of the "
+         "model's inputs, and give each Squeeze its axes");
   }
   return *rank;
 }

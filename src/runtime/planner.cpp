@@ -52,7 +52,7 @@ class Planner {
     const auto [entry, is_new] = values_.try_emplace(value);
     if (const auto& constant = graph_.values[value].constant; is_new && constant) {
       const char* version = assembler_.target().references_only ? "imported" : "optimised";
-      entry->second = {*constant, assembler_.constant(*constant, text("{} {}", version, value))};
+      entry->second = {*constant, assembler_.weights(*constant, text("{} {}", version, value))};
     }
     return entry->second;
   }

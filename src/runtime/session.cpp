@@ -82,6 +82,10 @@ class Session::State {
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       runtime::check_input(network.inputs[i], inputs[i].info());
       runtime::check_memory("input", network.inputs[i], inputs[i]);
+      // Only the bits must agree; what they mean is for the model to say.
+      const TensorInfo info(inputs[i].shape(), network.inputs[i].type,
+                            network.inputs[i].quantization);
+      inputs[i] = {inputs[i].data(), info.with_strides(inputs[i].info().strides())};
     }
   }
 
@@ -109,12 +113,12 @@ Device parse_device(std::string_view name) {
   return Device::Cpu;
 }
 
-const Tensor& Outputs::operator[](std::size_t index) const {
+const Tensor& Outputs::operator[](std::size_t index) const& {
   require(index < size(), "there is no output {} among {}", index, size());
   return tensors_[index];
 }
 
-const Tensor& Outputs::operator[](std::string_view name) const {
+const Tensor& Outputs::operator[](std::string_view name) const& {
   return tensors_[runtime::find_spec("output", specs_ ? Specs(*specs_) : Specs(), name)];
 }
 

@@ -1,83 +1,110 @@
 #include "microkernels/gemm/gemm.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "core/math.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
-#include "support/random.hpp"
+#include "support/typed.hpp"
 
 namespace muntin::test {
 namespace {
 
-void check_strip(const micro::GemmKernel& kernel, micro::Extent extent, Random& random) {
+/// Random elements in guarded memory, and their values.
+struct Operand {
+  Operand(DataType type, Index count, Random& random)
+      : tensor(random_tensor({{count}, type}, random, 1)), values(stored_values(tensor)) {}
+
+  template <class T>
+  const T* data() const {
+    return data_of<T>(tensor);
+  }
+
+  Tensor tensor;
+  std::vector<double> values;
+};
+
+template <class Sum>
+void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Random& random) {
+  using enum DataType;
+  constexpr bool is_integer = std::is_integral_v<Sum>;
+  constexpr Index per_step = is_integer ? 2 : 1;
   const Index width = kernel.panel_width;
   const Index segments = random.between(1, 3);
   const Index depth = random.between(1, 13);
-  const Index offset = random.between(0, 2);
+  const Index steps = segments * depth;
   const Index stride = extent.columns + random.between(0, 2);
   const Index c_size = ((extent.rows - 1) * stride) + extent.columns;
 
-  std::vector<Guarded<float>> runs;
-  const Guarded<const float*> a(segments * extent.rows);
-  for (const float*& run : a) run = runs.emplace_back(random.reals(offset + depth)).data();
-  const Guarded b(random.reals(round_up(extent.columns, width) * segments * depth));
-  const Guarded bias(random.reals(extent.columns));
-  const Guarded addend(random.reals(c_size));
-  const Guarded<float> c(c_size);
-  const micro::GemmStrip strip{.a = {a.data(), extent.rows},
-                               .a_offset = offset,
-                               .segments = segments,
-                               .depth = depth,
-                               .b = {b.data(), segments * depth * width},
-                               .bias = random.coin() ? bias.data() : nullptr,
-                               .addend = {random.coin() ? addend.data() : nullptr, stride},
-                               .c = {c.data(), stride},
-                               .extent = extent,
-                               .clamps = random.coin(),
-                               .min = -0.5F,
-                               .max = 1,
-                               .upcoming = b.data()};
+  std::vector<Operand> runs;
+  const Guarded<const Sum*> a(segments * extent.rows);
+  for (const Sum*& run : a)
+    run = runs.emplace_back(is_integer ? S16 : F32, depth * per_step, random).template data<Sum>();
+  const Operand b(is_integer                 ? S8
+                  : kernel.weight_bytes == 2 ? F16
+                                             : F32,
+                  round_up(extent.columns, width) * steps * per_step, random);
+  const Operand bias(data_type_of<Sum>, extent.columns, random);
+  const Operand addend(data_type_of<Sum>, c_size, random);
+  const Guarded<Sum> c(c_size);
+  const micro::GemmStrip<Sum> strip{
+      .a = {a.data(), extent.rows},
+      .segments = segments,
+      .depth = depth,
+      .b = {b.data<std::byte>(), steps * width * kernel.weight_bytes},
+      .bias = random.coin() ? bias.data<Sum>() : nullptr,
+      .addend = {random.coin() ? addend.data<Sum>() : nullptr, stride},
+      .c = {c.data(), stride},
+      .extent = extent,
+      .clamps = !is_integer && random.coin(),
+      .min = -1,
+      .max = 2};
   kernel.function(strip);
 
   for (Index i = 0; i < c_size; ++i) {
     const Index m = i / stride;
     const Index n = i % stride;
     if (n >= extent.columns) {
-      ASSERT_TRUE(std::isnan(c[i])) << "it wrote between rows";
+      ASSERT_EQ(std::bit_cast<std::int32_t>(c[i]), -1) << "it wrote between rows";
       continue;
     }
-    double sum =
-        (strip.bias != nullptr ? bias[n] : 0.0) + (strip.addend.data != nullptr ? addend[i] : 0.0);
+    double sum = (strip.bias != nullptr ? bias.values[n] : 0) +
+                 (strip.addend.data != nullptr ? addend.values[i] : 0);
     double magnitude = 2;
-    for (Index k = 0; k < segments * depth; ++k) {
-      const double term = double{strip.a[k / depth][m][offset + (k % depth)]} *
-                          strip.b[n / width][(k * width) + (n % width)];
+    for (Index element = 0; element < steps * per_step; ++element) {
+      const Index k = element / per_step;
+      const Index weight = (((n / width * steps) + k) * width) + (n % width);
+      const double term = runs[(k / depth * extent.rows) + m].values[element % (depth * per_step)] *
+                          b.values[(weight * per_step) + (element % per_step)];
       sum += term;
       magnitude += std::abs(term);
     }
     if (strip.clamps) sum = std::clamp<double>(sum, strip.min, strip.max);
-    const auto roundings = static_cast<double>((segments * depth) + 2);
+    if (is_integer) sum = static_cast<std::int32_t>(static_cast<Index>(sum));
+    const double roundings = is_integer ? 0 : steps + 2;
     ASSERT_TRUE(is_within(roundings * unit_roundoff * magnitude, c[i], sum)) << m << ", " << n;
   }
 }
 
-TEST(GemmMicrokernel, MatchesFloat64AtEveryHeightAndTail) {
+TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
   Random random;
-  for_each_usable(micro::gemm_table(), [&](const micro::GemmKernel& kernel) {
+  const auto check = [&](const auto& kernel) {
     for (Index rows = 1; rows <= kernel.rows; ++rows) {
       for (Index columns = 1; columns <= (6 * kernel.panel_width) + 1; ++columns) {
         SCOPED_TRACE(text("{} x {}", rows, columns));
         check_strip(kernel, {rows, columns}, random);
       }
     }
-  });
+  };
+  for_each_usable(micro::gemm_table(), check);
+  for_each_usable(micro::integer_gemm_table(), check);
 }
 
-TEST(GemmMicrokernel, AClampKeepsNaN) {
-  for_each_usable(micro::gemm_table(), [](const micro::GemmKernel& kernel) {
+TEST(GemmMicrokernels, AClampKeepsNaN) {
+  for_each_usable(micro::gemm_table(), [](const micro::GemmKernel<float>& kernel) {
     const float* a = &not_a_number;
-    const std::vector<float> b(kernel.panel_width, 1);
+    const std::vector<std::byte> b(kernel.panel_width * kernel.weight_bytes, std::byte{0x3c});
     float c = 0;
     kernel.function({.a = {&a},
                      .segments = 1,
@@ -87,8 +114,7 @@ TEST(GemmMicrokernel, AClampKeepsNaN) {
                      .extent = {1, 1},
                      .clamps = true,
                      .min = 0,
-                     .max = 6,
-                     .upcoming = b.data()});
+                     .max = 6});
     EXPECT_TRUE(std::isnan(c));
   });
 }

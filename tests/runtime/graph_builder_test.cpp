@@ -44,7 +44,7 @@ TEST(GraphBuilder, CopiesConstantsAndStaysUsable) {
 
   const Tensor input = scalar_tensor(-6.0F);
   EXPECT_EQ(Session(first).run({{"x", input}}).size(), 1);
-  EXPECT_EQ(Session(graph.build()).run({{"x", input}})["leaky"].values<float>()[0], -3);
+  EXPECT_EQ(stored_values(Session(graph.build()).run({{"x", input}})["leaky"])[0], -3);
 }
 
 TEST(GraphBuilder, AMistakeIsNamedAndChangesNothing) {

@@ -68,8 +68,6 @@ class Kernel : public muntin::Kernel {
                        const ThreadInfo& info) const = 0;
 
  private:
-  void check_tensor(const TensorPack& tensors, const Expectation& expected) const;
-
   std::vector<Expectation> expected_;
   TensorPack bound_;
   std::optional<Isa> isa_;

@@ -1,6 +1,7 @@
 #include "cpu/gemm/driver.hpp"
 
 #include <array>
+#include <tuple>
 
 #include "core/math.hpp"
 #include "core/memory.hpp"
@@ -9,8 +10,6 @@
 namespace muntin::cpu {
 namespace {
 
-constexpr Index word_bytes = 4;
-
 /// The size of the fewest equal pieces, none above `most`, that cover `total`; a multiple of
 /// `unit`.
 Index even_piece(Index total, Index most, Index unit = 1) {
@@ -18,122 +17,165 @@ Index even_piece(Index total, Index most, Index unit = 1) {
   return unit * ceil_div(units, ceil_div(units, std::max<Index>(most / unit, 1)));
 }
 
-/// Calls `visit(piece)` for consecutive pieces of `range`.
+/// Calls `visit(piece)` for consecutive pieces of `range`. An empty range is one empty piece.
 template <class Visitor>
 void for_each_piece(Range range, Index size, const Visitor& visit) {
-  for (Index first = range.first; first < range.end(); first += size) {
+  Index first = range.first;
+  do {
     visit(Range{first, std::min(size, range.end() - first)});
-  }
+  } while ((first += size) < range.end());
 }
 
-/// How a rectangle of the product is cut. From the outside in, the loops are: blocks of C, which
+/// How a rectangle of the product is cut. From the outside in, the loops are: blocks of sums, which
 /// stay in L2; blocks of K, whose A stays in L2; groups of panels, which stay in L1 if K is short;
 /// and strips of rows.
 struct Blocking {
-  Blocking(const GemmProblem& problem, micro::Extent extent, const CpuInfo& cpu) {
-    const micro::GemmKernel& kernel = problem.kernel;
-    stretch = even_piece(problem.a.depth, kernel.depth_block, 4);
+  template <class Sum>
+  Blocking(const micro::GemmKernel<Sum>& kernel, const GemmJob<Sum>& job, micro::Extent extent,
+           const CpuInfo& cpu) {
+    const Index whole_depth = job.segments * job.depth;
+    const Index width = kernel.panel_width;
+    stretch = even_piece(std::max<Index>(job.depth, 1), kernel.depth_block, 4);
     segments =
-        even_piece(problem.a.segments, std::min(kernel.depth_block / stretch, most_block_segments));
+        even_piece(job.segments, std::min(kernel.depth_block / stretch, most_block_segments));
     const Index depth = segments * stretch;
-    const Index l2_words = cpu.l2_bytes / word_bytes;
-    rows = even_piece(extent.rows, std::min(l2_words / 2 / depth, most_block_rows), kernel.rows);
+    is_one_pass = depth >= whole_depth;
+    const Index rows_in_l2 = cpu.l2_bytes / 2 / (depth * Index{sizeof(Sum)});
+    rows = even_piece(extent.rows, std::min(rows_in_l2, most_block_rows), kernel.rows);
+    streams_a = extent.rows >= 2 * most_block_rows &&
+                whole_depth * extent.columns * kernel.weight_bytes <= cpu.l2_bytes / 2;
 
-    const Index panels = std::max<Index>(cpu.l1_bytes / word_bytes / depth / kernel.panel_width, 1);
-    const Index weights = problem.a.segments * problem.a.depth * extent.columns;
-    streams_a = extent.rows >= 2 * most_block_rows && weights <= l2_words / 2;
     // A single strip reuses no weights, and does better with many panels in flight.
-    const bool is_one_group = streams_a || extent.rows <= kernel.rows;
+    const bool wants_all = streams_a || extent.rows <= kernel.rows;
+    const Index in_l1 = cpu.l1_bytes / (depth * kernel.weight_bytes);
+    const Index most_columns = staged_sums / (is_one_pass ? kernel.rows : rows);
     group =
-        is_one_group ? round_up(extent.columns, kernel.panel_width) : panels * kernel.panel_width;
-    const bool visits_c_once = depth >= problem.a.segments * problem.a.depth;
-    columns =
-        visits_c_once ? extent.columns : even_piece(extent.columns, l2_words / 4 / rows, group);
+        even_piece(extent.columns, std::min(wants_all ? most_columns : in_l1, most_columns), width);
+    columns = is_one_pass ? extent.columns : even_piece(extent.columns, most_columns, group);
   }
 
   Index rows;
   Index columns;
-  /// A block of K is several whole segments, or a stretch of one.
   Index segments;
   Index stretch;
   /// In columns.
   Index group;
+  /// Whether K is one block, so that each sum is visited once.
+  bool is_one_pass;
   /// Whether all weights stay in L2 under a tall A, so that it is A that comes from far away.
   bool streams_a;
 };
 
-/// One block of K, added to one block of C.
+/// One block of K, added to one block of sums.
+template <class Sum>
 class Pass {
  public:
-  Pass(const GemmProblem& problem, micro::Rows<const float* const> a, Range segments, Range stretch)
-      : problem_(problem),
-        width_(problem.kernel.panel_width),
-        whole_depth_(problem.a.segments * problem.a.depth),
-        k_{(segments.first * problem.a.depth) + stretch.first, segments.count * stretch.count},
-        a_(a),
-        strip_{.a_offset = stretch.first,
-               .segments = segments.count,
-               .depth = stretch.count,
-               .clamps = is_last() && problem.epilogue.clamps(),
-               .min = problem.epilogue.min(),
-               .max = problem.epilogue.max()} {}
+  Pass(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, const Blocking& blocking,
+       const DepthBlock& block, Range columns)
+      : kernel_(kernel),
+        job_(job),
+        blocking_(blocking),
+        rows_(block.rows),
+        columns_(columns),
+        k_((block.segments.first * job.depth) + block.stretch.first,
+           block.segments.count * block.stretch.count),
+        is_last_(k_.end() == job.segments * job.depth),
+        strip_{.segments = block.segments.count, .depth = block.stretch.count} {
+    job.locate(block, {table_.data(), most_block_rows});
+    strip_.clamps = is_last_ && job.clamp;
+    if (job.clamp) std::tie(strip_.min, strip_.max) = *job.clamp;
+  }
 
-  void run(Range rows, Range columns, const Blocking& blocking) {
-    for_each_piece(columns, blocking.group, [&](Range group) {
-      const float* next = group.end() < columns.end() ? weights(group.end(), k_.first)
-                                                      : weights(columns.first, k_.end());
-      run_group(rows, group, blocking.streams_a ? nullptr : next);
-    });
+  void run() {
+    for_each_piece(columns_, blocking_.group, [&](Range group) { run_group(group); });
   }
 
  private:
-  bool is_first() const { return k_.first == 0; }
-  bool is_last() const { return k_.end() == whole_depth_; }
-
-  const float* weights(Index column, Index k) const {
-    return problem_.b + (column * whole_depth_) + (k * width_);
+  const std::byte* weights(Index column, Index k) const {
+    const Index before = (column * job_.segments * job_.depth) + (k * kernel_.panel_width);
+    return job_.b + (before * kernel_.weight_bytes);
   }
 
-  /// Each strip prefetches its share of `next_weights`, or else the rows of the strip after it.
-  void run_group(Range rows, Range group, const float* next_weights) {
-    const micro::Rows<float> c = problem_.c;
-    const auto addend = is_first() ? problem_.residual : micro::Rows<const float>{c.data, c.stride};
-    // Strips differ by one row at most: a last one of a single row would be bound by latency.
-    const Index strips = ceil_div(rows.count, problem_.kernel.rows);
-    const Index low = rows.count / strips;
-    const Index higher_strips = rows.count % strips;
+  /// Where the sums from row m of the block and from `column` on are kept.
+  micro::Rows<Sum> sums_at(Index m, Index column) const {
+    if (job_.staging == nullptr) return {job_.c[rows_.first + m] + column, job_.c.stride};
+    if (blocking_.is_one_pass) return {job_.staging, blocking_.group};
+    return {job_.staging + (m * blocking_.columns) + (column - columns_.first), blocking_.columns};
+  }
 
-    strip_.b = {weights(group.first, k_.first), whole_depth_ * width_};
-    if (is_first() && problem_.bias != nullptr) strip_.bias = problem_.bias + group.first;
-    const Index prefetches = std::max<Index>(group.count * k_.count / (4 * width_), 1);
-    const Index wanted = next_weights != nullptr ? ceil_div(group.count * k_.count, strips)
-                                                 : (low + 1) * strip_.depth;
-    strip_.upcoming_step = std::min(ceil_div(wanted, prefetches), memory_alignment / word_bytes);
+  micro::Rows<const Sum> addend_at(Index m, Index column) const {
+    if (k_.first > 0) return sums_at(m, column);
+    if (job_.addend.data == nullptr) return {};
+    return {job_.addend[rows_.first + m] + column, job_.addend.stride};
+  }
+
+  /// Each strip prefetches its share of the next group's weights, or the rows of the next strip.
+  void run_group(Range group) {
+    // Strips differ by one row at most: a last one of a single row would be bound by latency.
+    const Index strips = ceil_div(rows_.count, kernel_.rows);
+    const Index low = rows_.count / strips;
+    const Index higher_strips = rows_.count % strips;
+
+    strip_.b = {weights(group.first, k_.first), weights(kernel_.panel_width, 0) - job_.b};
+    if (k_.first == 0 && job_.bias != nullptr) strip_.bias = job_.bias + group.first;
+    const std::byte* next_weights = group.end() < columns_.end()
+                                        ? weights(group.end(), k_.first)
+                                        : weights(columns_.first, k_.end());
+    const Index prefetches = std::max<Index>(group.count * k_.count / (4 * kernel_.panel_width), 1);
+    const Index wanted = blocking_.streams_a
+                             ? (low + 1) * strip_.depth * Index{sizeof(Sum)}
+                             : ceil_div(group.count * k_.count * kernel_.weight_bytes, strips);
+    strip_.upcoming_step = std::min(ceil_div(wanted, prefetches), memory_alignment);
+    const Sum* const* last_segment = &table_[(strip_.segments - 1) * most_block_rows];
+
     for (Index index = 0, m = 0; index < strips; ++index) {
-      const Index row = rows.first + m;
-      strip_.extent = {low + (index < higher_strips ? 1 : 0), group.count};
-      strip_.a = {a_.data + m, a_.stride};
-      strip_.c = {c[row] + group.first, c.stride};
-      if (addend.data != nullptr) strip_.addend = {addend[row] + group.first, addend.stride};
-      m += strip_.extent.rows;
+      const Range rows(rows_.first + m, low + (index < higher_strips ? 1 : 0));
+      strip_.extent = {rows.count, group.count};
+      strip_.a = {&table_[m], most_block_rows};
+      strip_.c = sums_at(m, group.first);
+      strip_.addend = addend_at(m, group.first);
+      m += rows.count;
       strip_.upcoming =
-          next_weights != nullptr
-              ? next_weights + (index * prefetches * strip_.upcoming_step)
-              : a_[strip_.segments - 1][std::min(m, rows.count - 1)] + strip_.a_offset;
-      problem_.kernel.function(strip_);
-      if (is_last()) problem_.epilogue.finish(strip_.c, strip_.extent);
+          blocking_.streams_a
+              ? reinterpret_cast<const std::byte*>(last_segment[std::min(m, rows_.count - 1)])
+              : next_weights + (index * prefetches * strip_.upcoming_step);
+      kernel_.function(strip_);
+      if (is_last_) job_.finish(strip_.c, rows, group);
     }
   }
 
-  const GemmProblem& problem_;
-  Index width_;
-  Index whole_depth_;
+  const micro::GemmKernel<Sum>& kernel_;
+  GemmJob<Sum>& job_;
+  const Blocking& blocking_;
+  Range rows_;
+  Range columns_;
   Range k_;
-  micro::Rows<const float* const> a_;
-  micro::GemmStrip strip_;
+  bool is_last_;
+  micro::GemmStrip<Sum> strip_;
+  std::array<const Sum*, most_block_segments * most_block_rows> table_;
 };
 
 }  // namespace
+
+template <class Sum>
+void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
+              const CpuInfo& cpu) {
+  const Blocking blocking(kernel, job, {rows.count, columns.count}, cpu);
+  for_each_piece(rows, blocking.rows, [&](Range block_rows) {
+    for_each_piece(columns, blocking.columns, [&](Range block_columns) {
+      for_each_piece({0, job.segments}, blocking.segments, [&](Range segments) {
+        for_each_piece({0, job.depth}, blocking.stretch, [&](Range stretch) {
+          Pass(kernel, job, blocking, {block_rows, segments, stretch}, block_columns).run();
+        });
+      });
+    });
+  });
+}
+
+template void multiply(const micro::GemmKernel<float>&, GemmJob<float>&, Range, Range,
+                       const CpuInfo&);
+template void multiply(const micro::GemmKernel<std::int32_t>&, GemmJob<std::int32_t>&, Range, Range,
+                       const CpuInfo&);
 
 Split split_product(const Shape& result, int threads) {
   using enum Split::Strategy;
@@ -145,22 +187,6 @@ Split split_product(const Shape& result, int threads) {
   if (rows >= 4 * enough_rows) return {Dynamic, Window::Y};
   if (rows >= enough_rows || result[-2] > result[-1]) return {Static, Window::Y};
   return {Dynamic, Window::X};
-}
-
-void multiply(const GemmProblem& problem, Range rows, Range columns, const CpuInfo& cpu) {
-  const Blocking blocking(problem, {rows.count, columns.count}, cpu);
-  std::array<const float*, most_block_segments * most_block_rows> table;
-  for_each_piece(rows, blocking.rows, [&](Range block_rows) {
-    for_each_piece(columns, blocking.columns, [&](Range block_columns) {
-      for_each_piece({0, problem.a.segments}, blocking.segments, [&](Range segments) {
-        problem.a.locate(block_rows, segments, {table.data(), most_block_rows});
-        for_each_piece({0, problem.a.depth}, blocking.stretch, [&](Range stretch) {
-          Pass(problem, {table.data(), most_block_rows}, segments, stretch)
-              .run(block_rows, block_columns, blocking);
-        });
-      });
-    });
-  });
 }
 
 }  // namespace muntin::cpu

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "cpu/kernels/epilogue.hpp"
+#include <optional>
+#include <utility>
+
 #include "microkernels/gemm/gemm.hpp"
 #include "muntin/cpu/kernel.hpp"
 
@@ -8,47 +10,63 @@ namespace muntin::cpu {
 
 /// The indices from `first` on, `count` of them.
 struct Range {
+  Range() = default;
+  Range(Index first, Index count) : first(first), count(count) {}
+  Range(const Window::Dimension& dimension)
+      : Range(dimension.start, dimension.end - dimension.start) {}
+
   Index end() const { return first + count; }
 
   Index first = 0;
   Index count = 0;
 };
 
-/// The left operand of a product. Each of its rows is `segments` runs of `depth` elements.
-class RowSource {
- public:
-  RowSource(Index segments, Index depth) : segments(segments), depth(depth) {}
-  virtual ~RowSource() = default;
-
-  /// Sets table[s][m] to the start of segment `segments.first + s` of row `rows.first + m`. The
-  /// pointers hold until the next call.
-  virtual void locate(Range rows, Range segments, micro::Rows<const float*> table) const = 0;
-
-  const Index segments;
-  const Index depth;
+/// A part of A: some rows, and either several whole segments or a stretch of one.
+struct DepthBlock {
+  Range rows;
+  Range segments;
+  Range stretch;
 };
 
-/// C = epilogue(A·B + bias + residual), for matrices whose origins these pointers are.
-struct GemmProblem {
-  const micro::GemmKernel& kernel;
-  const RowSource& a;
-  /// Panels, as `PackKernel` writes them.
-  const float* b;
-  /// Both are optional. The residual may be C itself.
-  const float* bias;
-  micro::Rows<const float> residual;
-  micro::Rows<float> c;
-  const Epilogue& epilogue;
-};
-
-/// The most rows and segments that one `locate` is asked for.
+/// The most rows and segments in one `DepthBlock`.
 inline constexpr Index most_block_rows = 192;
 inline constexpr Index most_block_segments = 12;
+/// The size of `GemmJob::staging`.
+inline constexpr Index staged_sums = Index{32} << 10;
 
-/// The one GEMM driver: computes a rectangle of C, in blocks that suit the caches. `columns` starts
-/// on a panel. K is always cut in the same places, so an element's bits do not depend on the
-/// rectangle that it is in.
-void multiply(const GemmProblem& problem, Range rows, Range columns, const CpuInfo& cpu);
+/// One matrix product for the driver: sums = A·B + bias + addend. A kernel derives from it, to say
+/// where A is and what becomes of the sums. Pointers are to the matrices' origins.
+template <class Sum>
+class GemmJob {
+ public:
+  virtual ~GemmJob() = default;
+
+  /// Sets table[s][m] to where the block's stretch starts, in its segment s and row m. The pointers
+  /// hold until the next call.
+  virtual void locate(const DepthBlock& block, micro::Rows<const Sum*> table) = 0;
+  /// Gets each strip of sums once it is complete, and while it is in L1.
+  virtual void finish(micro::Rows<Sum> sums, Range rows, Range columns) = 0;
+
+  /// Each row of A is `segments` runs of `depth` steps.
+  Index segments = 1;
+  Index depth = 0;
+  /// Panels, as `PackKernel` writes them.
+  const std::byte* b = nullptr;
+  /// These three are optional. The addend may be `c` itself.
+  const Sum* bias = nullptr;
+  micro::Rows<const Sum> addend;
+  std::optional<std::pair<Sum, Sum>> clamp;
+  /// Where the sums go: in `c`, or if they are only for `finish`, block by block in `staging`.
+  micro::Rows<Sum> c;
+  Sum* staging = nullptr;
+};
+
+/// The one GEMM driver: computes a rectangle of the product, in blocks that suit the caches.
+/// `columns` starts on a panel. K is always cut in the same places, so an element's bits do not
+/// depend on the rectangle that it is in.
+template <class Sum>
+void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
+              const CpuInfo& cpu);
 
 /// How to share a product with the result [..., M, N] among threads.
 Split split_product(const Shape& result, int threads);

@@ -1,93 +1,87 @@
 #include "cpu/gemm/gemm_kernel.hpp"
 
-#include "core/shapes.hpp"
-
 namespace muntin::cpu {
-namespace {
 
-class MatrixRows final : public RowSource {
+class GemmKernel::Job final : public GemmJob<float> {
  public:
-  MatrixRows(micro::Rows<const float> matrix, Index depth) : RowSource(1, depth), matrix_(matrix) {}
+  Job(const GemmKernel& kernel, const Matrices& matrices, float* scratch)
+      : kernel_(kernel), matrices_(matrices), scratch_(scratch) {
+    segments = kernel.patches_ ? kernel.patches_->segments() : 1;
+    depth = kernel.patches_ ? kernel.patches_->depth() : kernel.tensors().a.shape()[-1];
+    b = matrices.b;
+    bias = static_cast<const float*>(matrices.bias);
+    if (kernel.is_staged_) {
+      staging = std::exchange(scratch_, scratch + staged_sums);
+      return;
+    }
+    addend = matrices.addend.as<const float>();
+    c = matrices.dst.as<float>();
+    if (kernel.epilogue_.clamps()) clamp = {kernel.epilogue_.min(), kernel.epilogue_.max()};
+  }
 
-  void locate(Range rows, Range /*segments*/, micro::Rows<const float*> table) const override {
-    for (Index m = 0; m < rows.count; ++m) table[0][m] = matrix_[rows.first + m];
+  void locate(const DepthBlock& block, micro::Rows<const float*> table) override {
+    const micro::Rows<const void>& a = matrices_.a;
+    if (kernel_.patches_) {
+      return kernel_.patches_->locate(static_cast<const float*>(a.data), scratch_, block, table);
+    }
+    if (kernel_.widen_ == nullptr) {
+      return point_to_rows(a.as<const float>().from(block.rows.first, block.stretch.first), block,
+                           table);
+    }
+    const micro::Rows<float> wide{scratch_, widened_stride(block.stretch.count)};
+    kernel_.widen_(a.as<const Half>().from(block.rows.first, block.stretch.first), wide,
+                   {block.rows.count, block.stretch.count});
+    point_to_rows<float>(wide, block, table);
+  }
+
+  void finish(micro::Rows<float> sums, Range rows, Range columns) override {
+    const micro::Extent extent{rows.count, columns.count};
+    if (!kernel_.is_staged_) return kernel_.epilogue_.finish(sums, extent);
+    const Index size = element_size(kernel_.tensors().dst.type());
+    const bool broadcasts = kernel_.broadcasts_addend_;
+    kernel_.scale_({.sums = sums,
+                    .extent = extent,
+                    .alpha = kernel_.settings_.alpha,
+                    .beta = kernel_.settings_.beta,
+                    .c = matrices_.addend.from(rows.first, broadcasts ? 0 : columns.first, size),
+                    .broadcasts_c = broadcasts});
+    kernel_.epilogue_.apply(sums, extent);
+    kernel_.narrow_(sums, matrices_.dst.from(rows.first, columns.first, size), extent);
   }
 
  private:
-  micro::Rows<const float> matrix_;
-};
-
-class PatchRows final : public RowSource {
- public:
-  PatchRows(const Patches& patches, const float* images, float* scratch)
-      : RowSource(patches.segments(), patches.depth()),
-        patches_(patches),
-        images_(images),
-        scratch_(scratch) {}
-
-  void locate(Range rows, Range segments, micro::Rows<const float*> table) const override {
-    patches_.locate(images_, scratch_, rows, segments, table);
-  }
-
- private:
-  const Patches& patches_;
-  const float* images_;
+  const GemmKernel& kernel_;
+  const Matrices& matrices_;
   float* scratch_;
 };
 
-Range range_of(const Window::Dimension& dimension) {
-  return {dimension.start, dimension.end - dimension.start};
-}
-
-}  // namespace
-
-GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Activation& activation,
-                       const std::optional<ops::Geometry>& geometry)
-    : kernel_(&micro::select(micro::gemm_table(), isa)),
-      tensors_(tensors),
-      epilogue_(isa, activation) {
-  if (geometry) patches_.emplace(*geometry, tensors.a.shape()[-1], tensors.a.strides()[-2]);
-  const Shape& shape = tensors.dst.shape();
-  set_up({.name = text("GemmKernel/{}", kernel_->name),
-          .window = Window(shape).set(Window::X, {0, shape[-1], kernel_->panel_width}),
-          .cycles = static_cast<double>(tensors.b.shape()[-1]) / 16,
-          .scratch_bytes = patches_ ? patches_->scratch_bytes() : 0,
-          .tensors = {{Slot::Src0, tensors.a},
-                      {Slot::Src1, tensors.b},
-                      {Slot::Src2, tensors.bias},
-                      {Slot::Src3, tensors.residual},
-                      {Slot::Dst0, tensors.dst}}});
-}
-
-Split GemmKernel::preferred_split(int thread_count) const {
-  return split_product(tensors_.dst.shape(), thread_count);
-}
-
-void GemmKernel::execute(const TensorPack& tensors, const Window& window,
-                         const ThreadInfo& info) const {
-  for (const Coordinates& batch : Window(window).set(Window::X, {}).set(Window::Y, {})) {
-    const auto matrix = [&](Slot slot, const TensorInfo& layout) -> micro::Rows<const float> {
-      if (layout.empty()) return {};
-      return {source(tensors, slot) + offset_of(layout, batch), layout.strides()[-2]};
-    };
-    const auto multiply_by = [&](const RowSource& a) {
-      const GemmProblem problem{
-          .kernel = *kernel_,
-          .a = a,
-          .b = matrix(Slot::Src1, tensors_.b).data,
-          .bias = matrix(Slot::Src2, tensors_.bias).data,
-          .residual = matrix(Slot::Src3, tensors_.residual),
-          .c = {destination(tensors) + offset_of(tensors_.dst, batch), tensors_.dst.strides()[-2]},
-          .epilogue = epilogue_};
-      multiply(problem, range_of(window[Window::Y]), range_of(window[Window::X]), *info.cpu_info);
-    };
-    const micro::Rows<const float> a = matrix(Slot::Src0, tensors_.a);
-    if (patches_) {
-      multiply_by(PatchRows(*patches_, a.data, scratch<float>(tensors, info)));
-    } else {
-      multiply_by(MatrixRows(a, tensors_.a.shape()[-1]));
-    }
+GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
+    : ProductKernel(tensors),
+      kernel_(micro::select(micro::gemm_table(), isa, tensors.dst.type())),
+      settings_(settings),
+      broadcasts_addend_(!tensors.addend.empty() &&
+                         tensors.addend.shape()[-1] != tensors.dst.shape()[-1]),
+      is_staged_(kernel_.type != DataType::F32 || settings.alpha != 1 || settings.beta != 1 ||
+                 broadcasts_addend_),
+      epilogue_(isa, settings.activation),
+      widen_(kernel_.type == DataType::F32
+                 ? nullptr
+                 : micro::select(micro::widen_table(), isa, kernel_.type).function),
+      scale_(micro::select(micro::scale_table(), isa, kernel_.type).function),
+      narrow_(micro::select(micro::narrow_table(), isa, kernel_.type).function) {
+  const Index depth = tensors.a.shape()[-1];
+  Index words = is_staged_ ? staged_sums : 0;
+  if (widen_ != nullptr) words += widened_words(depth, kernel_.depth_block);
+  if (settings.geometry) {
+    words += patches_.emplace(*settings.geometry, depth, tensors.a.strides()[-2]).scratch_words();
   }
+  set_up_product("GemmKernel", kernel_, words);
+}
+
+void GemmKernel::multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
+                                   const CpuInfo& cpu) const {
+  Job job(*this, matrices, static_cast<float*>(scratch));
+  multiply(kernel_, job, window[Window::Y], window[Window::X], cpu);
 }
 
 }  // namespace muntin::cpu

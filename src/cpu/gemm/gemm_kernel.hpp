@@ -3,40 +3,43 @@
 #include <optional>
 
 #include "cpu/gemm/patches.hpp"
-#include "cpu/kernels/engine_kernel.hpp"
+#include "cpu/gemm/product_kernel.hpp"
+#include "cpu/kernels/epilogue.hpp"
+#include "microkernels/gemm/input.hpp"
+#include "microkernels/gemm/output.hpp"
 
 namespace muntin::cpu {
 
-/// dst = activation(a·b + bias + residual), in F32: a matrix product or, given a geometry, a
-/// convolution. The window is dst's shape, in steps of one panel along X.
-class GemmKernel final : public EngineKernel {
+/// dst = activation(alpha·(a·b + bias) + beta·addend), in F32 or F16.
+class GemmKernel final : public ProductKernel {
  public:
-  /// In slots src 0 to 3. All have contiguous rows, and their batch axes broadcast to dst's.
-  struct Tensors {
-    /// [..., M, K]; for a convolution, [groups, input pixels, channels].
-    TensorInfo a;
-    /// From `PackKernel`.
-    TensorInfo b;
-    /// Optional: [..., 1, N].
-    TensorInfo bias;
-    /// Optional: of dst's shape, and perhaps dst itself.
-    TensorInfo residual;
-    TensorInfo dst;
+  struct Settings {
+    Activation activation{};
+    float alpha = 1;
+    float beta = 1;
+    /// Makes it a convolution, in F32 with alpha and beta 1.
+    std::optional<ops::Geometry> geometry{};
   };
 
-  GemmKernel(Isa isa, const Tensors& tensors, const Activation& activation,
-             const std::optional<ops::Geometry>& geometry = {});
-
-  Split preferred_split(int thread_count) const override;
+  GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings);
 
  private:
-  void execute(const TensorPack& tensors, const Window& window,
-               const ThreadInfo& info) const override;
+  class Job;
 
-  const micro::GemmKernel* kernel_;
-  Tensors tensors_;
-  Epilogue epilogue_;
+  void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
+                         const CpuInfo& cpu) const override;
+
+  const micro::GemmKernel<float>& kernel_;
+  Settings settings_;
   std::optional<Patches> patches_;
+  bool broadcasts_addend_;
+  /// Whether the sums need more than the tile can do in registers, and so pass through scratch.
+  bool is_staged_;
+  Epilogue epilogue_;
+  /// Null for F32, which the tile reads in place.
+  micro::Widen widen_;
+  micro::Scale scale_;
+  micro::Narrow narrow_;
 };
 
 }  // namespace muntin::cpu

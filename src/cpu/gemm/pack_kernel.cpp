@@ -1,55 +1,82 @@
 #include "cpu/gemm/pack_kernel.hpp"
 
 #include <cstring>
+#include <functional>
 
 #include "microkernels/gemm/gemm.hpp"
 
 namespace muntin::cpu {
-namespace {
 
-Index panel_width(Isa isa) { return micro::select(micro::gemm_table(), isa).panel_width; }
-
-}  // namespace
-
-TensorInfo PackKernel::packed_info(Isa isa, const TensorInfo& src) {
+PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index taps) : src_(src), taps_(taps) {
+  const auto adopt = [&](const auto& kernel) {
+    width_ = kernel.panel_width;
+    weight_bytes_ = kernel.weight_bytes;
+  };
+  Index steps = src.shape()[-2];
+  if (is_float(src.type())) {
+    adopt(micro::select(micro::gemm_table(), isa, src.type()));
+  } else {
+    adopt(micro::select(micro::integer_gemm_table(), isa, DataType::S8));
+    steps = taps * ceil_div(steps / taps, 2);
+  }
   Shape shape = src.shape();
-  shape[-2] = ceil_div(src.shape()[-1], panel_width(isa));
-  shape[-1] = src.shape()[-2] * panel_width(isa);
-  return {shape, DataType::F32};
+  shape[-2] = ceil_div(src.shape()[-1], width_);
+  shape[-1] = steps * width_ * weight_bytes_;
+  dst_ = {shape, DataType::U8};
+  set_up({.name = text("PackKernel/{} wide, {} bytes, {} taps", width_, weight_bytes_, taps),
+          .window = Window(shape).set(Window::X, {}),
+          .cycles = static_cast<double>(src.shape()[-2] * width_),
+          .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst_}}});
 }
 
-PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index taps)
-    : width_(panel_width(isa)), taps_(taps) {
-  const TensorInfo dst = packed_info(isa, src);
-  set_up({.name = text("PackKernel/{} wide, {} taps", width_, taps),
-          .window = Window(dst.shape()).set(Window::X, {}),
-          .cycles = static_cast<double>(dst.shape()[-1]),
-          .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
+template <class From, class To, class Convert>
+void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
+                            const Convert& convert) const {
+  // Two codes make a weight.
+  constexpr Index per_step = sizeof(To) == 1 ? 2 : 1;
+  constexpr Index size = sizeof(From);
+  const Index width = width_;
+  const Index channels = src_.shape()[-2] / taps_;
+  const Index k_step = src_.strides()[-2] * size;
+  const Index n_step = src_.strides()[-1] * size;
+  if (columns < width || channels % per_step != 0)
+    std::fill_n(panel, dst_.shape()[-1] / sizeof(To), To());
+  for (Index channel = 0; channel < channels; ++channel) {
+    for (Index tap = 0; tap < taps_; ++tap, from += k_step) {
+      const Index step = (tap * ceil_div(channels, per_step)) + (channel / per_step);
+      To* to = panel + (step * width * per_step) + (channel % per_step);
+      if (std::is_same_v<Convert, std::identity> && n_step == size) {
+        std::memcpy(static_cast<void*>(to), from, columns * size);
+        continue;
+      }
+      for (Index n = 0; n < columns; ++n) {
+        From value;
+        std::memcpy(static_cast<void*>(&value), from + (n * n_step), size);
+        to[n * per_step] = convert(value);
+      }
+    }
+  }
 }
 
 void PackKernel::execute(const TensorPack& tensors, const Window& window,
                          const ThreadInfo& /*info*/) const {
-  constexpr Index size = sizeof(float);
-  const TensorInfo& src = tensors.get_const_tensor(Slot::Src0)->info();
-  const TensorInfo& dst = tensors.get_const_tensor(Slot::Dst0)->info();
-  const Index channels = src.shape()[-2] / taps_;
-  const Index k_step = src.strides()[-2] * size;
-  const Index n_step = src.strides()[-1] * size;
+  if (dst_.elements() == 0) return;
   for (Coordinates at : window) {
-    float* panel = destination(tensors) + offset_of(dst, at);
+    std::byte* panel = destination<std::byte>(tensors) + offset_of(dst_, at);
     at[Window::X] = std::exchange(at[Window::Y], 0) * width_;
-    const Index columns = std::min(width_, src.shape()[-1] - at[Window::X]);
-    const std::byte* from = source<std::byte>(tensors) + (offset_of(src, at) * size);
-    if (columns < width_) std::fill_n(panel, dst.shape()[-1], 0.0F);
-    for (Index channel = 0; channel < channels; ++channel) {
-      for (Index tap = 0; tap < taps_; ++tap, from += k_step) {
-        float* to = panel + (((tap * channels) + channel) * width_);
-        if (n_step == size) {
-          std::memcpy(to, from, columns * size);
-        } else {
-          for (Index n = 0; n < columns; ++n) std::memcpy(to + n, from + (n * n_step), size);
-        }
-      }
+    const Index columns = std::min(width_, src_.shape()[-1] - at[Window::X]);
+    const std::byte* from =
+        source<std::byte>(tensors) + (offset_of(src_, at) * element_size(src_.type()));
+    if (src_.type() == DataType::F32) {
+      pack_panel<float>(from, columns, reinterpret_cast<float*>(panel), std::identity());
+    } else if (src_.type() == DataType::F16 && weight_bytes_ == sizeof(Half)) {
+      pack_panel<Half>(from, columns, reinterpret_cast<Half*>(panel), std::identity());
+    } else if (src_.type() == DataType::F16) {
+      pack_panel<Half>(from, columns, reinterpret_cast<float*>(panel),
+                       [](Half value) { return static_cast<float>(value); });
+    } else {
+      const std::byte flip = src_.type() == DataType::QASYMM8 ? std::byte{0x80} : std::byte{0};
+      pack_panel<std::byte>(from, columns, panel, [flip](std::byte code) { return code ^ flip; });
     }
   }
 }

@@ -21,10 +21,9 @@ Index Patches::segments() const {
   return vertical_.kernel * horizontal_.kernel / taps_per_segment_;
 }
 
-Index Patches::scratch_bytes() const {
+Index Patches::scratch_words() const {
   if (taps_per_segment_ == 1) return 0;
-  return most_block_rows * std::min(segments(), most_block_segments) * depth() *
-         Index{sizeof(float)};
+  return most_block_rows * std::min(segments(), most_block_segments) * depth();
 }
 
 const float* Patches::padded_copy(const float* line, Index column, float*& scratch) const {
@@ -36,8 +35,10 @@ const float* Patches::padded_copy(const float* line, Index column, float*& scrat
   return std::exchange(scratch, scratch + depth());
 }
 
-void Patches::locate(const float* images, float* scratch, Range rows, Range segments,
+void Patches::locate(const float* images, float* scratch, const DepthBlock& block,
                      micro::Rows<const float*> table) const {
+  const Range rows = block.rows;
+  const Range segments = block.segments;
   const Index per_kernel_row = horizontal_.kernel / taps_per_segment_;
   const Index last_whole = horizontal_.input - taps_per_segment_;
   const Index stride = horizontal_.stride;
@@ -56,7 +57,9 @@ void Patches::locate(const float* images, float* scratch, Range rows, Range segm
         std::fill_n(pointers, run, zeros_.data());
         continue;
       }
-      const float* line = images + ((first_row + y) * horizontal_.input * pitch);
+      // Joined taps are too short to be cut into stretches.
+      const float* line =
+          images + block.stretch.first + ((first_row + y) * horizontal_.input * pitch);
       Index column = horizontal_.source(x, segment % per_kernel_row);
       for (Index i = 0; i < run; ++i, column += stride) {
         const bool is_whole = column >= 0 && column <= last_whole;

@@ -17,10 +17,10 @@ class Patches {
   Index segments() const;
   Index depth() const { return channels_ * taps_per_segment_; }
   /// What `locate` needs.
-  Index scratch_bytes() const;
+  Index scratch_words() const;
 
-  /// As `RowSource::locate`.
-  void locate(const float* images, float* scratch, Range rows, Range segments,
+  /// As `GemmJob::locate`.
+  void locate(const float* images, float* scratch, const DepthBlock& block,
               micro::Rows<const float*> table) const;
 
  private:

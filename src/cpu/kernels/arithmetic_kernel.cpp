@@ -16,10 +16,8 @@ TensorInfo checked_output(ArithmeticOperation operation, const TensorInfo& src0,
                           const TensorInfo& src1, const TensorInfo& dst) {
   return in_kernel(kernel_name, [&] {
     using enum DataType;
-    const auto types = {F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED};
-    check_tensor("src0", src0, types);
-    check_tensor("src1", src1, types);
-    require(src1.type() == src0.type(), "src0 is {}, but src1 is {}", src0.type(), src1.type());
+    check_tensor("src0", src0, {F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED});
+    check_same_type("src1", src1, "src0", src0);
     require(operation <= ArithmeticOperation::Prelu, "there is no operation number {}",
             static_cast<int>(operation));
     if (operation == ArithmeticOperation::Power && !is_float(src0.type())) {
@@ -53,10 +51,7 @@ void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo
   dst = output;
 }
 
-std::string ArithmeticKernel::name() const {
-  if (implementation_ == nullptr) return std::string(kernel_name);
-  return text("{}/{}", kernel_name, implementation_->name);
-}
+std::string ArithmeticKernel::name() const { return name_with(kernel_name, implementation_); }
 
 std::size_t ArithmeticKernel::get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const {
   if (implementation_ == nullptr) return default_mws;
@@ -69,11 +64,7 @@ std::span<const ElementwiseKernel> ArithmeticKernel::get_available_kernels() {
 
 const ElementwiseKernel* ArithmeticKernel::get_implementation(const ElementwiseSelector& selector,
                                                               KernelSelectionType selection) {
-  for (const ElementwiseKernel& kernel : get_available_kernels()) {
-    const bool usable = kernel.function != nullptr || selection == KernelSelectionType::Preferred;
-    if (usable && kernel.is_selected(selector)) return &kernel;
-  }
-  return nullptr;
+  return first_selected(get_available_kernels(), selector, selection);
 }
 
 void ArithmeticKernel::execute(const TensorPack& tensors, const Window& window,

@@ -19,8 +19,8 @@ void check_quantization(std::string_view role, const TensorInfo& info) {
     require(std::isnormal(scale) && scale > 0,
             "{} has the scale {}, which is not finite and positive", role, scale);
   }
-  const int least = type == DataType::QASYMM8_SIGNED ? -128 : 0;
-  const int most = type == DataType::QASYMM8 ? 255 : type == DataType::QASYMM8_SIGNED ? 127 : 0;
+  const bool is_symmetric = type == DataType::QSYMM8 || type == DataType::QSYMM8_PER_CHANNEL;
+  const auto [least, most] = is_symmetric ? std::pair(0, 0) : code_range(type);
   require(quantization.zero_point() >= least && quantization.zero_point() <= most,
           "{} has the zero point {}, but that of {} is from {} to {}", role,
           quantization.zero_point(), type, least, most);
@@ -44,16 +44,27 @@ bool elements_are_distinct(const TensorInfo& info) {
   return true;
 }
 
+void check_output(std::string_view role, const TensorInfo& given, const TensorInfo& expected) {
+  check_matches(role, given, expected);
+  if (given.elements() > 0 && !elements_are_distinct(given)) {
+    fail(ErrorCode::InvalidArgument, "the strides {} make elements of {} overlap",
+         list(given.strides()), role);
+  }
+}
+
 }  // namespace
 
-void check_tensor(std::string_view role, const TensorInfo& info,
+std::pair<std::int32_t, std::int32_t> code_range(DataType type) {
+  return type == DataType::QASYMM8 ? std::pair(0, 255) : std::pair(-128, 127);
+}
+
+void check_layout(std::string_view role, const TensorInfo& info,
                   std::initializer_list<DataType> types) {
   require(!info.empty(), "{} is not set", role);
   if (std::ranges::count(types, info.type()) == 0) {
     fail(ErrorCode::Unsupported, "{} is {}, but must be one of: {}", role, info.type(),
          join(types));
   }
-  check_quantization(role, info);
   if (info.rank() > 0) {
     require(info.strides()[-1] == 1,
             "the rows of {} must be contiguous, but its stride along X is {}", role,
@@ -61,18 +72,51 @@ void check_tensor(std::string_view role, const TensorInfo& info,
   }
 }
 
-TensorInfo settle_output(std::string_view role, const TensorInfo& given,
-                         const TensorInfo& expected) {
-  if (given.empty()) return expected;
+void check_tensor(std::string_view role, const TensorInfo& info,
+                  std::initializer_list<DataType> types) {
+  check_layout(role, info, types);
+  check_quantization(role, info);
+}
+
+void check_same_type(std::string_view role, const TensorInfo& info, std::string_view other_role,
+                     const TensorInfo& other) {
+  require(info.empty() || info.type() == other.type(), "{} is {}, but {} is {}", other_role,
+          other.type(), role, info.type());
+  check_tensor(role, info, {other.type()});
+}
+
+void check_matrices(std::string_view role, const TensorInfo& info) {
+  require(info.rank() >= 2, "{} must have at least 2 axes, but has the shape {}", role,
+          info.shape());
+}
+
+void check_matches(std::string_view role, const TensorInfo& given, const TensorInfo& expected) {
   require(given.shape() == expected.shape(), "{} has the shape {}, but must have {}", role,
           given.shape(), expected.shape());
   require(given.type() == expected.type(), "{} is {}, but must be {}", role, given.type(),
           expected.type());
-  check_tensor(role, given, {expected.type()});
-  if (given.elements() > 0 && !elements_are_distinct(given)) {
-    fail(ErrorCode::InvalidArgument, "the strides {} make elements of {} overlap",
-         list(given.strides()), role);
-  }
+  check_layout(role, given, {expected.type()});
+}
+
+void check_quantization_is(std::string_view role, const TensorInfo& given,
+                           const Quantization& expected) {
+  require(!is_quantized(given.type()) || given.quantization() == expected,
+          "{} has {}, but must have {}", role, given.quantization(), expected);
+}
+
+TensorInfo settle_output(std::string_view role, const TensorInfo& given,
+                         const TensorInfo& expected) {
+  if (given.empty()) return expected;
+  check_output(role, given, expected);
+  check_quantization(role, given);
+  return given;
+}
+
+TensorInfo settle_exact_output(std::string_view role, const TensorInfo& given,
+                               const TensorInfo& expected) {
+  if (given.empty()) return expected;
+  check_output(role, given, expected);
+  check_quantization_is(role, given, expected.quantization());
   return given;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
+#include <span>
 #include <string_view>
+#include <utility>
 
 #include "core/error.hpp"
+#include "muntin/cpu/selection.hpp"
 #include "muntin/tensor.hpp"
 
 /// @file
@@ -17,13 +21,57 @@ decltype(auto) in_kernel(std::string_view kernel, const Check& check) {
   return in_context([&] { return kernel; }, check);
 }
 
-/// The tensor is set, has one of `types` and a quantization that suits it, and contiguous rows.
+/// An operator's state. Throws if it has none yet.
+template <class State>
+State& configured(std::string_view name, State* state) {
+  require(state != nullptr, "{}: the operator is not configured", name);
+  return *state;
+}
+
+/// A kernel's name, and that of its implementation if it has chosen one.
+template <class Row>
+std::string name_with(std::string_view kernel, const Row* implementation) {
+  return implementation == nullptr ? std::string(kernel)
+                                   : text("{}/{}", kernel, implementation->name);
+}
+
+/// What every `get_implementation` returns.
+template <class Row, class Selector>
+const Row* first_selected(std::span<const Row> table, const Selector& selector,
+                          KernelSelectionType selection) {
+  for (const Row& row : table) {
+    const bool usable = row.function != nullptr || selection == KernelSelectionType::Preferred;
+    if (usable && row.is_selected(selector)) return &row;
+  }
+  return nullptr;
+}
+
+/// The least and the greatest code of a quantized type.
+std::pair<std::int32_t, std::int32_t> code_range(DataType type);
+
+/// The tensor is set, has one of `types`, and has contiguous rows.
+void check_layout(std::string_view role, const TensorInfo& info,
+                  std::initializer_list<DataType> types);
+/// The same, and its quantization suits its type.
 void check_tensor(std::string_view role, const TensorInfo& info,
                   std::initializer_list<DataType> types);
+/// The same, for the type of another tensor.
+void check_same_type(std::string_view role, const TensorInfo& info, std::string_view other_role,
+                     const TensorInfo& other);
+/// It has two axes or more.
+void check_matrices(std::string_view role, const TensorInfo& info);
 
-/// Returns `expected` if `given` is empty. Otherwise returns `given`, having checked that it has
-/// the same shape and type, and that no two of its elements share memory.
+/// It has the expected shape and type, and contiguous rows.
+void check_matches(std::string_view role, const TensorInfo& given, const TensorInfo& expected);
+void check_quantization_is(std::string_view role, const TensorInfo& given,
+                           const Quantization& expected);
+
+/// Returns `expected` if `given` is empty. Otherwise returns `given`, having checked that it
+/// matches, that no two of its elements share memory, and that its quantization suits its type.
 TensorInfo settle_output(std::string_view role, const TensorInfo& given,
                          const TensorInfo& expected);
+/// The same, but the quantization must be the expected one.
+TensorInfo settle_exact_output(std::string_view role, const TensorInfo& given,
+                               const TensorInfo& expected);
 
 }  // namespace muntin::cpu

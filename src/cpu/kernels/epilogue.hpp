@@ -17,10 +17,13 @@ class Epilogue {
   float min() const { return clamps() ? activation_.alpha : -infinity; }
   float max() const { return clamps() ? activation_.beta : infinity; }
 
+  /// Does all of it.
+  void apply(micro::Rows<float> result, micro::Extent extent) const {
+    if (!activation_.is_identity()) unary_(activation_, result, result, extent);
+  }
   /// Does what the clamp did not.
   void finish(micro::Rows<float> result, micro::Extent extent) const {
-    if (clamps() || activation_.is_identity()) return;
-    unary_(activation_, {result.data, result.stride}, result, extent);
+    if (!clamps()) apply(result, extent);
   }
 
  private:

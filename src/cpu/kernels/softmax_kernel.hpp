@@ -15,9 +15,8 @@ class SoftmaxKernel final : public EngineKernel {
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
 
-  micro::RowMax row_max_;
-  const micro::Row<micro::Softmax>* implementation_;
-  bool is_log_;
+  ReductionFunction row_max_;
+  const micro::Row<SoftmaxFunction>* implementation_;
 };
 
 }  // namespace muntin::cpu

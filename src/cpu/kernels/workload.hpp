@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 
+#include "muntin/shape.hpp"
+
 namespace muntin::cpu {
 
 /// The least work that is worth handing to another thread, in processor cycles.
@@ -13,5 +15,7 @@ inline std::size_t positions_worth_a_thread(double cycles_per_position) {
   return static_cast<std::size_t>(
       std::max(cycles_worth_a_thread / std::max(cycles_per_position, 0.01), 1.0));
 }
+
+inline double softmax_row_cycles(Index columns) { return 40 + static_cast<double>(columns); }
 
 }  // namespace muntin::cpu

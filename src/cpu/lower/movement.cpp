@@ -10,14 +10,14 @@ namespace muntin::cpu {
 namespace {
 
 Lowered lower_constant_pad(const ops::Pad::Amounts& amounts, const Site& site) {
-  const Operand value = site.inputs[2];
+  const Operand value = site.input(2, Arrangement::Any);
   const Operand dst = site.destination(Arrangement::Any);
   const auto fill = [&](const Operand& part) {
     site.assembler.copy(value.view(part.info.with_strides(Strides::filled(part.info.rank(), 0))),
                         part);
   };
   // Axis by axis, the borders are filled and the rest narrows, until it is the input's place.
-  Operand src = site.inputs[0];
+  Operand src = site.input(0, Arrangement::Any);
   Operand rest = dst;
   for (int axis = 0; axis < dst.info.rank(); ++axis) {
     const Index before = std::max<Index>(amounts.before[axis], 0);
@@ -54,16 +54,17 @@ Lowered lower_gather(const ops::Gather& op, const Site& site) {
 }
 
 Lowered lower_reshaping(const ops::Reshaping& /*op*/, const Site& site) {
-  return {site.assembler.reshape(site.inputs[0], site.outputs[0].shape())};
+  return {site.assembler.reshape(site.assembler.uncached(site.inputs[0]), site.outputs[0].shape())};
 }
 
 /// Only views. Whoever reads one copies it, if and how it needs to.
 Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
   std::vector<ConstTensorView> strided(site.operands.begin(), site.operands.end());
-  strided[0] = {nullptr, site.inputs[0].info};
+  const Operand source = site.assembler.uncached(site.inputs[0]);
+  strided[0] = {nullptr, source.info};
   Lowered results;
   for (int i = 0; i < std::ssize(site.outputs); ++i) {
-    const Operand view = site.inputs[0].view(op.region(strided, i));
+    const Operand view = source.view(op.region(strided, i));
     results.push_back(site.assembler.reshape(view, site.outputs[i].shape()));
   }
   return results;

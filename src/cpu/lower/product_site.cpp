@@ -36,10 +36,12 @@ void add_gemm(Assembler& assembler, const GemmOperands& operands, const Activati
               const std::optional<ops::Geometry>& geometry) {
   const auto& [a, b, bias, residual, dst] = operands;
   const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  const Operand packed = assembler.derive(assembler.make<PackKernel>(b.info, taps), b,
-                                          PackKernel::packed_info(assembler.target().isa, b.info));
+  auto packer = assembler.make<PackKernel>(b.info, taps);
+  const TensorInfo panels = packer->packed_info();
+  const Operand packed = assembler.derive(std::move(packer), b, panels);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
-  assembler.add(assembler.make<GemmKernel>(tensors, activation, geometry),
+  assembler.add(assembler.make<GemmKernel>(
+                    tensors, GemmKernel::Settings{.activation = activation, .geometry = geometry}),
                 {{Slot::Src0, a},
                  {Slot::Src1, packed},
                  {Slot::Src2, bias},

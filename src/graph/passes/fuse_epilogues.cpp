@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <cmath>
+
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
 #include "ops/arithmetic.hpp"
@@ -15,6 +18,12 @@ using patterns::any;
 using patterns::constant;
 using patterns::node;
 using patterns::node_if;
+
+bool is_finite(Value constant) {
+  const Tensor tensor = constant.data();
+  return std::ranges::all_of(tensor.values<float>(),
+                             [](float value) { return std::isfinite(value); });
+}
 
 /// A product that nothing but a bias has been fused into.
 Pattern linear_product() {
@@ -64,6 +73,8 @@ Rule scale_into_weights(const Spelling& spelling) {
             Draft draft(match, product);
             const Value scale = draft.per_channel(match[factor]);
             if (!scale || !draft.weights().is_constant()) return Value();
+            // Infinite weights of both signs would sum to NaN.
+            if (!is_finite(spelling(scale.literal(1), scale))) return Value();
             Shape along_channels = Shape::filled(draft.weights().rank(), 1);
             along_channels[*draft.channel_axis()] = -1;
             draft.weights() = spelling(draft.weights(), ops::reshape(scale, along_channels));

@@ -62,7 +62,8 @@ decltype(auto) at_tensor(std::string_view role, std::string_view name, const Act
 
 class Importer {
  public:
-  Importer(TensorReader tensors, Index opset) : tensors_(std::move(tensors)), opset_(opset) {}
+  Importer(TensorReader tensors, const ModelMessage& model)
+      : tensors_(std::move(tensors)), opset_(*model.opset), producer_(model.producer) {}
 
   graph::Network run(const GraphMessage& graph) && {
     for (const NodeMessage& node : graph.nodes)
@@ -148,7 +149,7 @@ class Importer {
     for (const AttributeMessage& attribute : node.attributes) {
       attributes.emplace_back(std::string(attribute.name), value_of(attribute));
     }
-    Call call{{builder_, {}, ops::Attributes(std::move(attributes))}, node.type, opset_};
+    Call call{{builder_, {}, ops::Attributes(std::move(attributes))}, node.type, opset_, producer_};
     for (const std::string_view input : node.inputs) {
       call.inputs.push_back(input.empty() ? ops::Value() : find(input));
     }
@@ -178,6 +179,7 @@ class Importer {
 
   TensorReader tensors_;
   Index opset_;
+  std::string_view producer_;
   graph::Builder builder_;
   graph::Network network_;
   std::unordered_map<std::string_view, ops::Value> values_;
@@ -197,7 +199,7 @@ graph::Network import_model(const FileBytes& file, const std::filesystem::path& 
     fail(ErrorCode::InvalidModel, "the model names no version of ONNX's operators (opset_import)");
   }
   if (graph.outputs.empty()) fail(ErrorCode::InvalidModel, "the model has no outputs");
-  return Importer({file, path, options}, *model.opset).run(graph);
+  return Importer({file, path, options}, model).run(graph);
 }
 
 }  // namespace muntin::onnx

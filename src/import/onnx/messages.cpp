@@ -208,6 +208,7 @@ GraphMessage parse_graph(Encoded bytes) {
 ModelMessage parse_model(std::span<const std::byte> bytes) {
   ModelMessage model;
   for_each_field({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, [&](Field& field) {
+    if (field.number() == 2) model.producer = field.bytes();
     if (field.number() == 7) model.graph = field.bytes();
     if (field.number() != 8) return;
     const Encoded opset = field.bytes();

@@ -79,6 +79,7 @@ struct ModelMessage {
   /// The highest version of the default domain that it imports.
   std::optional<Index> opset;
   std::optional<Encoded> graph;
+  std::string_view producer;
 };
 
 bool is_default_domain(std::string_view domain);

@@ -122,7 +122,16 @@ Values upsample(Call& call) {
   return ops::define("Resize", call);
 }
 
-Values resize(Call& call) { return call.opset < 11 ? upsample(call) : as_is(call); }
+Values resize(Call& call) {
+  if (call.opset < 11) return upsample(call);
+  // PyTorch writes align_corners for a mapping that differs from ONNX's at fractional sizes.
+  const std::string name = "coordinate_transformation_mode";
+  if (const auto mapping = call.attributes.take<std::string>(name)) {
+    const bool is_pytorchs = call.producer == "pytorch" && *mapping == "align_corners";
+    call.attributes.set({name, is_pytorchs ? "pytorch_align_corners" : *mapping});
+  }
+  return as_is(call);
+}
 
 Values slice(Call& call) {
   move_list_to_input(call, "starts", 1);

@@ -12,6 +12,7 @@ inline constexpr Index oldest_opset = 7;
 struct Call : ops::Call {
   std::string_view type;
   Index opset = 0;
+  std::string_view producer;
   /// How many outputs there are up to the last one that something reads.
   int used_outputs = 0;
 };

@@ -8,10 +8,23 @@
 
 namespace muntin::micro {
 
-std::span<const GemmKernel> gemm_table() {
-  static constexpr GemmKernel rows[] = {
-      {"avx2_gemm_f32_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_f32_avx2), 6, 16, 1024},
-      {"portable_gemm_f32_4x8", Isa::Portable, gemm_f32_portable, 4, 8, 1024},
+using enum DataType;
+
+std::span<const GemmKernel<float>> gemm_table() {
+  static constexpr GemmKernel<float> rows[] = {
+      {"avx2_gemm_f32_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_f32_avx2), F32, 4, 6, 16, 1024},
+      {"avx2_gemm_f16_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_f16_avx2), F16, 2, 6, 16, 1024},
+      {"portable_gemm_f32_4x8", Isa::Portable, gemm_f32_portable, F32, 4, 4, 8, 1024},
+      // With no instruction to convert F16, its weights are widened when they are packed.
+      {"portable_gemm_f16_4x8", Isa::Portable, gemm_f32_portable, F16, 4, 4, 8, 1024},
+  };
+  return rows;
+}
+
+std::span<const GemmKernel<std::int32_t>> integer_gemm_table() {
+  static constexpr GemmKernel<std::int32_t> rows[] = {
+      {"avx2_gemm_s8_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_s8_avx2), S8, 2, 6, 16, 1024},
+      {"portable_gemm_s8_4x8", Isa::Portable, gemm_s8_portable, S8, 2, 4, 8, 1024},
   };
   return rows;
 }

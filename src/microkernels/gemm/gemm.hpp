@@ -1,42 +1,54 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+
 #include "microkernels/table.hpp"
 
 namespace muntin::micro {
 
-/// A few rows of a matrix product. K is a list of segments, each reached through a pointer per
-/// row, so that a convolution reads its input where it lies.
+/// A few rows of a matrix product whose sums are floats or 32-bit integers. K is a list of
+/// segments, each reached through a pointer per row, so that a convolution reads its input where it
+/// lies.
+///
+/// K counts steps. For floats, a step is one element. For integers it is two: a word of A holds
+/// two S16 values, a weight two S8 values, and their product is the sum of both products.
+template <class Sum>
 struct GemmStrip {
-  /// A(m, s·depth + k) is a[s][m][a_offset + k].
-  Rows<const float* const> a;
-  Index a_offset = 0;
+  /// A(m, s·depth + k) is a[s][m][k].
+  Rows<const Sum* const> a;
   Index segments = 0;
   Index depth = 0;
-  /// B(k, n) is b[n / W][k·W + n % W], for the kernel's panel width W. The last panel is whole.
-  Rows<const float> b;
+  /// B(k, n) is weight number k·W + n % W of panel b[n / W], for the kernel's panel width W. The
+  /// last panel is whole.
+  Rows<const std::byte> b;
   /// Each is optional. The addend may be C itself.
-  const float* bias = nullptr;
-  Rows<const float> addend;
-  Rows<float> c;
+  const Sum* bias = nullptr;
+  Rows<const Sum> addend;
+  Rows<Sum> c;
   /// At most the kernel's `rows`, and any number of columns.
   Extent extent;
+  /// For floats.
   bool clamps = false;
-  float min = 0;
-  float max = 0;
-  /// Memory that a later strip needs. Every four steps of K, the kernel asks the cache for the
-  /// line here, and moves on by `upcoming_step` elements.
-  const float* upcoming = nullptr;
+  Sum min = 0;
+  Sum max = 0;
+  /// Memory that a later strip needs. Every four steps of K, the kernel asks the cache for the line
+  /// here, and moves on by `upcoming_step` bytes.
+  const std::byte* upcoming = nullptr;
   Index upcoming_step = 0;
 };
 
-/// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
-/// stays one.
-using Gemm = void (*)(const GemmStrip& strip);
-
+template <class Sum>
 struct GemmKernel {
   const char* name;
   Isa isa;
-  Gemm function;
+  /// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
+  /// stays one, and integers wrap.
+  void (*function)(const GemmStrip<Sum>& strip);
+  /// What B is before it is packed: F32 or F16, or for integers, S8.
+  DataType type;
+  /// A packed weight's size: 4 for F32, and 2 for F16 or for two S8.
+  Index weight_bytes;
   /// The register tile.
   Index rows;
   Index panel_width;
@@ -44,10 +56,14 @@ struct GemmKernel {
   Index depth_block;
 };
 
-std::span<const GemmKernel> gemm_table();
+std::span<const GemmKernel<float>> gemm_table();
+std::span<const GemmKernel<std::int32_t>> integer_gemm_table();
 
-/// One file each.
-void gemm_f32_avx2(const GemmStrip& strip);
-void gemm_f32_portable(const GemmStrip& strip);
+/// One file per tier.
+void gemm_f32_avx2(const GemmStrip<float>& strip);
+void gemm_f16_avx2(const GemmStrip<float>& strip);
+void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_f32_portable(const GemmStrip<float>& strip);
+void gemm_s8_portable(const GemmStrip<std::int32_t>& strip);
 
 }  // namespace muntin::micro

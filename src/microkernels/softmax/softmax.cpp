@@ -12,16 +12,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
-template <class Codec>
-const typename Codec::Stored* typed(const std::byte* row) {
-  return reinterpret_cast<const typename Codec::Stored*>(row);
-}
-
-template <class Codec>
-typename Codec::Stored* typed(std::byte* row) {
-  return reinterpret_cast<typename Codec::Stored*>(row);
-}
-
 /// In the first lane. Highway cannot reduce bytes, so those are widened first.
 template <class D>
 HWY_INLINE hn::Vec<D> largest_lane(D d, hn::Vec<D> v) {
@@ -42,7 +32,11 @@ HWY_INLINE hn::Vec<D> largest_lane(D d, hn::Vec<D> v) {
 }
 
 template <class Codec>
-void row_max(Rows<const std::byte> src, Rows<std::byte> max, Extent extent) {
+void row_max(const cpu::ReductionBlock& block) {
+  using T = typename Codec::Stored;
+  const Rows<const T> src{static_cast<const T*>(block.src), block.src_stride};
+  const Rows<T> max{static_cast<T*>(block.dst), block.dst_stride};
+  const Extent extent{block.rows, block.columns};
   using Limits = std::numeric_limits<hn::TFromD<typename Codec::Tag>>;
   const typename Codec::Tag d;
   const Codec codec;
@@ -52,7 +46,7 @@ void row_max(Rows<const std::byte> src, Rows<std::byte> max, Extent extent) {
     return Limits::is_integer ? hn::Max(a, b) : greater_else(a, b);
   };
   for (Index row = 0; row < extent.rows; ++row) {
-    const auto* x = typed<Codec>(src[row]);
+    const T* x = src[row];
     auto best0 = least;
     auto best1 = least;
     Index i = 0;
@@ -63,7 +57,7 @@ void row_max(Rows<const std::byte> src, Rows<std::byte> max, Extent extent) {
     for_each_vector(d, i, extent.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
       best0 = larger(lanes.or_else(codec.load(lanes, x + at), d, least), best0);
     });
-    store_one(codec, largest_lane(d, larger(best0, best1)), typed<Codec>(max[row]));
+    store_one(codec, largest_lane(d, larger(best0, best1)), max[row]);
   }
 }
 
@@ -86,21 +80,22 @@ HWY_INLINE float sum_exponentials(Index count, const Exponent& exponent, const K
   return static_cast<float>(total);
 }
 
-template <class Codec>
-void softmax(const SoftmaxRows& arguments) {
-  const SoftmaxRows rows = arguments;
+template <class Codec, bool IsLog>
+void softmax(const cpu::SoftmaxBlock& block) {
+  using T = typename Codec::Stored;
+  const cpu::SoftmaxBlock rows = block;
   const FloatTag d;
   const Codec reader;
   const Codec writer{rows.scale, rows.zero_point};
-  const Index count = rows.extent.columns;
-  for (Index row = 0; row < rows.extent.rows; ++row) {
-    const auto* x = typed<Codec>(rows.src[row]);
-    auto* y = typed<Codec>(rows.dst[row]);
-    const Floats max = load_one(reader, typed<Codec>(rows.max[row]));
+  const Index count = rows.columns;
+  for (Index row = 0; row < rows.rows; ++row) {
+    const T* x = static_cast<const T*>(rows.src) + (row * rows.src_stride);
+    T* y = static_cast<T*>(rows.dst) + (row * rows.dst_stride);
+    const Floats max = load_one(reader, static_cast<const T*>(rows.max) + (row * rows.max_stride));
     const auto exponent = [&](Index i, auto lanes) MUNTIN_INLINE {
       return hn::Mul(hn::Sub(reader.load(lanes, x + i), max), splat(rows.beta));
     };
-    if (rows.is_log) {
+    if (IsLog) {
       const float sum = sum_exponentials(count, exponent, [](Index, auto, Floats) MUNTIN_INLINE {});
       const Floats log = splat(std::log(sum));
       for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
@@ -109,7 +104,7 @@ void softmax(const SoftmaxRows& arguments) {
       continue;
     }
     float* kept = rows.scratch;
-    if constexpr (std::is_same_v<typename Codec::Stored, float>) kept = y;
+    if constexpr (std::is_same_v<T, float>) kept = y;
     const auto keep = [&](Index i, auto lanes, Floats e)
                           MUNTIN_INLINE { lanes.store(e, d, kept + i); };
     const Floats share = splat(1 / sum_exponentials(count, exponent, keep));
@@ -123,10 +118,14 @@ constexpr auto& row_max_f32 = row_max<PlainCodec<float>>;
 constexpr auto& row_max_f16 = row_max<HalfCodec>;
 constexpr auto& row_max_qu8 = row_max<PlainCodec<std::uint8_t>>;
 constexpr auto& row_max_qs8 = row_max<PlainCodec<std::int8_t>>;
-constexpr auto& softmax_f32 = softmax<PlainCodec<float>>;
-constexpr auto& softmax_f16 = softmax<HalfCodec>;
-constexpr auto& softmax_qu8 = softmax<QuantizedCodec<std::uint8_t>>;
-constexpr auto& softmax_qs8 = softmax<QuantizedCodec<std::int8_t>>;
+constexpr auto& softmax_f32 = softmax<PlainCodec<float>, false>;
+constexpr auto& softmax_f16 = softmax<HalfCodec, false>;
+constexpr auto& softmax_qu8 = softmax<QuantizedCodec<std::uint8_t>, false>;
+constexpr auto& softmax_qs8 = softmax<QuantizedCodec<std::int8_t>, false>;
+constexpr auto& log_softmax_f32 = softmax<PlainCodec<float>, true>;
+constexpr auto& log_softmax_f16 = softmax<HalfCodec, true>;
+constexpr auto& log_softmax_qu8 = softmax<QuantizedCodec<std::uint8_t>, true>;
+constexpr auto& log_softmax_qs8 = softmax<QuantizedCodec<std::int8_t>, true>;
 
 }  // namespace muntin::micro::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -134,22 +133,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-Table<RowMax> row_max_table(DataType type) {
-  switch (type) {
-    case DataType::F16: return MUNTIN_TABLE(RowMax, row_max_f16);
-    case DataType::QASYMM8: return MUNTIN_TABLE(RowMax, row_max_qu8);
-    case DataType::QASYMM8_SIGNED: return MUNTIN_TABLE(RowMax, row_max_qs8);
-    default: return MUNTIN_TABLE(RowMax, row_max_f32);
-  }
+#define MUNTIN_SOFTMAX_TABLE(Function, family)                                               \
+  MUNTIN_TYPED_TABLE(Function, MUNTIN_TYPE(F32, family##_f32) MUNTIN_TYPE(F16, family##_f16) \
+                                   MUNTIN_TYPE(QASYMM8, family##_qu8)                        \
+                                       MUNTIN_TYPE(QASYMM8_SIGNED, family##_qs8))
+
+Table<cpu::ReductionFunction> row_max_table() {
+  return MUNTIN_SOFTMAX_TABLE(cpu::ReductionFunction, row_max);
 }
 
-Table<Softmax> softmax_table(DataType type) {
-  switch (type) {
-    case DataType::F16: return MUNTIN_TABLE(Softmax, softmax_f16);
-    case DataType::QASYMM8: return MUNTIN_TABLE(Softmax, softmax_qu8);
-    case DataType::QASYMM8_SIGNED: return MUNTIN_TABLE(Softmax, softmax_qs8);
-    default: return MUNTIN_TABLE(Softmax, softmax_f32);
-  }
+Table<cpu::SoftmaxFunction> softmax_table(bool is_log) {
+  if (is_log) return MUNTIN_SOFTMAX_TABLE(cpu::SoftmaxFunction, log_softmax);
+  return MUNTIN_SOFTMAX_TABLE(cpu::SoftmaxFunction, softmax);
 }
 
 }  // namespace muntin::micro

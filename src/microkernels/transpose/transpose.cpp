@@ -72,6 +72,26 @@ void transpose_x32(Rows<const Word> src, Rows<Word> dst, Extent extent) {
   transpose_plainly(src, dst, {whole.rows, 0}, extent);
 }
 
+template <class T>
+void interleave_four(Rows<const void> src, Extent extent, void* dst) {
+  const hn::ScalableTag<T> d;
+  const auto rows = src.as<const T>();
+  T* to = static_cast<T*>(dst);
+  Index n = 0;
+  const auto row = [&](Index m) MUNTIN_INLINE {
+    return m < extent.rows ? hn::LoadU(d, rows[m] + n) : hn::Zero(d);
+  };
+  for (; n + lane_count(d) <= extent.columns; n += lane_count(d)) {
+    hn::StoreInterleaved4(row(0), row(1), row(2), row(3), d, to + (4 * n));
+  }
+  for (Index i = 4 * n; i < 4 * extent.columns; ++i)
+    to[i] = i % 4 < extent.rows ? rows[i % 4][i / 4] : 0;
+}
+
+constexpr auto& interleave_x8 = interleave_four<std::uint8_t>;
+constexpr auto& interleave_x16 = interleave_four<std::uint16_t>;
+constexpr auto& interleave_x32 = interleave_four<std::uint32_t>;
+
 }  // namespace muntin::micro::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -79,6 +99,11 @@ HWY_AFTER_NAMESPACE();
 namespace muntin::micro {
 
 Table<Transpose> transpose_table() { return MUNTIN_TABLE(Transpose, transpose_x32); }
+
+Table<Interleave> interleave_table() {
+  return MUNTIN_TYPED_TABLE(Interleave, MUNTIN_TYPE(U8, interleave_x8) MUNTIN_TYPE(
+                                            U16, interleave_x16) MUNTIN_TYPE(U32, interleave_x32));
+}
 
 }  // namespace muntin::micro
 #endif

@@ -11,4 +11,10 @@ using Transpose = void (*)(Rows<const std::uint32_t> src, Rows<std::uint32_t> ds
 
 Table<Transpose> transpose_table();
 
+/// dst[4n + m] = src[m][n] for the extent's one to four rows, and 0 for the rest of the four. For
+/// any type as wide as U8, U16 or U32.
+using Interleave = void (*)(Rows<const void> src, Extent extent, void* dst);
+
+Table<Interleave> interleave_table();
+
 }  // namespace muntin::micro

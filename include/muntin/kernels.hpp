@@ -1,0 +1,14 @@
+#pragma once
+
+/// @file
+/// The CPU kernels, the operators made of them, and the scheduler.
+
+// IWYU pragma: begin_exports
+#include "muntin/cpu/arithmetic_kernel.hpp"
+#include "muntin/cpu/gemm.hpp"
+#include "muntin/cpu/gemm_lowp.hpp"
+#include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
+#include "muntin/cpu/gemm_reshape_kernels.hpp"
+#include "muntin/cpu/softmax_kernels.hpp"
+#include "muntin/scheduler.hpp"
+// IWYU pragma: end_exports

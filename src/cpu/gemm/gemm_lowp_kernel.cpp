@@ -1,0 +1,101 @@
+#include "cpu/gemm/gemm_lowp_kernel.hpp"
+
+#include <array>
+
+#include "microkernels/reduce/code_sums.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+using Sum = std::int32_t;
+
+template <class T>
+const T* entry_or_null(const std::vector<T>& list, Index index) {
+  return list.empty() ? nullptr : &list[index];
+}
+
+}  // namespace
+
+class GemmLowpKernel::Job final : public GemmJob<Sum> {
+ public:
+  Job(const GemmLowpKernel& kernel, const Matrices& matrices, Sum* scratch)
+      : kernel_(kernel),
+        matrices_(matrices),
+        codes_(kernel.tensors().a.shape()[-1]),
+        scratch_(scratch + staged_sums) {
+    depth = ceil_div(codes_, 2);
+    b = matrices.b;
+    bias = static_cast<const Sum*>(matrices.bias);
+    addend = matrices.addend.as<const Sum>();
+    if (kernel.tensors().dst.type() == DataType::S32) {
+      c = matrices.dst.as<Sum>();
+    } else {
+      staging = scratch;
+    }
+  }
+
+  void locate(const DepthBlock& block, micro::Rows<const Sum*> table) override {
+    const Index first = 2 * block.stretch.first;
+    const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, 0, 1);
+    const micro::Rows<Sum> wide{scratch_, widened_stride(block.stretch.count)};
+    kernel_.widen_(rows.from(0, first, 1), wide,
+                   {block.rows.count, std::min(2 * block.stretch.count, codes_ - first)});
+    point_to_rows<Sum>(wide, block, table);
+    if (kernel_.b_zero_point_ != 0 && summed_ != block.rows.first) {
+      kernel_.row_sums_({rows.data, rows.stride, row_sums_.data(), 1, block.rows.count, codes_});
+    }
+    summed_ = block.rows.first;
+  }
+
+  void finish(micro::Rows<Sum> sums, Range rows, Range columns) override {
+    if (staging == nullptr && kernel_.b_zero_point_ == 0) return;
+    const TensorInfo& dst = kernel_.tensors().dst;
+    const OutputStage& stage = kernel_.stage_;
+    kernel_.requantize_(
+        {.sums = sums,
+         .row_sums = &row_sums_[rows.first - summed_],
+         .row_factor = -kernel_.b_zero_point_,
+         .dst = matrices_.dst.from(rows.first, columns.first, staging == nullptr ? sizeof(Sum) : 1),
+         .extent = {rows.count, columns.count},
+         .scales = entry_or_null(stage.scales, columns.first),
+         .multipliers = entry_or_null(stage.multipliers, columns.first),
+         .shifts = entry_or_null(stage.shifts, columns.first),
+         .zero_point = dst.quantization().zero_point(),
+         .min = stage.min,
+         .max = stage.max});
+  }
+
+ private:
+  const GemmLowpKernel& kernel_;
+  const Matrices& matrices_;
+  /// K, in codes rather than steps.
+  Index codes_;
+  Sum* scratch_;
+  /// The sums of the current block's rows, the first of which is row `summed_`.
+  std::array<Sum, most_block_rows> row_sums_{};
+  Index summed_ = -1;
+};
+
+GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
+                               OutputStage stage)
+    : ProductKernel(tensors),
+      kernel_(micro::select(micro::integer_gemm_table(), isa, DataType::S8)),
+      b_zero_point_(b.quantization().zero_point() - (b.type() == DataType::QASYMM8 ? 128 : 0)),
+      stage_(std::move(stage)),
+      widen_(micro::select(micro::widen_table(), isa, tensors.a.type()).function),
+      row_sums_(micro::select(micro::row_sums_table(), isa, tensors.a.type()).function),
+      requantize_(micro::select(micro::requantize_table(!stage_.multipliers.empty()), isa,
+                                tensors.dst.type())
+                      .function) {
+  const Index depth = ceil_div(tensors.a.shape()[-1], 2);
+  set_up_product("GemmLowpKernel", kernel_,
+                 staged_sums + widened_words(depth, kernel_.depth_block));
+}
+
+void GemmLowpKernel::multiply_matrices(const Matrices& matrices, const Window& window,
+                                       void* scratch, const CpuInfo& cpu) const {
+  Job job(*this, matrices, static_cast<Sum*>(scratch));
+  multiply(kernel_, job, window[Window::Y], window[Window::X], cpu);
+}
+
+}  // namespace muntin::cpu

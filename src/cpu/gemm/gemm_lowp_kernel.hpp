@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/gemm/product_kernel.hpp"
+#include "microkernels/gemm/input.hpp"
+#include "microkernels/gemm/output.hpp"
+#include "muntin/cpu/row_blocks.hpp"
+
+namespace muntin::cpu {
+
+/// How S32 sums become 8-bit codes. Each list has one entry per column.
+struct OutputStage {
+  /// For the float stage.
+  std::vector<float> scales;
+  /// For fixed point.
+  std::vector<std::int32_t> multipliers;
+  std::vector<std::int32_t> shifts;
+  std::int32_t min = 0;
+  std::int32_t max = 0;
+};
+
+/// dst = stage(Σ_k a·(b − b_zero_point) + bias + addend), for raw codes a and b. The caller puts
+/// what A's zero point contributes, which is the same for all rows, into the bias.
+class GemmLowpKernel final : public ProductKernel {
+ public:
+  /// `b` is B before it was packed.
+  GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage);
+
+ private:
+  class Job;
+
+  void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
+                         const CpuInfo& cpu) const override;
+
+  const micro::GemmKernel<std::int32_t>& kernel_;
+  /// Of the packed codes, which are signed.
+  std::int32_t b_zero_point_;
+  OutputStage stage_;
+  micro::Widen widen_;
+  ReductionFunction row_sums_;
+  micro::Requantize requantize_;
+};
+
+}  // namespace muntin::cpu

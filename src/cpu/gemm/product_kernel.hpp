@@ -1,0 +1,83 @@
+#pragma once
+
+#include "cpu/gemm/driver.hpp"
+#include "cpu/kernels/engine_kernel.hpp"
+
+namespace muntin::cpu {
+
+/// The distance between widened rows of A: whole cache lines, and an odd number of them, so that a
+/// strip's rows do not compete for the same sets.
+constexpr Index widened_stride(Index words) { return 16 * (ceil_div(words, 16) | 1); }
+
+/// `GemmJob::locate` for one segment, where `rows` start at the block's first row and step.
+template <class Sum>
+void point_to_rows(micro::Rows<const Sum> rows, const DepthBlock& block,
+                   micro::Rows<const Sum*> table) {
+  for (Index m = 0; m < block.rows.count; ++m) table[0][m] = rows[m];
+}
+
+/// What the float and the integer matrix product share. The window is dst's shape, in steps of one
+/// panel along X.
+class ProductKernel : public EngineKernel {
+ public:
+  /// In slots src 0 to 3. All have contiguous rows and at least two axes, and all but `a` and `b`
+  /// broadcast to dst, as those two do along the batch axes.
+  struct Tensors {
+    /// [..., M, K]; for a convolution, [groups, input pixels, channels].
+    TensorInfo a;
+    /// From `PackKernel`.
+    TensorInfo b;
+    /// Optional: [..., 1, N], of the sums' type.
+    TensorInfo bias;
+    /// Optional, and perhaps dst itself.
+    TensorInfo addend;
+    TensorInfo dst;
+  };
+
+  Split preferred_split(int thread_count) const final {
+    return split_product(tensors_.dst.shape(), thread_count);
+  }
+
+ protected:
+  /// The tensors' matrices at one position of the batch axes.
+  struct Matrices {
+    micro::Rows<const void> a;
+    const std::byte* b;
+    const void* bias;
+    micro::Rows<const void> addend;
+    micro::Rows<void> dst;
+  };
+
+  explicit ProductKernel(Tensors tensors) : tensors_(std::move(tensors)) {}
+
+  /// `scratch_words` count 32 bits.
+  template <class Sum>
+  void set_up_product(std::string_view name, const micro::GemmKernel<Sum>& kernel,
+                      Index scratch_words) {
+    const Shape& shape = tensors_.dst.shape();
+    set_up({.name = text("{}/{}", name, kernel.name),
+            .window = Window(shape).set(Window::X, {0, shape[-1], kernel.panel_width}),
+            .cycles = static_cast<double>(tensors_.b.shape()[-1]) / (16.0 * kernel.weight_bytes),
+            .scratch_bytes = scratch_words * Index{sizeof(Sum)},
+            .tensors = {{Slot::Src0, tensors_.a},
+                        {Slot::Src1, tensors_.b},
+                        {Slot::Src2, tensors_.bias},
+                        {Slot::Src3, tensors_.addend},
+                        {Slot::Dst0, tensors_.dst}}});
+  }
+
+  const Tensors& tensors() const { return tensors_; }
+  /// The words that one `DepthBlock` of A takes once it is widened.
+  Index widened_words(Index depth, Index depth_block) const;
+
+  /// Computes a rectangle of one matrix.
+  virtual void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
+                                 const CpuInfo& cpu) const = 0;
+
+ private:
+  void execute(const TensorPack& pack, const Window& window, const ThreadInfo& info) const final;
+
+  Tensors tensors_;
+};
+
+}  // namespace muntin::cpu

@@ -1,0 +1,80 @@
+#include "muntin/cpu/gemm.hpp"
+
+#include <cmath>
+
+#include "core/shapes.hpp"
+#include "cpu/gemm/gemm_kernel.hpp"
+#include "cpu/kernels/checks.hpp"
+#include "cpu/operators/product_runner.hpp"
+#include "platform/isa.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+constexpr std::string_view operator_name = "Gemm";
+
+ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
+                                   const TensorInfo& dst, const GemmInfo& info) {
+  check_tensor("a", a, {DataType::F32, DataType::F16});
+  check_same_type("b", b, "a", a);
+  const Shape shape = checked_product_shape(as_matrices("a", a, info.transpose_a),
+                                            as_matrices("b", b, info.transpose_b));
+  if (!c.empty()) {
+    check_same_type("c", c, "a", a);
+    require(broadcasts_to(c.shape(), shape), "c has the shape {}, which does not broadcast to {}",
+            c.shape(), shape);
+  }
+  require(std::isfinite(info.alpha) && std::isfinite(info.beta),
+          "alpha and beta must be finite, not {} and {}", info.alpha, info.beta);
+  require(info.activation.function <= Activation::Function::Round,
+          "there is no activation number {}", static_cast<int>(info.activation.function));
+
+  const Isa isa = info.isa ? usable_isa(*info.isa) : default_isa();
+  const bool reads_c = !c.empty() && info.beta != 0;
+  const GemmKernel::Settings settings{info.activation, info.alpha, reads_c ? info.beta : 1};
+  return {.name = operator_name,
+          .isa = isa,
+          .a = a,
+          .b = b,
+          .addend = c,
+          .dst = settle_output("dst", dst, {shape, a.type()}),
+          .transposes_a = info.transpose_a,
+          .transposes_b = info.transpose_b,
+          .reads_addend = c.empty() || reads_c,
+          .make_kernel = [=](const ProductKernel::Tensors& tensors) {
+            return std::make_unique<GemmKernel>(isa, tensors, settings);
+          }};
+}
+
+}  // namespace
+
+class Gemm::State : public ProductRunner {
+  using ProductRunner::ProductRunner;
+};
+
+Gemm::Gemm() = default;
+Gemm::Gemm(Gemm&&) noexcept = default;
+Gemm& Gemm::operator=(Gemm&&) noexcept = default;
+Gemm::~Gemm() = default;
+
+Status Gemm::validate(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
+                      const TensorInfo& dst, const GemmInfo& info) {
+  return status_of([&] { in_kernel(operator_name, [&] { checked_setup(a, b, c, dst, info); }); });
+}
+
+void Gemm::configure(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c, TensorInfo& dst,
+                     const GemmInfo& info) {
+  const auto setup = in_kernel(operator_name, [&] { return checked_setup(a, b, c, dst, info); });
+  state_ = std::make_unique<State>(setup);
+  dst = setup.dst;
+}
+
+void Gemm::prepare(const ConstTensorView& b, Scheduler& scheduler) {
+  configured(operator_name, state_.get()).prepare(b, scheduler);
+}
+
+void Gemm::run(const TensorPack& tensors, Scheduler& scheduler) {
+  configured(operator_name, state_.get()).run(tensors, scheduler);
+}
+
+}  // namespace muntin::cpu

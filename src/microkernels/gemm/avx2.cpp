@@ -1,0 +1,102 @@
+#include "microkernels/gemm/gemm.hpp"
+
+#if defined(__x86_64__)
+
+#include <hwy/base.h>
+#include <immintrin.h>
+
+HWY_PUSH_ATTRIBUTES("avx2,fma,f16c")
+#include "microkernels/gemm/tile.hpp"
+
+namespace muntin::micro {
+namespace {
+
+// 6 x 16 fills AVX2's 16 registers: 12 sums, 2 vectors of B, a broadcast of A and a product.
+template <class T>
+struct Avx2 {
+  using Sum = T;
+  using Vector [[gnu::vector_size(32)]] = T;
+  static constexpr int lanes = 8;
+  static constexpr int rows = 6;
+  static constexpr int vectors = 2;
+
+  static Vector load_first(const T* from, Index count) {
+    const __m256i lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(count), lane);
+    return Vector(_mm256_maskload_ps(reinterpret_cast<const float*>(from), mask));
+  }
+
+  [[gnu::always_inline]] static void store_first(Vector v, T* to, Index count) {
+    __m128i rest = _mm256_castsi256_si128(__m256i(v));
+    if ((count & 4) != 0) {
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(to), rest);
+      rest = _mm256_extracti128_si256(__m256i(v), 1);
+    }
+    if ((count & 2) != 0) {
+      _mm_storeu_si64(to + (count & 4), rest);
+      rest = _mm_unpackhi_epi64(rest, rest);
+    }
+    if ((count & 1) != 0) _mm_storeu_si32(to + (count & 6), rest);
+  }
+};
+
+// The instructions are spelled out because, with intrinsics, GCC reorders the unrolled steps until
+// sums spill to the stack.
+
+struct F32 : Avx2<float> {
+  using Weight = float;
+
+  static Vector broadcast(float x) { return _mm256_set1_ps(x); }
+  static Vector load_weights(const float* from) { return _mm256_loadu_ps(from); }
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b));
+    return sum;
+  }
+  static Vector clamp(Vector v, Vector min, Vector max) {
+    return _mm256_min_ps(max, _mm256_max_ps(min, v));
+  }
+};
+
+struct F16 : F32 {
+  using Weight = Half;
+
+  static Vector load_weights(const Half* from) {
+    return _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from)));
+  }
+};
+
+// vpmaddubsw would do twice as much at once, but it saturates; vpmaddwd is exact.
+struct S8 : Avx2<std::int32_t> {
+  using Weight = std::int16_t;
+
+  static Vector broadcast(std::int32_t x) { return Vector(_mm256_set1_epi32(x)); }
+  static Vector load_weights(const Weight* from) {
+    return Vector(_mm256_cvtepi8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from))));
+  }
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    Vector product;
+    asm volatile("vpmaddwd %3, %2, %1\n\tvpaddd %1, %0, %0"
+                 : "+x"(sum), "=&x"(product)
+                 : "x"(a), "x"(b));
+    return sum;
+  }
+};
+
+template <class Simd>
+void multiply(const GemmStrip<typename Simd::Sum>& strip) {
+  multiply_strip<Simd>(strip);
+}
+
+}  // namespace
+}  // namespace muntin::micro
+HWY_POP_ATTRIBUTES
+
+namespace muntin::micro {
+
+void gemm_f32_avx2(const GemmStrip<float>& strip) { multiply<F32>(strip); }
+void gemm_f16_avx2(const GemmStrip<float>& strip) { multiply<F16>(strip); }
+void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
+
+}  // namespace muntin::micro
+
+#endif

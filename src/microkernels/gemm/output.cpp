@@ -1,0 +1,148 @@
+#include "microkernels/gemm/output.hpp"
+
+#include <limits>
+
+#include "microkernels/tiers.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "microkernels/gemm/output.cpp"
+#include <hwy/foreach_target.h>
+
+#include "microkernels/codec-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace muntin::micro::HWY_NAMESPACE {
+
+using WordTag = hn::ScalableTag<std::int32_t>;
+using Words = hn::Vec<WordTag>;
+
+HWY_INLINE Words words(std::int32_t value) { return hn::Set(WordTag(), value); }
+
+template <class Codec>
+void scale(const Scaling& arguments) {
+  const Scaling scaling = arguments;
+  const FloatTag d;
+  const Codec codec;
+  const auto c = scaling.c.as<const typename Codec::Stored>();
+  for (Index row = 0; row < scaling.extent.rows; ++row) {
+    float* sums = scaling.sums[row];
+    const bool varies = c.data != nullptr && !scaling.broadcasts_c;
+    const Floats fixed = c.data != nullptr && !varies ? load_one(codec, c[row]) : hn::Zero(d);
+    for_each_vector(d, 0, scaling.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      const Floats addend =
+          hn::Mul(varies ? codec.load(lanes, c[row] + i) : fixed, splat(scaling.beta));
+      lanes.store(hn::MulAdd(lanes.load(d, sums + i), splat(scaling.alpha), addend), d, sums + i);
+    });
+  }
+}
+
+template <class Codec>
+void narrow(Rows<const float> src, Rows<void> dst, Extent extent) {
+  const FloatTag d;
+  for (Index row = 0; row < extent.rows; ++row) {
+    auto* to = dst.as<typename Codec::Stored>()[row];
+    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      Codec().store(lanes, lanes.load(d, src[row] + i), to + i);
+    });
+  }
+}
+
+/// (a·b + 2^30) >> 31, for b >= 0.
+HWY_INLINE Words doubling_high_product(Words a, Words b) {
+#if HWY_TARGET == HWY_SCALAR
+  return words(((std::int64_t{hn::GetLane(a)} * hn::GetLane(b)) + (1 << 30)) >> 31);
+#else
+  const WordTag d;
+  const hn::Repartition<std::uint64_t, WordTag> wide;
+  const auto odd = [&](Words v) MUNTIN_INLINE {
+    return hn::BitCast(d, hn::ShiftRight<32>(hn::BitCast(wide, v)));
+  };
+  const auto rounded = [&](Words x, Words y) MUNTIN_INLINE {
+    return hn::Add(hn::BitCast(wide, hn::MulEven(x, y)), hn::Set(wide, 1 << 30));
+  };
+  return hn::OddEven(hn::BitCast(d, hn::ShiftLeft<1>(rounded(odd(a), odd(b)))),
+                     hn::BitCast(d, hn::ShiftRight<31>(rounded(a, b))));
+#endif
+}
+
+HWY_INLINE Words scaled_in_fixed_point(Words x, Words multiplier, Words shift) {
+  const Words left = hn::Max(hn::Neg(shift), words(0));
+  const Words right = hn::Max(shift, words(0));
+  const Words shifted = hn::Shl(x, left);
+  const Words limit =
+      hn::Xor(hn::BroadcastSignBit(x), words(std::numeric_limits<std::int32_t>::max()));
+  x = doubling_high_product(hn::IfThenElse(hn::Eq(hn::Shr(shifted, left), x), shifted, limit),
+                            multiplier);
+  // The magnitude is below 2^31, so with half a unit added it still fits 32 unsigned bits.
+  const hn::RebindToUnsigned<WordTag> u;
+  const auto bits = hn::BitCast(u, right);
+  const auto half = hn::ShiftRight<1>(hn::Shl(hn::Set(u, 1), bits));
+  const Words magnitude =
+      hn::BitCast(WordTag(), hn::Shr(hn::Add(hn::BitCast(u, hn::Abs(x)), half), bits));
+  return hn::IfThenElse(hn::Lt(x, words(0)), hn::Neg(magnitude), magnitude);
+}
+
+template <class Stored, bool IsFixedPoint>
+void requantize(const Requantization& arguments) {
+  const Requantization job = arguments;
+  const WordTag d;
+  const hn::Rebind<Stored, WordTag> stored;
+  for (Index row = 0; row < job.extent.rows; ++row) {
+    const Words term = words(static_cast<std::int32_t>(Index{job.row_factor} * job.row_sums[row]));
+    Stored* dst = job.dst.as<Stored>()[row];
+    for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      Words x = hn::Add(lanes.load(d, job.sums[row] + i), term);
+      if constexpr (sizeof(Stored) == 4) {
+        lanes.store(x, d, dst + i);
+      } else {
+        if constexpr (IsFixedPoint) {
+          x = scaled_in_fixed_point(x, lanes.load(d, job.multipliers + i),
+                                    lanes.load(d, job.shifts + i));
+        } else {
+          x = nearest_step(
+              hn::Mul(hn::ConvertTo(FloatTag(), x), lanes.load(FloatTag(), job.scales + i)));
+        }
+        x = hn::Min(hn::Max(x, words(job.min - job.zero_point)), words(job.max - job.zero_point));
+        lanes.store(hn::DemoteTo(stored, hn::Add(x, words(job.zero_point))), stored, dst + i);
+      }
+    });
+  }
+}
+
+constexpr auto& scale_f32 = scale<PlainCodec<float>>;
+constexpr auto& scale_f16 = scale<HalfCodec>;
+constexpr auto& narrow_f32 = narrow<PlainCodec<float>>;
+constexpr auto& narrow_f16 = narrow<HalfCodec>;
+constexpr auto& offset_s32 = requantize<std::int32_t, false>;
+constexpr auto& requantize_float_qu8 = requantize<std::uint8_t, false>;
+constexpr auto& requantize_float_qs8 = requantize<std::int8_t, false>;
+constexpr auto& requantize_fixed_qu8 = requantize<std::uint8_t, true>;
+constexpr auto& requantize_fixed_qs8 = requantize<std::int8_t, true>;
+
+}  // namespace muntin::micro::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace muntin::micro {
+
+Table<Scale> scale_table() {
+  return MUNTIN_TYPED_TABLE(Scale, MUNTIN_TYPE(F32, scale_f32) MUNTIN_TYPE(F16, scale_f16));
+}
+
+Table<Narrow> narrow_table() {
+  return MUNTIN_TYPED_TABLE(Narrow, MUNTIN_TYPE(F32, narrow_f32) MUNTIN_TYPE(F16, narrow_f16));
+}
+
+Table<Requantize> requantize_table(bool is_fixed_point) {
+  if (is_fixed_point) {
+    return MUNTIN_TYPED_TABLE(
+        Requantize, MUNTIN_TYPE(S32, offset_s32) MUNTIN_TYPE(QASYMM8, requantize_fixed_qu8)
+                        MUNTIN_TYPE(QASYMM8_SIGNED, requantize_fixed_qs8));
+  }
+  return MUNTIN_TYPED_TABLE(Requantize,
+                            MUNTIN_TYPE(S32, offset_s32) MUNTIN_TYPE(QASYMM8, requantize_float_qu8)
+                                MUNTIN_TYPE(QASYMM8_SIGNED, requantize_float_qs8));
+}
+
+}  // namespace muntin::micro
+#endif

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string_view>
+
+#include "muntin/tensor_pack.hpp"
+
+/// @file
+/// Checks of a call's tensors against what `owner`, a kernel or an operator, was configured for.
+
+namespace muntin::cpu {
+
+/// Throws unless `tensor` is as expected and has memory. An empty `expected` wants a null one.
+void check_argument(std::string_view owner, Slot slot, const ConstTensorView* tensor,
+                    const TensorInfo& expected);
+/// The same for a slot of a pack, and that a destination is writable.
+void check_slot(std::string_view owner, const TensorPack& tensors, Slot slot,
+                const TensorInfo& expected);
+/// Whether `check_slot` would pass, for callers whose name is costly to make.
+bool slot_is_right(const TensorPack& tensors, Slot slot, const TensorInfo& expected);
+
+}  // namespace muntin::cpu
