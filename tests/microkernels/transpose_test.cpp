@@ -2,8 +2,10 @@
 
 #include <numeric>
 
+#include "core/shapes.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
+#include "support/typed.hpp"
 
 namespace muntin::test {
 namespace {
@@ -27,6 +29,23 @@ TEST(TransposeMicrokernel, MovesEveryElementAndNoOther) {
         check(kernel.function, {rows, columns}, 0);
         check(kernel.function, {rows, columns}, 3);
       }
+    }
+  });
+}
+
+TEST(InterleaveMicrokernels, FillMissingRowsWithZeros) {
+  Random random;
+  for_each_usable(micro::interleave_table(), [&](const auto& kernel) {
+    for (Index columns = 1; columns <= 70; ++columns) {
+      const Index rows = random.between(1, 4);
+      const Tensor src = guarded_tensor({{rows, columns}, kernel.type});
+      std::generate_n(data_of<std::uint8_t>(src), src.info().bytes(),
+                      [&] { return random.between(1, 255); });
+      const Tensor dst = guarded_tensor({{columns, 4}, kernel.type});
+      kernel.function({src.data(), columns}, {rows, columns}, dst.data());
+      std::vector<double> expected = stored_values(src);
+      expected.resize(4 * columns);
+      ASSERT_EQ(stored_values({dst.data(), matrix_transposed(dst.info())}), expected);
     }
   });
 }

@@ -105,3 +105,24 @@ def test_a_shape_that_does_not_fit_does_not_spoil_the_next_run():
         with pytest.raises(muntin.Error, match="channels"):
             session.run({"x": noise(1, 4, 5, 5)})
         assert_within(*session.run(graph.feeds).values(), before)
+
+
+def test_a_reduction_to_a_scalar_keeps_the_rank_known():
+    graph = Graph()
+    image = noise(2, 4, 3, 3)
+    x = graph.input(image, shape=["batch", 4, 3, 3])
+    y = graph.GlobalMaxPool(graph.Div(x, graph.ReduceMax(x, keepdims=0)))
+    actual = muntin.Session(graph.build(y)).run(graph.feeds)[y]
+    assert np.array_equal(actual, (image / image.max()).max((2, 3), keepdims=True))
+
+
+def test_weights_that_each_run_slices_differently():
+    graph = Graph()
+    weights = np.arange(40, dtype=np.float32).reshape(1, 40)
+    start = graph.input(ints(0), "start")
+    part = graph.Slice(weights, start, graph.Add(start, ints(3)), ints(1))
+    y = graph.MatMul(graph.input(floats([2]), "x"), part)
+    session = muntin.Session(graph.build(y))
+    for first in (0, 17, 5):
+        actual = session.run({"x": floats([2]), "start": ints(first)})[y]
+        assert np.array_equal(actual, 2 * weights[:, first : first + 3])

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from graphs import Graph, ints, noise
+import muntin
+from graphs import Graph, floats, ints, noise
 from layers import batch_norm, conv, conv_transpose
 from plans import operators, optimise, passes
 
@@ -272,3 +273,10 @@ def test_constant_nodes_and_unused_ones_take_no_step(graph, x):
     graph.Exp(x)
     y = graph.Identity(graph.Dropout(graph.Conv(x, kernel)))
     assert passes(optimise(graph, y)) == ["Conv"]
+
+
+def test_a_factor_that_is_not_finite_stays_out_of_the_weights():
+    graph = Graph()
+    product = graph.MatMul(graph.input(floats([1, 1])), floats([2, 2], [-1, -1]))
+    y = graph.Div(product, floats(0, 1))
+    assert muntin.Session(graph.build(y)).run(graph.feeds)[y].tolist() == [[np.inf, 1]]

@@ -132,3 +132,16 @@ def test_a_chain_of_100_000_nodes_runs():
     for reference in (False, True):
         outputs = muntin.Session(model, reference=reference).run(graph.feeds)
         assert_within(outputs[y], start + 25_000)
+
+
+@pytest.mark.parametrize("name", ["w", "wx", "wxy", "wxyz"])
+def test_a_planned_session_no_longer_reads_its_file(tmp_path, name):
+    """The names shift the weights through every alignment."""
+    graph = Graph()
+    x, weights = noise(8, 64), noise(8, 64, seed=1)
+    y = graph.Add(graph.input(x), graph.constant(weights, name))
+    path = tmp_path / "model.onnx"
+    path.write_bytes(graph.build(y))
+    session = muntin.Session(path)
+    path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(session.run(graph.feeds)[y], x + weights)

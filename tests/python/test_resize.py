@@ -1,8 +1,10 @@
 import numpy as np
+import pytest
 
+import muntin
 from cases import case, check, known, table
 from engines import ROUNDING
-from graphs import floats, ints, noise
+from graphs import Graph, floats, ints, noise
 from oracles import onnx_reference
 
 IMAGE = noise(2, 3, 5, 8)
@@ -177,3 +179,28 @@ def test_a_tie_stays_a_tie_when_the_scale_is_not_a_float(row):
 )
 def test_each_transform_places_its_samples(row):
     check_interpolation(row)
+
+
+def resized(x, scales, producer="", opset=17, **attributes):
+    graph = Graph(opset)
+    model = graph.model(graph.Resize(graph.input(x), floats(), floats(*scales), **attributes))
+    model.producer_name = producer
+    (y,) = muntin.Session(model.SerializeToString()).run(graph.feeds).values()
+    return y.ravel().tolist()
+
+
+def test_an_axis_of_scale_one_is_left_alone_whatever_the_mapping():
+    x = np.arange(4, dtype=np.float32).reshape(2, 2, 1, 1)
+    mapping = {"coordinate_transformation_mode": "tf_half_pixel_for_nn"}
+    assert resized(x, (1, 1, 1, 2), opset=11, mode="linear", **mapping) == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_align_corners_at_a_fractional_size_follows_the_exporter():
+    x = np.arange(7, dtype=np.float32)
+    aligned = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
+    assert resized(x, (0.5,), "pytorch", **aligned) == [0, 3, 6]
+    assert resized(x, (0.5,), **aligned) == pytest.approx([0, 2.4, 4.8], rel=1e-6)
+
+
+def test_integers_are_interpolated_and_rounded():
+    assert resized(np.array([0, 255], np.uint8), (2,), mode="linear") == [0, 64, 191, 255]

@@ -50,9 +50,11 @@ void row_max(const cpu::ReductionBlock& block) {
     auto best0 = least;
     auto best1 = least;
     Index i = 0;
-    for (; i + (2 * step) <= extent.columns; i += 2 * step) {
-      best0 = larger(codec.load(AllLanes(), x + i), best0);
-      best1 = larger(codec.load(AllLanes(), x + i + step), best1);
+    for (; i + (4 * step) <= extent.columns; i += 4 * step) {
+      const auto at = [&](Index vector)
+                          MUNTIN_INLINE { return codec.load(AllLanes(), x + i + (vector * step)); };
+      best0 = larger(at(2), larger(at(0), best0));
+      best1 = larger(at(3), larger(at(1), best1));
     }
     for_each_vector(d, i, extent.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
       best0 = larger(lanes.or_else(codec.load(lanes, x + at), d, least), best0);
@@ -61,56 +63,108 @@ void row_max(const cpu::ReductionBlock& block) {
   }
 }
 
-/// Σ exp(t) over a row, where `exponent(i, lanes)` gives t. `keep(i, lanes, e)` sees each exp(t).
-template <class Exponent, class Keep>
-HWY_INLINE float sum_exponentials(Index count, const Exponent& exponent, const Keep& keep) {
-  // Short partial sums, so that the rounding error does not grow with the row's length.
-  constexpr Index run = 32 * hn::MaxLanes(FloatTag());
-  const FloatTag d;
-  double total = 0;
-  for (Index first = 0; first < count; first += run) {
-    Floats sum = hn::Zero(d);
-    for_each_vector(d, first, std::min(first + run, count), [&](Index i, auto lanes) MUNTIN_INLINE {
-      const Floats e = exp_of_negative(exponent(i, lanes));
-      keep(i, lanes, e);
-      sum = hn::Add(sum, lanes.or_else(e, d, hn::Zero(d)));
-    });
-    total += hn::GetLane(hn::SumOfLanes(d, sum));
-  }
-  return static_cast<float>(total);
+/// 2^t for t <= 0, with a relative error of 9e-08; 0 below the normal range. In base 2 the range
+/// reduction is one subtraction, and a softmax needs no more accuracy than that leaves.
+HWY_INLINE Floats exp2_of_negative(Floats t) {
+  t = greater_else(splat(-127), t);
+  const Floats biased = hn::Add(t, splat(exponent_magic));
+  const Floats fraction = hn::Sub(t, hn::Sub(biased, splat(exponent_magic)));
+  return hn::Mul(power_of_two(biased), polynomial(fraction, 1, 0.693147004F, 0.240222424F,
+                                                  0.0555073395F, 0.00967151765F, 0.00132647355F));
 }
 
-template <class Codec, bool IsLog>
-void softmax(const cpu::SoftmaxBlock& block) {
+/// One row of a block.
+template <class Codec>
+class SoftmaxRow {
+ public:
   using T = typename Codec::Stored;
-  const cpu::SoftmaxBlock rows = block;
-  const FloatTag d;
-  const Codec reader;
-  const Codec writer{rows.scale, rows.zero_point};
-  const Index count = rows.columns;
-  for (Index row = 0; row < rows.rows; ++row) {
-    const T* x = static_cast<const T*>(rows.src) + (row * rows.src_stride);
-    T* y = static_cast<T*>(rows.dst) + (row * rows.dst_stride);
-    const Floats max = load_one(reader, static_cast<const T*>(rows.max) + (row * rows.max_stride));
-    const auto exponent = [&](Index i, auto lanes) MUNTIN_INLINE {
-      return hn::Mul(hn::Sub(reader.load(lanes, x + i), max), splat(rows.beta));
+
+  HWY_INLINE SoftmaxRow(const cpu::SoftmaxBlock& block, Index row)
+      : block_(block),
+        src_(static_cast<const T*>(block.src) + (row * block.src_stride)),
+        max_(static_cast<const T*>(block.max) + (row * block.max_stride)),
+        dst_(static_cast<T*>(block.dst) + (row * block.dst_stride)) {}
+
+  /// Σ exp(t). If `Keeps`, the terms are left for `write_shares`.
+  template <bool Keeps>
+  HWY_INLINE float sum_exponentials() const {
+    // Short partial sums, so that the rounding error does not grow with the row's length.
+    const Index run = 64 * lane_count(FloatTag());
+    const Index count = block_.columns;
+    const Floats max = load_one(Codec(), max_);
+    const Floats factor = splat(
+        std::min(block_.beta * std::numbers::log2e_v<float>, std::numeric_limits<float>::max()));
+    const auto term = [&](Index i, auto lanes) MUNTIN_INLINE {
+      const Floats e =
+          exp2_of_negative(hn::Mul(hn::Sub(Codec().load(lanes, src_ + i), max), factor));
+      if (Keeps) lanes.store(e, FloatTag(), terms() + i);
+      return lanes.or_else(e, FloatTag(), splat(0));
     };
-    if (IsLog) {
-      const float sum = sum_exponentials(count, exponent, [](Index, auto, Floats) MUNTIN_INLINE {});
-      const Floats log = splat(std::log(sum));
-      for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
-        writer.store(lanes, hn::Sub(exponent(i, lanes), log), y + i);
+    double total = 0;
+    for (Index i = 0, end = 0; i < count; i = end) {
+      end = std::min(i + run, count);
+      Floats sum = splat(0);
+      for (const Index step = lane_count(FloatTag()); i + (2 * step) <= end; i += 2 * step) {
+        // This is the only pass with enough arithmetic to hide the next row's way from memory.
+        __builtin_prefetch(src_ + block_.src_stride + i, 0, 2);
+        sum = hn::Add(sum, hn::Add(term(i, AllLanes()), term(i + step, AllLanes())));
+      }
+      for_each_vector(FloatTag(), i, end, [&](Index at, auto lanes) MUNTIN_INLINE {
+        sum = hn::Add(sum, term(at, lanes));
       });
-      continue;
+      total += hn::GetLane(hn::SumOfLanes(FloatTag(), sum));
     }
-    float* kept = rows.scratch;
-    if constexpr (std::is_same_v<T, float>) kept = y;
-    const auto keep = [&](Index i, auto lanes, Floats e)
-                          MUNTIN_INLINE { lanes.store(e, d, kept + i); };
-    const Floats share = splat(1 / sum_exponentials(count, exponent, keep));
-    for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
-      writer.store(lanes, hn::Mul(lanes.load(d, kept + i), share), y + i);
+    return static_cast<float>(total);
+  }
+
+  HWY_INLINE void write_shares(float share) const {
+    const Codec writer{block_.scale, block_.zero_point};
+    for_each_vector(FloatTag(), 0, block_.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      writer.store(lanes, hn::Mul(lanes.load(FloatTag(), terms() + i), splat(share)), dst_ + i);
     });
+  }
+
+  HWY_INLINE void write_logarithms(float log_of_sum) const {
+    const Codec writer{block_.scale, block_.zero_point};
+    const Floats max = load_one(Codec(), max_);
+    for_each_vector(FloatTag(), 0, block_.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      const Floats t = hn::Mul(hn::Sub(Codec().load(lanes, src_ + i), max), splat(block_.beta));
+      writer.store(lanes, hn::Sub(t, splat(log_of_sum)), dst_ + i);
+    });
+  }
+
+  static constexpr bool keeps_terms_in_dst = std::is_same_v<T, float>;
+
+ private:
+  HWY_INLINE float* terms() const {
+    return keeps_terms_in_dst ? reinterpret_cast<float*>(dst_) : block_.scratch;
+  }
+
+  const cpu::SoftmaxBlock& block_;
+  const T* src_;
+  const T* max_;
+  T* dst_;
+};
+
+template <class Codec, bool IsLog>
+void softmax(const cpu::SoftmaxBlock& arguments) {
+  using Row = SoftmaxRow<Codec>;
+  const cpu::SoftmaxBlock block = arguments;
+  // Short rows are summed several at a time, so that none waits for its own division.
+  constexpr Index most_rows = 8;
+  const bool share_scratch = !IsLog && !Row::keeps_terms_in_dst;
+  const Index band = share_scratch || block.columns > 256 ? 1 : most_rows;
+  for (Index first = 0; first < block.rows; first += band) {
+    const Index rows = std::min(band, block.rows - first);
+    float results[most_rows];
+    for (Index row = 0; row < rows; ++row) {
+      const float sum = Row(block, first + row).template sum_exponentials<!IsLog>();
+      results[row] = IsLog ? std::log(sum) : 1 / sum;
+    }
+    for (Index row = 0; row < rows; ++row) {
+      const Row line(block, first + row);
+      IsLog ? line.write_logarithms(results[row]) : line.write_shares(results[row]);
+    }
   }
 }
 

@@ -1,0 +1,32 @@
+#include "microkernels/reduce/code_sums.hpp"
+
+#include "support/expect.hpp"
+#include "support/guarded.hpp"
+#include "support/typed.hpp"
+
+namespace muntin::test {
+namespace {
+
+TEST(CodeSumMicrokernels, AreExactAtEveryTail) {
+  Random random;
+  for (const bool of_rows : {true, false}) {
+    for_each_usable(
+        of_rows ? micro::row_sums_table() : micro::column_sums_table(), [&](const auto& kernel) {
+          for (Index columns = 1; columns <= 200; ++columns) {
+            const Index rows = random.between(1, 19);
+            const Tensor src =
+                random_tensor(with_random_gaps({{rows, columns}, kernel.type}, random), random);
+            const Tensor dst = guarded_tensor({{of_rows ? rows : columns}, DataType::S32});
+            kernel.function({src.data(), src.info().strides()[0], dst.data(), 1, rows, columns});
+            std::vector<double> expected(dst.info().elements());
+            Index i = 0;
+            for (const double code : stored_values(src))
+              expected[of_rows ? i++ / columns : i++ % columns] += code;
+            ASSERT_EQ(stored_values(dst), expected);
+          }
+        });
+  }
+}
+
+}  // namespace
+}  // namespace muntin::test

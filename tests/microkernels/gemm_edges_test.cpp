@@ -1,0 +1,126 @@
+#include <cmath>
+
+#include "core/math.hpp"
+#include "microkernels/gemm/input.hpp"
+#include "microkernels/gemm/output.hpp"
+#include "support/expect.hpp"
+#include "support/guarded.hpp"
+#include "support/typed.hpp"
+
+/// @file
+/// The micro-kernels before and after a GEMM tile.
+
+namespace muntin::test {
+namespace {
+
+using enum DataType;
+
+/// Calls `check(row, columns)` for every usable row of a table, and every tail.
+template <class Function, class Check>
+void at_every_tail(micro::Table<Function> table, const Check& check) {
+  for_each_usable(table, [&](const auto& kernel) {
+    for (Index columns = 1; columns <= 40; ++columns) check(kernel, columns);
+  });
+}
+
+TEST(WidenMicrokernels, KeepEveryValue) {
+  Random random;
+  at_every_tail(micro::widen_table(), [&](const auto& kernel, Index columns) {
+    const Tensor src = random_tensor({{2, columns}, kernel.type}, random);
+    const bool is_half = kernel.type == F16;
+    const Index width = is_half ? columns : round_up(columns, 2);
+    const Tensor dst = guarded_tensor({{2, width}, is_half ? F32 : S16});
+    kernel.function({src.data(), columns}, {dst.data(), is_half ? width : width / 2}, {2, columns});
+    std::vector<double> expected = stored_values(src);
+    expected.insert(expected.begin() + columns, width - columns, 0);
+    expected.resize(2 * width);
+    EXPECT_EQ(stored_values(dst), expected);
+  });
+}
+
+TEST(NarrowMicrokernels, RoundToNearest) {
+  Random random;
+  at_every_tail(micro::narrow_table(), [&](const auto& kernel, Index columns) {
+    const Tensor src = random_tensor({{2, columns}, F32}, random, 70'000);
+    const Tensor dst = guarded_tensor({{2, columns}, kernel.type});
+    kernel.function({data_of<float>(src), columns}, {dst.data(), columns}, {2, columns});
+    EXPECT_TRUE(same_bits(dst, tensor_of(dst.info(), stored_values(src))));
+  });
+}
+
+TEST(ScaleMicrokernels, MatchFloat64) {
+  Random random;
+  at_every_tail(micro::scale_table(), [&](const auto& kernel, Index columns) {
+    const Index c_columns = random.among({Index{1}, columns});
+    const Tensor c = random_tensor({{2, c_columns}, kernel.type}, random, 1);
+    const Tensor sums = random_tensor({{2, columns}, F32}, random, 1);
+    const std::vector<double> before = stored_values(sums);
+    kernel.function({{data_of<float>(sums), columns},
+                     {2, columns},
+                     0.75F,
+                     -1.25F,
+                     {c.data(), c_columns},
+                     c_columns == 1});
+    for (Index i = 0; i < 2 * columns; ++i) {
+      const double expected =
+          (0.75 * before[i]) - (1.25 * stored_values(c)[c_columns == 1 ? i / columns : i]);
+      ASSERT_TRUE(is_within(4 * unit_roundoff, sums.values<float>()[i], expected));
+    }
+  });
+}
+
+Index in_fixed_point(Index sum, Index multiplier, int shift) {
+  const Index shifted = std::clamp<Index>(sum << std::max(-shift, 0), INT32_MIN, INT32_MAX);
+  const Index high = ((shifted * multiplier) + (1 << 30)) >> 31;
+  return std::llround(std::ldexp(static_cast<double>(high), -std::max(shift, 0)));
+}
+
+void check_requantization(const micro::Row<micro::Requantize>& kernel, bool is_fixed_point,
+                          Index columns, Random& random) {
+  const Tensor sums = random_tensor({{2, columns}, S32}, random);
+  const Guarded<std::int32_t> row_sums(std::vector{0, 7});
+  const Guarded<float> scales(columns);
+  const Guarded<std::int32_t> multipliers(columns);
+  const Guarded<std::int32_t> shifts(columns);
+  for (Index n = 0; n < columns; ++n) {
+    scales[n] = random.among({0.5F, 0.25F, 3e-8F, 11.3F});
+    multipliers[n] = random.among<Index>({1 << 30, INT32_MAX, random.between(0, INT32_MAX)});
+    shifts[n] = random.among<Index>({0, 1, 2, 25, 31, -3, random.between(-31, 31)});
+  }
+  const Tensor dst = guarded_tensor({{2, columns}, kernel.type});
+  kernel.function({{data_of<std::int32_t>(sums), columns},
+                   row_sums.data(),
+                   -3,
+                   {dst.data(), columns},
+                   {2, columns},
+                   scales.data(),
+                   multipliers.data(),
+                   shifts.data(),
+                   60,
+                   2,
+                   120});
+
+  std::vector<double> expected;
+  for (Index i = 0; i < 2 * columns; ++i) {
+    const Index n = i % columns;
+    const auto sum = static_cast<std::int32_t>(Index{sums.values<std::int32_t>()[i]} -
+                                               (3 * row_sums[i / columns]));
+    const double scaled = is_fixed_point
+                              ? static_cast<double>(in_fixed_point(sum, multipliers[n], shifts[n]))
+                              : std::nearbyint(static_cast<float>(sum) * scales[n]);
+    expected.push_back(kernel.type == S32 ? sum : std::clamp(scaled + 60, 2.0, 120.0));
+  }
+  EXPECT_EQ(stored_values(dst), expected);
+}
+
+TEST(RequantizeMicrokernels, FollowTheirRulesToTheByte) {
+  Random random;
+  for (const bool is_fixed_point : {false, true}) {
+    at_every_tail(micro::requantize_table(is_fixed_point), [&](const auto& kernel, Index columns) {
+      check_requantization(kernel, is_fixed_point, columns, random);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace muntin::test
