@@ -11,20 +11,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+from common import MIN_ROUNDS, Schedule, positive
 from machine import describe_machine
-from measure import Schedule, compare
+from measure import compare
 from models import MODELS, Model, Source
-from report import MIN_ROUNDS, Report
+from report import Report
 from runtimes import MUNTIN, ORACLE, PEERS
 from worker import Job, WorkerError
 
 BENCH = Path(__file__).resolve().parent
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text} is not positive")
-    return int(text)
 
 
 def make_parser() -> argparse.ArgumentParser:

@@ -20,6 +20,9 @@ class Machine:
     #: What the CPU has beyond that tier. If anything, the peers are held to AVX2.
     unused_extensions: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return f"{self.processor}, {self.cpus} CPUs, {self.system}; tier {self.tier}"
+
 
 def read_cpuinfo() -> dict[str, str]:
     path = Path("/proc/cpuinfo")
@@ -27,9 +30,10 @@ def read_cpuinfo() -> dict[str, str]:
     return {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
 
 
-def describe_machine() -> Machine:
+def describe_machine(tier: str | None = None) -> Machine:
+    """If Muntin's tier is not given, its Python package is asked."""
     cpuinfo = read_cpuinfo()
-    tier = os.environ.get("MUNTIN_ISA") or importlib.import_module("muntin").isas()[0]
+    tier = tier or os.environ.get("MUNTIN_ISA") or importlib.import_module("muntin").isas()[0]
     flags = cpuinfo.get("flags", "").split() if tier == "avx2" else []
     return Machine(
         processor=cpuinfo.get("model name") or platform.processor() or platform.machine(),

@@ -7,16 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from common import Schedule
 from models import Model, Tensors
 from runtimes import ORACLE, Runtime
 from worker import Job, Worker, WorkerError
-
-
-@dataclass(frozen=True)
-class Schedule:
-    rounds: int
-    #: How long each runtime runs in each round. Short, so that all meet the same noise.
-    seconds: float
 
 
 @dataclass

@@ -7,11 +7,10 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from common import MIN_ROUNDS, TOO_FEW_ROUNDS, Schedule, format_ratio, format_table
 from machine import Machine
-from measure import Comparison, Schedule, Series
+from measure import Comparison, Series
 from runtimes import MUNTIN, ORACLE, Runtime
-
-MIN_ROUNDS = 7
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,8 @@ class Report:
         for peer in self.peers:
             header += [f"{peer.title}, ms", f"Speed against {peer.title}"]
         header.append("Error")
-        rows = [header, ["---", *["---:"] * (len(header) - 1)], *map(self._row, self.comparisons)]
-        table = [f"| {' | '.join(row)} |" for row in rows]
-        return "\n".join([*table, "", *(f"- {note}" for note in self._notes())])
+        table = format_table(header, [self._row(comparison) for comparison in self.comparisons])
+        return "\n".join([table, "", *(f"- {note}" for note in self._notes())])
 
     def _row(self, comparison: Comparison) -> list[str]:
         ours = comparison.series[MUNTIN.title]
@@ -57,7 +55,7 @@ class Report:
 
     def _notes(self) -> Iterator[str]:
         machine, schedule = self.machine, self.schedule
-        yield f"{machine.processor}, {machine.cpus} CPUs, {machine.system}; tier {machine.tier}."
+        yield f"{machine}."
         yield ", ".join(f"{title} {version}" for title, version in self.versions().items()) + "."
         yield (
             f"Each runtime has its own process; they alternate over {schedule.rounds} rounds of "
@@ -66,7 +64,7 @@ class Report:
             f"{ORACLE.title}, in its worst output."
         )
         if schedule.rounds < MIN_ROUNDS:
-            yield f"Fewer than {MIN_ROUNDS} rounds: these figures are too noisy to quote."
+            yield TOO_FEW_ROUNDS
         if machine.unused_extensions:
             yield f"The CPU has {', '.join(machine.unused_extensions)}, which Muntin does not use."
             for peer in self.peers:
@@ -89,6 +87,4 @@ def format_time(series: Series) -> str:
 def format_speed(ours: Series, theirs: Series) -> str:
     if ours.failure or theirs.failure:
         return ""
-    rounds = zip(ours.milliseconds, theirs.milliseconds, strict=True)
-    ratios = [their_time / our_time for our_time, their_time in rounds]
-    return f"{statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
+    return format_ratio(theirs.milliseconds, ours.milliseconds)
