@@ -69,7 +69,7 @@ class HostScheduler final : public Scheduler {
 
 }  // namespace
 
-int main() {
+int main() try {
   const Tensor src(TensorInfo({6, 2}, DataType::F32));
   std::iota(src.values<float>().begin(), src.values<float>().end(), 0.0F);
 
@@ -83,4 +83,7 @@ int main() {
   std::cout << mirror.name() << " ran the window " << to_string(mirror.window()) << '\n';
   const std::vector<float> expected{1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10};
   return std::ranges::equal(dst.values<float>(), expected) ? EXIT_SUCCESS : EXIT_FAILURE;
+} catch (const Error& error) {
+  std::cerr << error.what() << '\n';
+  return EXIT_FAILURE;
 }
