@@ -19,7 +19,7 @@ const Window& Kernel::window() const {
 }
 
 void Kernel::check_window(const Window& part) const {
-  if (!window().contains(part)) {
+  if (&part != &window() && !window().contains(part)) {
     fail(ErrorCode::InvalidArgument, "{}: the window {} is not a part of the kernel's window {}",
          name(), part, window());
   }

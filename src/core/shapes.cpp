@@ -102,7 +102,7 @@ std::optional<Index> row_pitch(const TensorInfo& info) {
 }
 
 std::optional<TensorInfo> reshaped(const TensorInfo& info, const Shape& shape) {
-  const TensorInfo dense = with_shape(info, shape);
+  TensorInfo dense = with_shape(info, shape);
   if (info.is_dense()) return dense;
   // From the innermost axis out, each new axis takes a factor of an evenly spaced run of old ones.
   Strides strides = dense.strides();

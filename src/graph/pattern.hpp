@@ -42,17 +42,17 @@ Pattern scalar(double value);
 
 /// The result of an Op that `accepts` agrees to, whose first inputs match `operands`.
 template <class Op, class Predicate>
-Pattern node_if(Predicate accepts, std::vector<Pattern> operands = {}) {
+Pattern node_if(Predicate accepts, const std::vector<Pattern>& operands = {}) {
   const auto accepts_op = [accepts](const ops::Operator& op) {
     const auto* typed = dynamic_cast<const Op*>(&op);
     return typed != nullptr && accepts(*typed);
   };
-  return Pattern({.accepts_op = accepts_op, .operands = std::move(operands)});
+  return Pattern({.accepts_op = accepts_op, .operands = operands});
 }
 
 template <class Op>
-Pattern node(std::vector<Pattern> operands = {}) {
-  return node_if<Op>([](const Op&) { return true; }, std::move(operands));
+Pattern node(const std::vector<Pattern>& operands = {}) {
+  return node_if<Op>([](const Op&) { return true; }, operands);
 }
 
 }  // namespace patterns

@@ -104,14 +104,38 @@ struct QuantizedCodec {
   /// Saturates; NaN gives the zero point.
   template <class Lanes>
   HWY_INLINE void store(Lanes lanes, Floats v, Code* to) const {
-    const auto steps = nearest_step(hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(1 / scale))));
-    const auto codes = hn::Add(steps, hn::Set(Words(), zero_point));
+    const Floats steps = hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(inverse_scale)));
+    const auto codes = hn::Add(nearest_step(steps), hn::Set(Words(), zero_point));
     lanes.store(hn::DemoteTo(Codes(), codes), Codes(), to);
   }
 
   float scale = 1;
   std::int32_t zero_point = 0;
+  float inverse_scale = 1 / scale;
 };
+
+/// Stores `compute(i, lanes)` at dst + i for each vector of `count` elements. Four are computed
+/// before any is stored, so that they can overlap even though dst may be their source.
+template <class Codec, class Compute>
+HWY_INLINE void map_vectors(const Codec& codec, typename Codec::Stored* dst, Index count,
+                            const Compute& compute) {
+  const typename Codec::Tag tag;
+  const Index step = lane_count(tag);
+  Index i = 0;
+  for (; step > 1 && i + (4 * step) <= count; i += 4 * step) {
+    const auto a = compute(i, AllLanes());
+    const auto b = compute(i + step, AllLanes());
+    const auto c = compute(i + (2 * step), AllLanes());
+    const auto d = compute(i + (3 * step), AllLanes());
+    codec.store(AllLanes(), a, dst + i);
+    codec.store(AllLanes(), b, dst + i + step);
+    codec.store(AllLanes(), c, dst + i + (2 * step));
+    codec.store(AllLanes(), d, dst + i + (3 * step));
+  }
+  for_each_vector(tag, i, count, [&](Index at, auto lanes) MUNTIN_INLINE {
+    codec.store(lanes, compute(at, lanes), dst + at);
+  });
+}
 
 /// One element, in every lane.
 template <class Codec>

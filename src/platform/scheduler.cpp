@@ -16,7 +16,7 @@ namespace {
 /// Enough that a delayed thread costs little, and few enough that parts stay long.
 constexpr Index dynamic_parts_per_thread = 4;
 /// Each further part costs a little locality, so it must be this many minimum workloads.
-constexpr Index workloads_per_dynamic_part = 16;
+constexpr Index workloads_per_dynamic_part = 32;
 
 /// A window cut into `columns` parts along one axis by `rows` parts along Y.
 struct Grid {

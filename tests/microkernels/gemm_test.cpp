@@ -41,9 +41,8 @@ void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Ran
   const Guarded<const Sum*> a(segments * extent.rows);
   for (const Sum*& run : a)
     run = runs.emplace_back(is_integer ? S16 : F32, depth * per_step, random).template data<Sum>();
-  const Operand b(is_integer                 ? S8
-                  : kernel.weight_bytes == 2 ? F16
-                                             : F32,
+  const bool is_narrow = kernel.weight_bytes == 2;
+  const Operand b(is_integer ? (is_narrow ? S8 : S16) : (is_narrow ? F16 : F32),
                   round_up(extent.columns, width) * steps * per_step, random);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
   const Operand addend(data_type_of<Sum>, c_size, random);

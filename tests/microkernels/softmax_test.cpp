@@ -55,7 +55,8 @@ void check_softmax(const micro::Row<cpu::SoftmaxFunction>& kernel, bool is_log, 
        .columns = columns,
        .beta = is_quantized(kernel.type) ? beta * src.info().quantization().scale() : beta,
        .scale = output.scale(),
-       .zero_point = output.zero_point()});
+       .zero_point = output.zero_point(),
+       .streams = random.coin()});
   EXPECT_TRUE(is_softmax_of(dst, src, beta, is_log)) << columns;
 }
 
@@ -63,10 +64,36 @@ TEST(SoftmaxMicrokernels, MatchFloat64AtEveryTail) {
   Random random;
   for (const bool is_log : {false, true}) {
     for_each_usable(micro::softmax_table(is_log), [&](const auto& kernel) {
-      for (Index columns = 1; columns < 700; columns += columns < 70 ? 1 : 91) {
+      for (Index columns = 1; columns < 1200; columns += columns < 70 ? 1 : 37) {
         check_softmax(kernel, is_log, columns, random);
       }
     });
+  }
+}
+
+TEST(SoftmaxMicrokernels, GiveTheSameCodesOnEveryTier) {
+  Random random;
+  for (const bool is_log : {false, true}) {
+    const Quantization output = softmax_quantization(DataType::QASYMM8, is_log);
+    const Tensor src = random_tensor({{60'000, 19}, DataType::QASYMM8}, random);
+    const Tensor max = maxima_of(src);
+    std::vector<float> scratch(19);
+    std::vector<Tensor> results;
+    for (const Isa isa : isas()) {
+      micro::select(micro::softmax_table(is_log), isa, src.type())
+          .function({.src = src.data(),
+                     .src_stride = 19,
+                     .max = max.data(),
+                     .dst = results.emplace_back(src.info()).data(),
+                     .dst_stride = 19,
+                     .scratch = scratch.data(),
+                     .rows = 60'000,
+                     .columns = 19,
+                     .beta = 0.0137F,
+                     .scale = output.scale(),
+                     .zero_point = output.zero_point()});
+      EXPECT_TRUE(same_bits(results.back(), results.front()));
+    }
   }
 }
 

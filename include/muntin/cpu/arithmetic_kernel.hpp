@@ -40,6 +40,7 @@ class ArithmeticKernel final : public Kernel {
                const ThreadInfo& info) const override;
 
   const ElementwiseKernel* implementation_ = nullptr;
+  std::size_t mws_ = default_mws;
 };
 
 }  // namespace muntin::cpu

@@ -31,7 +31,7 @@ struct SoftmaxBlock {
   /// May be src.
   void* dst = nullptr;
   Index dst_stride = 0;
-  /// One row; F32 does not use it.
+  /// One row. F32 needs it only with `streams`.
   float* scratch = nullptr;
   Index rows = 1;
   Index columns = 0;
@@ -40,6 +40,8 @@ struct SoftmaxBlock {
   /// The quantization of dst.
   float scale = 1;
   std::int32_t zero_point = 0;
+  /// A hint that the whole result is too large for the caches, and may be written past them.
+  bool streams = false;
 };
 
 /// With t = beta·(src[m][n] − max[m]): dst[m][n] = exp(t) / Σ_n exp(t), or its logarithm.

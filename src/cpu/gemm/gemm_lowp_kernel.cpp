@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "cpu/gemm/pack_kernel.hpp"
 #include "microkernels/reduce/code_sums.hpp"
 
 namespace muntin::cpu {
@@ -79,8 +80,8 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
                                OutputStage stage)
     : ProductKernel(tensors),
-      kernel_(micro::select(micro::integer_gemm_table(), isa, DataType::S8)),
-      b_zero_point_(b.quantization().zero_point() - (b.type() == DataType::QASYMM8 ? 128 : 0)),
+      kernel_(micro::select_integer_gemm(isa, tensors.dst.shape()[-2])),
+      b_zero_point_(b.quantization().zero_point() - packed_code_offset(b, kernel_.weight_bytes)),
       stage_(std::move(stage)),
       widen_(micro::select(micro::widen_table(), isa, tensors.a.type()).function),
       row_sums_(micro::select(micro::row_sums_table(), isa, tensors.a.type()).function),

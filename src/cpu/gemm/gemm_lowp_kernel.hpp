@@ -35,7 +35,7 @@ class GemmLowpKernel final : public ProductKernel {
                          const CpuInfo& cpu) const override;
 
   const micro::GemmKernel<std::int32_t>& kernel_;
-  /// Of the packed codes, which are signed.
+  /// What packing has left of it.
   std::int32_t b_zero_point_;
   OutputStage stage_;
   micro::Widen widen_;

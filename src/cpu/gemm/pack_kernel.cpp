@@ -7,7 +7,13 @@
 
 namespace muntin::cpu {
 
-PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index taps) : src_(src), taps_(taps) {
+std::int32_t packed_code_offset(const TensorInfo& codes, Index weight_bytes) {
+  if (weight_bytes == 4) return codes.quantization().zero_point();
+  return codes.type() == DataType::QASYMM8 ? 128 : 0;
+}
+
+PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
+    : src_(src), taps_(taps) {
   const auto adopt = [&](const auto& kernel) {
     width_ = kernel.panel_width;
     weight_bytes_ = kernel.weight_bytes;
@@ -16,7 +22,7 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index taps) : src_(src), 
   if (is_float(src.type())) {
     adopt(micro::select(micro::gemm_table(), isa, src.type()));
   } else {
-    adopt(micro::select(micro::integer_gemm_table(), isa, DataType::S8));
+    adopt(micro::select_integer_gemm(isa, rows));
     steps = taps * ceil_div(steps / taps, 2);
   }
   Shape shape = src.shape();
@@ -33,7 +39,7 @@ template <class From, class To, class Convert>
 void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
                             const Convert& convert) const {
   // Two codes make a weight.
-  constexpr Index per_step = sizeof(To) == 1 ? 2 : 1;
+  constexpr Index per_step = sizeof(From) == 1 ? 2 : 1;
   constexpr Index size = sizeof(From);
   const Index width = width_;
   const Index channels = src_.shape()[-2] / taps_;
@@ -75,8 +81,14 @@ void PackKernel::execute(const TensorPack& tensors, const Window& window,
       pack_panel<Half>(from, columns, reinterpret_cast<float*>(panel),
                        [](Half value) { return static_cast<float>(value); });
     } else {
-      const std::byte flip = src_.type() == DataType::QASYMM8 ? std::byte{0x80} : std::byte{0};
-      pack_panel<std::byte>(from, columns, panel, [flip](std::byte code) { return code ^ flip; });
+      const int flip = src_.type() == DataType::QASYMM8 ? 0 : 0x80;
+      const int shift = flip + packed_code_offset(src_, weight_bytes_);
+      const auto moved = [=](std::uint8_t code) { return (code ^ flip) - shift; };
+      if (weight_bytes_ == 2) {
+        pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int8_t*>(panel), moved);
+      } else {
+        pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int16_t*>(panel), moved);
+      }
     }
   }
 }

@@ -4,15 +4,19 @@
 
 namespace muntin::cpu {
 
+/// What packing subtracts from each code: in 16 bits the zero point, so that the product needs no
+/// row sums, and in 8 bits just enough to make it signed.
+std::int32_t packed_code_offset(const TensorInfo& codes, Index weight_bytes);
+
 /// Rewrites matrices [..., K, N], at any strides and alignment, as the panels that the tier's GEMM
-/// tile for their type reads: bytes, [..., ceil(N / W), panel], with zeros beyond N and K. Unsigned
-/// codes are moved down by 128, to be signed.
+/// tile for their type reads: bytes, [..., ceil(N / W), panel], with zeros beyond N and K.
 ///
 /// With `taps` above 1, K counts a convolution's channels and then its taps, as the weights are
 /// stored, and the panels put the taps first, as `Patches` reads them.
 class PackKernel final : public EngineKernel {
  public:
-  PackKernel(Isa isa, const TensorInfo& src, Index taps = 1);
+  /// `rows` is the product's M, on which the choice of an integer tile depends.
+  PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps = 1);
 
   const TensorInfo& packed_info() const { return dst_; }
 

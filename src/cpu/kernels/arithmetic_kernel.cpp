@@ -46,6 +46,7 @@ void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo
                                  const TensorInfo& src1, TensorInfo& dst) {
   const TensorInfo output = checked_output(operation, src0, src1, dst);
   implementation_ = get_implementation({src0.type(), isa(), operation});
+  mws_ = positions_worth_a_thread(cycles_per_element(*implementation_));
   configure_kernel(Window(output.shape()),
                    {{Slot::Src0, src0}, {Slot::Src1, src1}, {Slot::Dst0, output}});
   dst = output;
@@ -54,8 +55,7 @@ void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo
 std::string ArithmeticKernel::name() const { return name_with(kernel_name, implementation_); }
 
 std::size_t ArithmeticKernel::get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const {
-  if (implementation_ == nullptr) return default_mws;
-  return positions_worth_a_thread(cycles_per_element(*implementation_));
+  return mws_;
 }
 
 std::span<const ElementwiseKernel> ArithmeticKernel::get_available_kernels() {

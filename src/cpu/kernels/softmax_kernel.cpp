@@ -10,6 +10,7 @@ SoftmaxKernel::SoftmaxKernel(Isa isa, bool is_log, const TensorInfo& src, const 
   set_up({.name = text("SoftmaxKernel/{}", implementation_->name),
           .window = Window({src.shape()[0]}),
           .cycles = softmax_row_cycles(src.shape()[1]),
+          .scratch_bytes = outgrows_caches(dst.bytes()) ? dst.shape()[1] * Index{sizeof(float)} : 0,
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
 }
 
@@ -32,8 +33,10 @@ void SoftmaxKernel::execute(const TensorPack& tensors, const Window& window,
                                .max = maxima.data(),
                                .dst = dst[row],
                                .dst_stride = dst.stride,
+                               .scratch = scratch<float>(tensors, info),
                                .rows = rows,
-                               .columns = columns});
+                               .columns = columns,
+                               .streams = scratch_bytes() > 0});
   }
 }
 

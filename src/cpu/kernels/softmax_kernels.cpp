@@ -160,7 +160,8 @@ void Logits1DSoftmaxKernel<IsLog>::execute(const TensorPack& tensors, const Wind
                                .columns = src.shape()[-1],
                                .beta = beta_,
                                .scale = dst.info().quantization().scale(),
-                               .zero_point = dst.info().quantization().zero_point()});
+                               .zero_point = dst.info().quantization().zero_point(),
+                               .streams = outgrows_caches(dst.info().bytes())});
   });
 }
 

@@ -36,7 +36,7 @@ void add_gemm(Assembler& assembler, const GemmOperands& operands, const Activati
               const std::optional<ops::Geometry>& geometry) {
   const auto& [a, b, bias, residual, dst] = operands;
   const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  auto packer = assembler.make<PackKernel>(b.info, taps);
+  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
   const TensorInfo panels = packer->packed_info();
   const Operand packed = assembler.derive(std::move(packer), b, panels);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};

@@ -24,7 +24,7 @@ ProductRunner::ProductRunner(Setup setup)
     : setup_(std::move(setup)),
       a_(as_matrices("a", setup_.a, setup_.transposes_a)),
       b_(as_matrices("b", setup_.b, setup_.transposes_b)),
-      packer_(setup_.isa, b_) {
+      packer_(setup_.isa, b_, setup_.dst.shape()[-2]) {
   if (a_.strides()[-1] != 1) {
     transposed_a_ = Tensor(a_);
     transposer_ = std::make_unique<CopyKernel>(setup_.isa, a_, transposed_a_.info());

@@ -123,10 +123,10 @@ HWY_INLINE void compute_rows(const ElementwiseBlock& block) {
     T* result = static_cast<T*>(dst.data) + (row * dst.row_stride);
     const auto a_value = BroadcastsA ? load_one(a_codec, a) : hn::Zero(d);
     const auto b_value = BroadcastsB ? load_one(b_codec, b) : hn::Zero(d);
-    for_each_vector(d, 0, columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+    map_vectors(codec, result, columns, [&](Index i, auto lanes) MUNTIN_INLINE {
       const auto x = BroadcastsA ? a_value : a_codec.load(lanes, a + i);
       const auto y = BroadcastsB ? b_value : b_codec.load(lanes, b + i);
-      codec.store(lanes, compute<Operation>(d, x, y), result + i);
+      return compute<Operation>(d, x, y);
     });
   }
 }

@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "microkernels/elementwise/unary.cpp"
 #include <hwy/foreach_target.h>
 
+#include "microkernels/codec-inl.hpp"
 #include "microkernels/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -75,9 +76,10 @@ void map_rows(const Activation& activation, Rows<const float> src, Rows<float> d
   const float alpha = activation.alpha;
   const float beta = activation.beta;
   for (Index row = 0; row < extent.rows; ++row) {
-    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      lanes.store(activate<Function>(lanes.load(d, src[row] + i), alpha, beta), d, dst[row] + i);
-    });
+    map_vectors(PlainCodec<float>(), dst[row], extent.columns,
+                [&](Index i, auto lanes) MUNTIN_INLINE {
+                  return activate<Function>(lanes.load(d, src[row] + i), alpha, beta);
+                });
   }
 }
 

@@ -82,6 +82,14 @@ struct S8 : Avx2<std::int32_t> {
   }
 };
 
+struct S16 : S8 {
+  using Weight = std::int32_t;
+
+  static Vector load_weights(const Weight* from) {
+    return Vector(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)));
+  }
+};
+
 template <class Simd>
 void multiply(const GemmStrip<typename Simd::Sum>& strip) {
   multiply_strip<Simd>(strip);
@@ -96,6 +104,7 @@ namespace muntin::micro {
 void gemm_f32_avx2(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx2(const GemmStrip<float>& strip) { multiply<F16>(strip); }
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
+void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S16>(strip); }
 
 }  // namespace muntin::micro
 

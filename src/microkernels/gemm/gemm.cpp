@@ -23,10 +23,19 @@ std::span<const GemmKernel<float>> gemm_table() {
 
 std::span<const GemmKernel<std::int32_t>> integer_gemm_table() {
   static constexpr GemmKernel<std::int32_t> rows[] = {
+      {"avx2_gemm_s16_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_s16_avx2), S8, 4, 6, 16, 1024, 24},
       {"avx2_gemm_s8_6x16", Isa::Avx2, MUNTIN_ON_X86(gemm_s8_avx2), S8, 2, 6, 16, 1024},
       {"portable_gemm_s8_4x8", Isa::Portable, gemm_s8_portable, S8, 2, 4, 8, 1024},
   };
   return rows;
+}
+
+const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows) {
+  const auto table = integer_gemm_table();
+  const auto* best = &select(table, isa, S8);
+  while (best->least_rows > rows)
+    best = &select(std::span(best + 1, table.data() + table.size()), isa, S8);
+  return *best;
 }
 
 }  // namespace muntin::micro

@@ -12,7 +12,7 @@ namespace muntin::micro {
 /// lies.
 ///
 /// K counts steps. For floats, a step is one element. For integers it is two: a word of A holds
-/// two S16 values, a weight two S8 values, and their product is the sum of both products.
+/// two S16 values, a weight two S8 or S16 values, and their product is the sum of both products.
 template <class Sum>
 struct GemmStrip {
   /// A(m, s·depth + k) is a[s][m][k].
@@ -47,22 +47,28 @@ struct GemmKernel {
   void (*function)(const GemmStrip<Sum>& strip);
   /// What B is before it is packed: F32 or F16, or for integers, S8.
   DataType type;
-  /// A packed weight's size: 4 for F32, and 2 for F16 or for two S8.
+  /// A packed weight's size: 4 for F32 or two S16, and 2 for F16 or two S8.
   Index weight_bytes;
   /// The register tile.
   Index rows;
   Index panel_width;
   /// How much of K to take at once. Streaming a panel from L2 costs less than revisiting C.
   Index depth_block;
+  /// The M from which this row is worth the size of its weights.
+  Index least_rows = 0;
 };
 
 std::span<const GemmKernel<float>> gemm_table();
 std::span<const GemmKernel<std::int32_t>> integer_gemm_table();
 
+/// The best row for a product with this many rows.
+const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
+
 /// One file per tier.
 void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_portable(const GemmStrip<float>& strip);
 void gemm_s8_portable(const GemmStrip<std::int32_t>& strip);
 

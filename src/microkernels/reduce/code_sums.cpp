@@ -13,40 +13,52 @@ namespace muntin::micro::HWY_NAMESPACE {
 
 using cpu::ReductionBlock;
 
-template <class Code>
-void row_sums(const ReductionBlock& arguments) {
+/// Sums one row for each of `sums`, which start at zero. The rows are `apart` rows apart.
+template <class Code, class... Sums>
+HWY_INLINE void sum_rows(const ReductionBlock& block, Index row, Index apart, Sums... sums) {
   // Only unsigned bytes have an instruction that sums eight, so signed ones are moved up by 128.
   constexpr std::uint8_t offset = std::is_signed_v<Code> ? 128 : 0;
-  const auto [src, stride, dst, dst_stride, rows, columns] = arguments;
   const hn::ScalableTag<std::uint8_t> d;
-  const hn::DFromV<decltype(hn::SumsOf8(hn::Zero(d)))> wide;
   const Index step = lane_count(d);
-  const Index tail = columns % step;
-  for (Index row = 0; row < rows; ++row) {
-    const auto* codes = static_cast<const std::uint8_t*>(src) + (row * stride);
-    const auto load = [&](Index i, auto lanes) MUNTIN_INLINE {
-      return lanes.or_else(hn::Xor(lanes.load(d, codes + i), hn::Set(d, offset)), d, hn::Zero(d));
-    };
-    const auto pair = [&](Index i) MUNTIN_INLINE {
-      return hn::Add(hn::SumsOf8(load(i, AllLanes())), hn::SumsOf8(load(i + step, AllLanes())));
-    };
-    auto sum = hn::Zero(wide);
-    Index i = 0;
-    for (; i + (4 * step) <= columns; i += 4 * step) {
-      sum = hn::Add(sum, hn::Add(pair(i), pair(i + (2 * step))));
-    }
-    // Where the row has room, its tail is a whole vector that overlaps the one before.
-    const bool overlaps = tail > 0 && columns > step;
-    for_each_vector(d, i, overlaps ? columns - tail : columns,
-                    [&](Index at, auto lanes)
-                        MUNTIN_INLINE { sum = hn::Add(sum, hn::SumsOf8(load(at, lanes))); });
-    if (overlaps) {
-      const auto last = load(columns - step, AllLanes());
-      sum = hn::Add(sum, hn::SumsOf8(hn::IfThenZeroElse(hn::FirstN(d, step - tail), last)));
-    }
-    static_cast<std::int32_t*>(dst)[row] =
-        static_cast<std::int32_t>(hn::GetLane(hn::SumOfLanes(wide, sum)) - (offset * columns));
+  const Index columns = block.columns;
+  const Index gap = apart * block.src_stride;
+  const auto* codes = static_cast<const std::uint8_t*>(block.src) + (row * block.src_stride);
+  const auto add = [&](Index at, auto lanes, const auto& keep) MUNTIN_INLINE {
+    at -= gap;
+    ((sums = hn::Add(sums, hn::SumsOf8(keep(
+                               hn::Xor(lanes.load(d, codes + (at += gap)), hn::Set(d, offset)))))),
+     ...);
+  };
+
+  // Where the row has room, its tail is a whole vector that overlaps the one before.
+  const Index overlapping = columns > step ? columns % step : 0;
+  for_each_vector(d, 0, columns - overlapping, [&](Index i, auto lanes) MUNTIN_INLINE {
+    add(i, lanes, [&](auto v) MUNTIN_INLINE { return lanes.or_else(v, d, hn::Zero(d)); });
+  });
+  if (overlapping > 0) {
+    add(columns - step, AllLanes(), [&](auto v) MUNTIN_INLINE {
+      return hn::IfThenZeroElse(hn::FirstN(d, step - overlapping), v);
+    });
   }
+  const auto store = [&](auto sum) MUNTIN_INLINE {
+    const std::uint64_t total = hn::GetLane(hn::SumOfLanes(hn::DFromV<decltype(sum)>(), sum));
+    static_cast<std::int32_t*>(block.dst)[row] =
+        static_cast<std::int32_t>(total - (offset * columns));
+    row += apart;
+  };
+  (store(sums), ...);
+}
+
+/// Four rows at a time, one from each quarter: four long streams keep memory busier than one.
+template <class Code>
+void row_sums(const ReductionBlock& arguments) {
+  const ReductionBlock block = arguments;
+  const auto zero =
+      hn::Zero(hn::DFromV<decltype(hn::SumsOf8(hn::Zero(hn::ScalableTag<std::uint8_t>())))>());
+  const Index quarter = block.rows / 4;
+  for (Index row = 0; row < quarter; ++row)
+    sum_rows<Code>(block, row, quarter, zero, zero, zero, zero);
+  for (Index row = 4 * quarter; row < block.rows; ++row) sum_rows<Code>(block, row, 0, zero);
 }
 
 template <class Code>

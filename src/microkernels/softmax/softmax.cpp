@@ -1,9 +1,16 @@
+// On x86, GCC otherwise leaves independent chains of vector arithmetic one after the other, where
+// they fill the processor's queues with instructions that cannot start yet.
+#if !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off")
+#endif
+
 #include "microkernels/softmax/softmax.hpp"
 
 #include "microkernels/tiers.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "microkernels/softmax/softmax.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "microkernels/codec-inl.hpp"
@@ -65,13 +72,89 @@ void row_max(const cpu::ReductionBlock& block) {
 
 /// 2^t for t <= 0, with a relative error of 9e-08; 0 below the normal range. In base 2 the range
 /// reduction is one subtraction, and a softmax needs no more accuracy than that leaves.
+template <bool MayFuse>
 HWY_INLINE Floats exp2_of_negative(Floats t) {
+  const auto multiply_add = [](Floats a, Floats b, Floats c) MUNTIN_INLINE {
+    return MayFuse ? hn::MulAdd(a, b, c) : hn::Add(hn::Mul(a, b), c);
+  };
   t = greater_else(splat(-127), t);
   const Floats biased = hn::Add(t, splat(exponent_magic));
   const Floats fraction = hn::Sub(t, hn::Sub(biased, splat(exponent_magic)));
-  return hn::Mul(power_of_two(biased), polynomial(fraction, 1, 0.693147004F, 0.240222424F,
-                                                  0.0555073395F, 0.00967151765F, 0.00132647355F));
+  // Estrin's scheme: one multiplication more than Horner's, and a chain of three instead of five.
+  const Floats square = hn::Mul(fraction, fraction);
+  const auto line = [&](float c0, float c1)
+                        MUNTIN_INLINE { return multiply_add(fraction, splat(c1), splat(c0)); };
+  const Floats high =
+      multiply_add(square, line(0.00967151765F, 0.00132647355F), line(0.240222424F, 0.0555073395F));
+  return hn::Mul(power_of_two(biased), multiply_add(square, high, line(1, 0.693147004F)));
 }
+
+/// Σ term(i, lanes) for terms from 0 to 1, added as integers of 40 fraction bits, so that neither
+/// the order nor the vector's width matters.
+template <class Term>
+HWY_INLINE float exact_sum(Index count, const Term& term) {
+  constexpr Index run = 1024;
+  constexpr float unit = 0x1p20F;
+  const hn::RebindToSigned<FloatTag> words;
+  double total = 0;
+  for (Index first = 0; first < count; first += run) {
+    auto high = hn::Zero(words);
+    auto low = hn::Zero(words);
+    for_each_vector(FloatTag(), first, std::min(first + run, count),
+                    [&](Index i, auto lanes) MUNTIN_INLINE {
+                      const Floats scaled = hn::Mul(term(i, lanes), splat(unit));
+                      const auto whole = hn::ConvertTo(words, scaled);
+                      const Floats rest = hn::Sub(scaled, hn::ConvertTo(FloatTag(), whole));
+                      high = hn::Add(high, whole);
+                      low = hn::Add(low, hn::ConvertTo(words, hn::Mul(rest, splat(unit))));
+                    });
+    total += hn::GetLane(hn::SumOfLanes(words, high)) +
+             (hn::GetLane(hn::SumOfLanes(words, low)) / double{unit});
+  }
+  return static_cast<float>(total / unit);
+}
+
+/// Σ term(i, lanes), lane by lane. `keep(i, lanes, term)` sees each, and `upcoming` is prefetched.
+template <class T, class Term, class Keep>
+HWY_INLINE Floats lane_sums(Index count, const T* upcoming, const Term& term, const Keep& keep) {
+  // Short partial sums, each starting from what the total has lost so far, keep the rounding
+  // error
+  // from growing with the row's length.
+  const Index run = 64 * lane_count(FloatTag());
+  Floats total = splat(0);
+  Floats sum = splat(0);
+  for (Index i = 0, end = 0; i < count; i = end) {
+    end = std::min(i + run, count);
+    for (const Index step = lane_count(FloatTag()); i + (4 * step) <= end; i += 4 * step) {
+      // This is the only pass with enough arithmetic to hide the next row's way from memory.
+      __builtin_prefetch(upcoming + i, 0, 2);
+      __builtin_prefetch(upcoming + i + (2 * step), 0, 2);
+
+      const Floats a = term(i, AllLanes());
+      const Floats b = term(i + step, AllLanes());
+      const Floats c = term(i + (2 * step), AllLanes());
+      const Floats d = term(i + (3 * step), AllLanes());
+      keep(i, AllLanes(), a);
+      keep(i + step, AllLanes(), b);
+      keep(i + (2 * step), AllLanes(), c);
+      keep(i + (3 * step), AllLanes(), d);
+      sum = hn::Add(sum, hn::Add(hn::Add(a, b), hn::Add(c, d)));
+    }
+    for_each_vector(FloatTag(), i, end, [&](Index at, auto lanes) MUNTIN_INLINE {
+      const Floats e = term(at, lanes);
+      keep(at, lanes, e);
+      sum = hn::Add(sum, e);
+    });
+    if (end == count) break;
+    const Floats next = hn::Add(total, sum);
+    sum = hn::Sub(sum, hn::Sub(next, total));
+    total = next;
+  }
+  return hn::Add(total, sum);
+}
+
+/// Rows up to this long are summed several at a time, so that none waits for its own division.
+constexpr Index most_banded_columns = 256;
 
 /// One row of a block.
 template <class Codec>
@@ -83,53 +166,59 @@ class SoftmaxRow {
       : block_(block),
         src_(static_cast<const T*>(block.src) + (row * block.src_stride)),
         max_(static_cast<const T*>(block.max) + (row * block.max_stride)),
-        dst_(static_cast<T*>(block.dst) + (row * block.dst_stride)) {}
+        dst_(static_cast<T*>(block.dst) + (row * block.dst_stride)),
+        streams_(keeps_terms_in_dst && block.streams && block.columns > most_banded_columns &&
+                 reinterpret_cast<std::uintptr_t>(dst_) % HWY_MAX_BYTES == 0) {}
 
-  /// Σ exp(t). If `Keeps`, the terms are left for `write_shares`.
+  /// Σ exp(t), lane by lane. If `Keeps`, the terms are left for `write_shares`.
   template <bool Keeps>
-  HWY_INLINE float sum_exponentials() const {
-    // Short partial sums, so that the rounding error does not grow with the row's length.
-    const Index run = 64 * lane_count(FloatTag());
+  HWY_INLINE Floats sum_exponentials() const {
     const Index count = block_.columns;
     const Floats max = load_one(Codec(), max_);
     const Floats factor = splat(
         std::min(block_.beta * std::numbers::log2e_v<float>, std::numeric_limits<float>::max()));
     const auto term = [&](Index i, auto lanes) MUNTIN_INLINE {
-      const Floats e =
-          exp2_of_negative(hn::Mul(hn::Sub(Codec().load(lanes, src_ + i), max), factor));
-      if (Keeps) lanes.store(e, FloatTag(), terms() + i);
+      const Floats e = exp2_of_negative<!std::is_integral_v<T>>(
+          hn::Mul(hn::Sub(Codec().load(lanes, src_ + i), max), factor));
       return lanes.or_else(e, FloatTag(), splat(0));
     };
-    double total = 0;
-    for (Index i = 0, end = 0; i < count; i = end) {
-      end = std::min(i + run, count);
-      Floats sum = splat(0);
-      for (const Index step = lane_count(FloatTag()); i + (2 * step) <= end; i += 2 * step) {
-        // This is the only pass with enough arithmetic to hide the next row's way from memory.
-        __builtin_prefetch(src_ + block_.src_stride + i, 0, 2);
-        sum = hn::Add(sum, hn::Add(term(i, AllLanes()), term(i + step, AllLanes())));
-      }
-      for_each_vector(FloatTag(), i, end, [&](Index at, auto lanes) MUNTIN_INLINE {
-        sum = hn::Add(sum, term(at, lanes));
+    const auto keep = [&](Index i, auto lanes, Floats e) MUNTIN_INLINE {
+      if (Keeps) lanes.store(e, FloatTag(), terms() + i);
+    };
+    if constexpr (std::is_integral_v<T>) {
+      // Codes must come out the same on every tier.
+      const float sum = exact_sum(count, [&](Index i, auto lanes) MUNTIN_INLINE {
+        const Floats e = term(i, lanes);
+        keep(i, lanes, e);
+        return e;
       });
-      total += hn::GetLane(hn::SumOfLanes(FloatTag(), sum));
+      return hn::IfThenElseZero(hn::FirstN(FloatTag(), 1), splat(sum));
     }
-    return static_cast<float>(total);
+    return lane_sums(count, src_ + block_.src_stride, term, keep);
   }
 
   HWY_INLINE void write_shares(float share) const {
     const Codec writer{block_.scale, block_.zero_point};
-    for_each_vector(FloatTag(), 0, block_.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      writer.store(lanes, hn::Mul(lanes.load(FloatTag(), terms() + i), splat(share)), dst_ + i);
+    const auto result = [&](Index i, auto lanes) MUNTIN_INLINE {
+      return hn::Mul(lanes.load(FloatTag(), terms() + i), splat(share));
+    };
+    if (!streams_) return map_vectors(writer, dst_, block_.columns, result);
+    Index i = 0;
+    for (; i + lane_count(FloatTag()) <= block_.columns; i += lane_count(FloatTag())) {
+      hn::Stream(result(i, AllLanes()), FloatTag(), reinterpret_cast<float*>(dst_) + i);
+    }
+    for_each_vector(FloatTag(), i, block_.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
+      writer.store(lanes, result(at, lanes), dst_ + at);
     });
+    hwy::FlushStream();
   }
 
   HWY_INLINE void write_logarithms(float log_of_sum) const {
     const Codec writer{block_.scale, block_.zero_point};
     const Floats max = load_one(Codec(), max_);
-    for_each_vector(FloatTag(), 0, block_.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+    map_vectors(writer, dst_, block_.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
       const Floats t = hn::Mul(hn::Sub(Codec().load(lanes, src_ + i), max), splat(block_.beta));
-      writer.store(lanes, hn::Sub(t, splat(log_of_sum)), dst_ + i);
+      return hn::Sub(t, splat(log_of_sum));
     });
   }
 
@@ -137,28 +226,34 @@ class SoftmaxRow {
 
  private:
   HWY_INLINE float* terms() const {
-    return keeps_terms_in_dst ? reinterpret_cast<float*>(dst_) : block_.scratch;
+    return keeps_terms_in_dst && !streams_ ? reinterpret_cast<float*>(dst_) : block_.scratch;
   }
 
   const cpu::SoftmaxBlock& block_;
   const T* src_;
   const T* max_;
   T* dst_;
+  bool streams_;
 };
 
 template <class Codec, bool IsLog>
 void softmax(const cpu::SoftmaxBlock& arguments) {
   using Row = SoftmaxRow<Codec>;
   const cpu::SoftmaxBlock block = arguments;
-  // Short rows are summed several at a time, so that none waits for its own division.
+
   constexpr Index most_rows = 8;
   const bool share_scratch = !IsLog && !Row::keeps_terms_in_dst;
-  const Index band = share_scratch || block.columns > 256 ? 1 : most_rows;
+  const Index band = share_scratch || block.columns > most_banded_columns ? 1 : most_rows;
   for (Index first = 0; first < block.rows; first += band) {
     const Index rows = std::min(band, block.rows - first);
+    float sums[most_rows][hn::MaxLanes(FloatTag())];
     float results[most_rows];
     for (Index row = 0; row < rows; ++row) {
-      const float sum = Row(block, first + row).template sum_exponentials<!IsLog>();
+      hn::StoreU(Row(block, first + row).template sum_exponentials<!IsLog>(), FloatTag(),
+                 sums[row]);
+    }
+    for (Index row = 0; row < rows; ++row) {
+      const float sum = hn::GetLane(hn::SumOfLanes(FloatTag(), hn::LoadU(FloatTag(), sums[row])));
       results[row] = IsLog ? std::log(sum) : 1 / sum;
     }
     for (Index row = 0; row < rows; ++row) {
