@@ -88,7 +88,8 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
   MemoryPlan plan{.offsets = std::vector<Index>(blocks.size())};
   const auto size_of = [&](int block) { return round_up(blocks[block].bytes, memory_alignment); };
   std::vector<int> largest_first = indices(blocks.size());
-  std::ranges::stable_sort(largest_first, std::greater(), size_of);
+  std::ranges::sort(largest_first, {},
+                    [&](int block) { return std::pair(-size_of(block), block); });
 
   PlacedBlocks placed(blocks);
   std::vector<int> neighbours;
