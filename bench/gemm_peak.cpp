@@ -1,5 +1,8 @@
 /// Prints the rate of F32 matrix products with constant weights, as a share of the rate of bare
 /// multiply-adds. The two alternate, so that both see the same clock speed and neighbours.
+///
+/// A neighbour on the same core slows a loop that loads more than one that does not. So beside the
+/// median it prints the fastest round as a share of the fastest round of multiply-adds.
 
 #include <algorithm>
 #include <chrono>
@@ -31,7 +34,7 @@ constexpr auto problems = std::to_array<Problem>({
     {"MiniLM, feed-forward", 128, 1536, 384},
 });
 
-constexpr int rounds = 15;
+constexpr int rounds = 101;
 
 Tensor random_matrix(Index rows, Index columns) {
   std::mt19937 engine(rows);
@@ -41,13 +44,13 @@ Tensor random_matrix(Index rows, Index columns) {
   return matrix;
 }
 
-/// GFLOP/s, from repeating `work`, which returns its operations, for 20 ms.
+/// GFLOP/s, from repeating `work`, which returns its operations, for 5 ms.
 double rate_of(const std::function<double()>& work) {
   using Clock = std::chrono::steady_clock;
   work();
   double operations = 0;
   const auto start = Clock::now();
-  while (Clock::now() - start < std::chrono::milliseconds(20)) operations += work();
+  while (Clock::now() - start < std::chrono::milliseconds(5)) operations += work();
   return operations / std::chrono::duration<double, std::nano>(Clock::now() - start).count();
 }
 
@@ -80,6 +83,7 @@ void measure(const Problem& problem, int threads) {
 
   std::vector<double> rates;
   std::vector<double> shares;
+  double best_peak = 0;
   for (int round = 0; round < rounds; ++round) {
     const double peak = rate_of([&] { return run_fma_loop(session.isa(), *pool); });
     rates.push_back(rate_of([&] {
@@ -87,22 +91,23 @@ void measure(const Problem& problem, int threads) {
       return 2.0 * static_cast<double>(problem.m * problem.n * problem.k);
     }));
     shares.push_back(100 * rates.back() / peak);
+    best_peak = std::max(best_peak, peak);
   }
   check(problem, a, b, c);
   std::ranges::sort(rates);
   std::ranges::sort(shares);
-  std::printf(" %.0f | %.0f%% (%.0f-%.0f) |", rates[rounds / 2], shares[rounds / 2], shares.front(),
-              shares.back());
+  std::printf(" %.0f | %.0f%% (%.0f to %.0f) | %.0f%% |", rates[rounds / 2], shares[rounds / 2],
+              shares[rounds / 10], shares[rounds * 9 / 10], 100 * rates.back() / best_peak);
 }
 
 void print_table() {
-  std::printf("F32 GEMM on %s, tier %s: median of %d rounds (range)\n\n",
+  std::printf("F32 GEMM on %s, tier %s: median of %d rounds (10th to 90th percentile)\n\n",
               CpuInfo::host().get_cpu_model().c_str(),
               std::string(to_string(default_isa())).c_str(), rounds);
   std::puts(
-      "| Layer | M x N x K | GFLOP/s, 1 thread | Share of peak | GFLOP/s, 2 threads | Share of "
-      "peak |");
-  std::puts("|---|---|---|---|---|---|");
+      "| Layer | M x N x K | GFLOP/s, 1 thread | Share of peak | At best "
+      "| GFLOP/s, 2 threads | Share of peak | At best |");
+  std::puts("|---|---|---|---|---|---|---|---|");
   for (const Problem& problem : problems) {
     std::printf("| %s | %s |", problem.layer,
                 to_string(Shape{problem.m, problem.n, problem.k}).c_str());
