@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(muntin VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Compute library for on-device neural-network inference")
 
+option(MUNTIN_GLES "Build with OpenGL ES, through libepoxy" ON)
 option(MUNTIN_BUILD_CLI "Build the muntin command" ${PROJECT_IS_TOP_LEVEL})
 option(MUNTIN_BUILD_PYTHON "Build the Python extension" OFF)
 option(MUNTIN_BUILD_TESTS "Build the C++ tests" OFF)

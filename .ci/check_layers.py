@@ -14,9 +14,11 @@ LAYERS = {
     "microkernels": {"core"},
     "ops": {"core"},
     "graph": {"core", "ops"},
-    "cpu": {"core", "platform", "microkernels", "ops"},
+    "program": {"core", "ops"},
+    "cpu": {"core", "platform", "microkernels", "ops", "program"},
+    "gles": {"core", "ops", "program"},
     "import": {"core", "platform", "ops", "graph"},
-    "runtime": {"core", "platform", "ops", "graph", "cpu", "import"},
+    "runtime": {"core", "platform", "ops", "graph", "program", "cpu", "gles", "import"},
 }
 # These see the public headers alone.
 CLIENTS = ["include", "tools", "python", "examples", "bench"]

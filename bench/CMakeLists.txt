@@ -3,6 +3,8 @@ target_link_libraries(gemm_peak PRIVATE muntin::muntin)
 # Here a * b + c must become one instruction.
 set_source_files_properties(fma_peak.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
+add_subdirectory(gles)
+
 find_package(benchmark 1.6 QUIET)
 if(benchmark_FOUND)
   add_subdirectory(kernels)

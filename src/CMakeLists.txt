@@ -11,7 +11,20 @@ target_include_directories(muntin_internal SYSTEM INTERFACE
   ${MUNTIN_HIGHWAY_INCLUDE_DIR} ${MUNTIN_FMT_INCLUDE_DIR} ${MUNTIN_PROTOZERO_INCLUDE_DIR})
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_library(muntin STATIC ${sources})
+if(MUNTIN_GLES)
+  list(FILTER sources EXCLUDE REGEX "/gles/no_driver.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/gles/egl/[^/]*$")
+endif()
+
+file(GLOB shaders CONFIGURE_DEPENDS gles/shaders/*)
+add_custom_command(OUTPUT shaders/shaders.inc DEPENDS ${shaders} COMMENT "Embedding the shaders"
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT_FOLDER=${CMAKE_CURRENT_BINARY_DIR}/shaders
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/gles/shaders/embed.cmake)
+set_source_files_properties(gles/kernel_library.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/shaders)
+
+add_library(muntin STATIC ${sources} shaders/shaders.inc)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -19,3 +32,9 @@ target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads:
 set_target_properties(muntin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")
+
+if(MUNTIN_GLES)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET GLOBAL epoxy)
+  target_link_libraries(muntin PRIVATE PkgConfig::epoxy ${CMAKE_DL_LIBS})
+endif()

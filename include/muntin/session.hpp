@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "muntin/cpu_info.hpp"
+#include "muntin/device.hpp"
+#include "muntin/gles/tensor.hpp"
 #include "muntin/model.hpp"
 #include "muntin/tensor.hpp"
 
@@ -18,17 +20,11 @@ namespace muntin {
 
 class Scheduler;
 
-/// Where a session computes. Later releases may add devices.
-enum class Device { Cpu };
-
-std::string_view to_string(Device device);
-/// The device with this name: "cpu". Throws, listing the usable ones, if there is none.
-Device parse_device(std::string_view name);
-
 /// How a session runs its model.
 struct SessionOptions {
   /// Threads, the caller's included; 0 means `default_threads()`. Results do not depend on it.
   int threads = 0;
+  /// With `Gles`, the nodes that the GPU has no shader for still run on the CPU.
   Device device = Device::Cpu;
   /// The instruction-set tier; by default `default_isa()`.
   std::optional<Isa> isa{};
@@ -36,6 +32,10 @@ struct SessionOptions {
   std::shared_ptr<Scheduler> scheduler{};
   /// Runs the graph as it was imported, on the plain reference operators. Slow: for checking.
   bool reference = false;
+  /// For `Device::Gles`; by default `gles::Context::shared()`.
+  std::optional<gles::Context> context{};
+  /// For `Device::Gles`: stores F32 weights and intermediate tensors as F16. Sums stay in F32.
+  bool f16_storage = false;
 };
 
 /// A value for the input or output called `name`. A model's only input or output may be unnamed.
@@ -82,13 +82,15 @@ struct Plan {
   struct Step {
     std::string node;       ///< The node's name in the model.
     std::string operation;  ///< With what was fused into it: "Conv+Add+Relu".
+    /// "Upload" or "Download" for a step that moves a tensor to the GPU or from it.
     std::string kernel;
     /// As the kernel sees it: images are channels-last, and axes may be merged.
     TensorInfo output;
+    Device device = Device::Cpu;
   };
 
   std::vector<Step> steps;
-  /// The memory for intermediate tensors and scratch.
+  /// The memory for intermediate tensors and scratch, on all devices together.
   Index arena_bytes = 0;
 };
 
@@ -114,6 +116,12 @@ class Session {
   /// shape, and apart from each other and from the inputs. At the same shapes as the last run,
   /// this allocates nothing.
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
+
+  /// As `run`, for a session on `Device::Gles` and tensors of its context, which are used in place.
+  /// Each is dense, and starts at a multiple of 16 bytes in its buffer. It waits only if some node
+  /// runs on the CPU. An input whose values set a shape is refused.
+  std::vector<gles::Tensor> enqueue(NamedList<gles::Tensor> inputs);
+  void enqueue(NamedList<gles::Tensor> inputs, NamedList<gles::Tensor> outputs);
 
   /// Plans for these input shapes ahead of a run, and returns the outputs that they give. Inputs
   /// with a static shape may be left out. Where some shape in the model depends on an input's

@@ -14,6 +14,7 @@ enum class ErrorCode {
   Unsupported,      ///< The request is valid, but this build or machine cannot serve it.
   Io,               ///< A file could not be read.
   OutOfMemory,
+  Device,  ///< A GPU or its driver failed.
 };
 
 /// The verdict of a `validate` function: success, or a code and a message that names the cause.

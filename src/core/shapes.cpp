@@ -101,6 +101,16 @@ std::optional<Index> row_pitch(const TensorInfo& info) {
   return rows->strides()[0];
 }
 
+Reach reach_of(const TensorInfo& info) {
+  if (info.elements() == 0) return {};
+  Reach reach{0, 1};
+  for (int axis = 0; axis < info.rank(); ++axis) {
+    const Index distance = (info.shape()[axis] - 1) * info.strides()[axis];
+    (distance < 0 ? reach.low : reach.high) += distance;
+  }
+  return reach;
+}
+
 std::optional<TensorInfo> reshaped(const TensorInfo& info, const Shape& shape) {
   TensorInfo dense = with_shape(info, shape);
   if (info.is_dense()) return dense;

@@ -62,6 +62,15 @@ std::optional<Index> row_pitch(const TensorInfo& info);
 /// The same elements in the same order under another shape, if strides can express that.
 std::optional<TensorInfo> reshaped(const TensorInfo& info, const Shape& shape);
 
+/// Where a tensor's lowest element lies, and where its highest ends, counted from its first. Both
+/// are 0 if it has none.
+struct Reach {
+  Index low = 0;
+  Index high = 0;
+};
+
+Reach reach_of(const TensorInfo& info);
+
 /// Steps `at` to the next position of `shape` in row-major order. False after the last one.
 inline bool advance(Dims& at, const Shape& shape) {
   for (int axis = shape.rank() - 1; axis >= 0; --axis) {

@@ -3,27 +3,36 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/shapes.hpp"
 #include "core/tensors.hpp"
+#include "gles/storage.hpp"
 
 namespace muntin::runtime {
 namespace {
 
 /// From a tensor's lowest byte to just after its highest.
 std::pair<std::intptr_t, std::intptr_t> extent_of(const ConstTensorView& tensor) {
-  const TensorInfo& info = tensor.info();
-  const Index size = element_size(info.type());
-  auto low = reinterpret_cast<std::intptr_t>(tensor.data());
-  auto high = low + size;
-  for (int axis = 0; axis < info.rank(); ++axis) {
-    const Index reach = (info.shape()[axis] - 1) * info.strides()[axis] * size;
-    (reach < 0 ? low : high) += reach;
-  }
-  return {low, high};
+  const auto [low, high] = reach_of(tensor.info());
+  const Index size = element_size(tensor.type());
+  const auto first = reinterpret_cast<std::intptr_t>(tensor.data());
+  return {first + (low * size), first + (high * size)};
 }
 
 bool overlap(const ConstTensorView& a, const ConstTensorView& b) {
   if (a.info().elements() == 0 || b.info().elements() == 0) return false;
   return extent_of(a).first < extent_of(b).second && extent_of(b).first < extent_of(a).second;
+}
+
+template <class Output, class Input>
+void check_each_apart(Specs output_specs, std::span<const Output> outputs,
+                      std::span<const Input> inputs) {
+  for (std::size_t index = 0; index < outputs.size(); ++index) {
+    const auto overlaps = [&](const Input& other) { return overlap(outputs[index], other); };
+    require(std::ranges::none_of(inputs, overlaps) &&
+                std::ranges::none_of(outputs.first(index), overlaps),
+            "the output \"{}\" shares memory with an input or another output",
+            output_specs[index].name);
+  }
 }
 
 }  // namespace
@@ -57,17 +66,25 @@ void check_memory(std::string_view role, const TensorSpec& spec, const ConstTens
           spec.name, element_size(given.type()));
 }
 
+void check_memory(std::string_view role, const TensorSpec& spec, const gles::Tensor& given,
+                  const gles::Context& context) {
+  in_context([&] { return text("the {} \"{}\"", role, spec.name); },
+             [&] {
+               require(given.info().is_dense(), "a GPU tensor must be dense, not {}", given.info());
+               const Index start = gles::usable_range(given, context).start;
+               require(start % 16 == 0,
+                       "it starts at byte {} of its buffer, which is not a multiple of 16", start);
+             });
+}
+
 void check_apart(Specs output_specs, std::span<const TensorView> outputs,
                  std::span<const ConstTensorView> inputs) {
-  for (std::size_t index = 0; index < outputs.size(); ++index) {
-    const auto overlaps = [&](const ConstTensorView& other) {
-      return overlap(outputs[index], other);
-    };
-    require(std::ranges::none_of(inputs, overlaps) &&
-                std::ranges::none_of(outputs.first(index), overlaps),
-            "the output \"{}\" shares memory with an input or another output",
-            output_specs[index].name);
-  }
+  check_each_apart(output_specs, outputs, inputs);
+}
+
+void check_apart(Specs output_specs, std::span<const gles::Tensor> outputs,
+                 std::span<const gles::Tensor> inputs) {
+  check_each_apart(output_specs, outputs, inputs);
 }
 
 }  // namespace muntin::runtime

@@ -38,8 +38,13 @@ void sort_by_spec(std::string_view role, Specs specs, NamedList<View> given,
 void check_input(const TensorSpec& spec, const TensorInfo& given);
 /// That there is memory, and that it is aligned.
 void check_memory(std::string_view role, const TensorSpec& spec, const ConstTensorView& given);
+/// That it is dense, aligned, of the context, and not mapped.
+void check_memory(std::string_view role, const TensorSpec& spec, const gles::Tensor& given,
+                  const gles::Context& context);
 /// That no output shares memory with another or with an input.
 void check_apart(Specs output_specs, std::span<const TensorView> outputs,
                  std::span<const ConstTensorView> inputs);
+void check_apart(Specs output_specs, std::span<const gles::Tensor> outputs,
+                 std::span<const gles::Tensor> inputs);
 
 }  // namespace muntin::runtime

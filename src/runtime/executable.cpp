@@ -1,71 +1,132 @@
 #include "runtime/executable.hpp"
 
+#include "gles/dispatch.hpp"
+
 namespace muntin::runtime {
+namespace {
+
+using program::Buffer;
+using program::Step;
+
+bool is_move(const Step& step) { return step.kernel == nullptr; }
+
+/// Sets `held` to `memory`, and tells whether that changed it.
+bool replace(std::optional<Memory>& held, const Memory& memory) {
+  const auto identity = [](const Memory& of) -> std::pair<const void*, Index> {
+    const auto* tensor = std::get_if<gles::Tensor>(&of);
+    if (tensor == nullptr) return {std::get<void*>(of), 0};
+    return {tensor->storage().get(), tensor->offset() * element_size(tensor->type())};
+  };
+  if (held && identity(*held) == identity(memory)) return false;
+  held = memory;
+  return true;
+}
+
+gles::Tensor bytes_from(const std::shared_ptr<gles::Tensor::Storage>& storage, Index offset) {
+  return {storage, offset, TensorInfo({0}, DataType::U8)};
+}
+
+}  // namespace
 
 Executable::Executable(PlannedStage stage, const graph::Graph& graph)
     : stage_(std::move(stage)),
       graph_(&graph),
-      memory_(plan_memory(stage_.program)),
+      arenas_{Arena{plan_memory(stage_.program, Device::Cpu)},
+              Arena{plan_memory(stage_.program, Device::Gles)}},
       bindings_(stage_.program.buffers.size()),
-      packs_(stage_.program.steps.size()) {
-  for (int step = 0; step < std::ssize(packs_); ++step) {
-    const cpu::Arguments& arguments = stage_.program.steps[step].arguments;
-    for (int argument = 0; argument < std::ssize(arguments); ++argument) {
-      const auto& [slot, operand] = arguments[argument];
-      bindings_[operand.buffer].uses.push_back({step, argument});
-      packs_[step].set({slot, TensorView()});
+      tensors_(stage_.program.steps.size()) {
+  for (int index = 0; index < std::ssize(tensors_); ++index) {
+    const Step& step = stage_.program.steps[index];
+    for (int argument = 0; argument < std::ssize(step.arguments); ++argument) {
+      const auto& [slot, operand] = step.arguments[argument];
+      bindings_[operand.buffer].uses.push_back({index, argument});
+      if (step.kind == Step::Kind::Cpu) {
+        tensors_[index].pack.set({slot, TensorView()});
+      } else if (stage_.program.buffer_of(operand).device == Device::Cpu) {
+        tensors_[index].host.emplace_back();
+      } else {
+        tensors_[index].gpu.emplace_back();
+      }
     }
   }
-  for (int buffer = 0; buffer < std::ssize(bindings_); ++buffer) {
-    const cpu::Buffer& memory = stage_.program.buffers[buffer];
-    if (memory.kind == cpu::Buffer::Kind::Constant) bind(buffer, memory.constant.data());
+  for (int index = 0; index < std::ssize(bindings_); ++index) {
+    const Buffer& buffer = stage_.program.buffers[index];
+    if (buffer.kind != Buffer::Kind::Constant) continue;
+    const auto resident = std::static_pointer_cast<gles::Tensor::Storage>(buffer.resident);
+    bind(index, resident ? Memory(bytes_from(resident, 0)) : Memory(buffer.constant.data()));
   }
 }
 
-void Executable::bind(int buffer, void* address) {
+void Executable::bind(int buffer, const Memory& memory) {
   Binding& binding = bindings_[buffer];
-  if (std::exchange(binding.address, address) == address) return;
-  for (const auto [step, argument] : binding.uses) {
-    const auto& [slot, operand] = stage_.program.steps[step].arguments[argument];
-    packs_[step].set(
-        {slot, view_of(TensorView(address, TensorInfo()), {operand.offset, operand.info})});
+  if (!replace(binding.memory, memory)) return;
+  for (const auto [index, argument] : binding.uses) {
+    const Step& step = stage_.program.steps[index];
+    const auto& [slot, operand] = step.arguments[argument];
+    const int position = is_move(step) ? argument / 2 : argument;
+    if (const auto* base = std::get_if<gles::Tensor>(&memory)) {
+      tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
+      continue;
+    }
+    const TensorView view =
+        view_of(TensorView(std::get<void*>(memory), TensorInfo()), {operand.offset, operand.info});
+    if (is_move(step)) {
+      tensors_[index].host[position] = view;
+    } else {
+      tensors_[index].pack.set({slot, view});
+    }
   }
 }
 
-void Executable::bind_arena(void* arena) {
-  if (std::exchange(arena_, arena) == arena) return;
-  for (int buffer = 0; buffer < std::ssize(bindings_); ++buffer) {
-    if (stage_.program.buffers[buffer].kind != cpu::Buffer::Kind::Arena) continue;
-    bind(buffer, static_cast<std::byte*>(arena) + memory_.offsets[buffer]);
+void Executable::bind_arena(const Memory& memory) {
+  const auto* on_gpu = std::get_if<gles::Tensor>(&memory);
+  const Device device = on_gpu != nullptr ? Device::Gles : Device::Cpu;
+  Arena& arena = arenas_[static_cast<int>(device)];
+  if (!replace(arena.memory, memory)) return;
+  for (int index = 0; index < std::ssize(bindings_); ++index) {
+    const Buffer& buffer = stage_.program.buffers[index];
+    if (buffer.kind != Buffer::Kind::Arena || buffer.device != device) continue;
+    const Index offset = arena.plan.offsets[index];
+    bind(index, on_gpu != nullptr
+                    ? Memory(bytes_from(on_gpu->storage(), offset))
+                    : Memory(static_cast<std::byte*>(std::get<void*>(memory)) + offset));
   }
 }
 
-void Executable::bind_import(std::size_t index, const void* data) {
-  // No step has an import as its destination.
-  bind(stage_.imports[index].buffer, const_cast<void*>(data));
-}
-
-const graph::Origin& Executable::origin_of(const cpu::Step& step) const {
+const graph::Origin& Executable::origin_of(const Step& step) const {
   static const graph::Origin output{.type = "Output"};
   return step.node == no_node ? output : graph_->nodes[step.node].origin;
 }
 
 void Executable::run(Scheduler& scheduler) const {
-  for (std::size_t index = 0; index < packs_.size(); ++index) {
-    const cpu::Step& step = stage_.program.steps[index];
-    graph::at_node(origin_of(step), [&] { scheduler.schedule_op(*step.kernel, packs_[index]); });
+  for (std::size_t index = 0; index < tensors_.size(); ++index) {
+    const Step& step = stage_.program.steps[index];
+    const Tensors& tensors = tensors_[index];
+    graph::at_node(origin_of(step), [&] {
+      switch (step.kind) {
+        case Step::Kind::Cpu:
+          return scheduler.schedule_op(static_cast<const cpu::Kernel&>(*step.kernel), tensors.pack);
+        case Step::Kind::Gles:
+          return static_cast<const gles::Dispatch&>(*step.kernel).enqueue(tensors.gpu);
+        case Step::Kind::Upload: return tensors.gpu[0].write(tensors.host[0]);
+        case Step::Kind::Download: return gles::download(tensors.gpu, tensors.host);
+      }
+    });
   }
 }
 
 void Executable::describe(std::vector<Plan::Step>& steps) const {
-  for (const cpu::Step& step : stage_.program.steps) {
-    const auto result =
-        std::ranges::find(step.arguments, Slot::Dst0, &cpu::Arguments::value_type::first);
-    steps.push_back(
-        {.node = origin_of(step).name,
-         .operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name(),
-         .kernel = step.kernel->name(),
-         .output = densified(result->second.info)});
+  for (const Step& step : stage_.program.steps) {
+    const std::string move = step.kind == Step::Kind::Upload ? "Upload" : "Download";
+    for (const auto& [slot, result] : step.arguments) {
+      if (is_move(step) ? !is_dst(slot) : slot != Slot::Dst0) continue;
+      steps.push_back(
+          {.node = origin_of(step).name,
+           .operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name(),
+           .kernel = is_move(step) ? move : step.kernel->name(),
+           .output = densified(result.info),
+           .device = step.kind == Step::Kind::Cpu ? Device::Cpu : Device::Gles});
+    }
   }
 }
 

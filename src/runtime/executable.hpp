@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <variant>
 #include <vector>
 
 #include "muntin/session.hpp"
@@ -8,19 +10,28 @@
 
 namespace muntin::runtime {
 
+/// Where a buffer starts, on the host or on the GPU.
+using Memory = std::variant<void*, gles::Tensor>;
+
 /// A planned stage with its memory laid out and each step's tensors ready. Running it, and binding
 /// it to other memory, allocate nothing.
 class Executable {
  public:
   Executable(PlannedStage stage, const graph::Graph& graph);
 
-  Index arena_bytes() const { return memory_.bytes; }
+  Index arena_bytes(Device device) const { return arenas_[static_cast<int>(device)].plan.bytes; }
   const TensorInfo& export_info(std::size_t index) const { return stage_.exports[index].info; }
 
-  void bind_arena(void* arena);
-  void bind_import(std::size_t index, const void* data);
-  void bind_export(std::size_t index, void* data) { bind(stage_.exports[index].buffer, data); }
+  void bind_arena(const Memory& arena);
+  /// No step writes to it.
+  void bind_import(std::size_t index, const Memory& memory) {
+    bind(stage_.imports[index].buffer, memory);
+  }
+  void bind_export(std::size_t index, const Memory& memory) {
+    bind(stage_.exports[index].buffer, memory);
+  }
 
+  /// If there are steps on the GPU, its context must be current.
   void run(Scheduler& scheduler) const;
   void describe(std::vector<Plan::Step>& steps) const;
 
@@ -31,20 +42,32 @@ class Executable {
   };
 
   struct Binding {
-    std::optional<void*> address;
+    std::optional<Memory> memory;
     std::vector<Use> uses;
   };
 
-  void bind(int buffer, void* address);
-  const graph::Origin& origin_of(const cpu::Step& step) const;
+  struct Arena {
+    MemoryPlan plan;
+    std::optional<Memory> memory{};
+  };
+
+  /// A step's tensors: a CPU kernel's in the pack, and any other's in the order of its arguments,
+  /// or of their pairs for a move between devices.
+  struct Tensors {
+    TensorPack pack;
+    std::vector<TensorView> host;
+    std::vector<gles::Tensor> gpu;
+  };
+
+  void bind(int buffer, const Memory& memory);
+  const graph::Origin& origin_of(const program::Step& step) const;
 
   PlannedStage stage_;
   const graph::Graph* graph_;
-  MemoryPlan memory_;
-  std::optional<void*> arena_;
-  /// By buffer, and by step.
+  /// By device, by buffer, and by step.
+  std::array<Arena, 2> arenas_;
   std::vector<Binding> bindings_;
-  std::vector<TensorPack> packs_;
+  std::vector<Tensors> tensors_;
 };
 
 }  // namespace muntin::runtime

@@ -18,13 +18,17 @@ class Executor {
   class OutputSource {
    public:
     virtual ~OutputSource() = default;
-    /// Dense memory for `info`.
-    virtual void* memory_for(int output, const TensorInfo& info) = 0;
+    /// Dense memory for `info`, on the device of the inputs.
+    virtual Memory memory_for(int output, const TensorInfo& info) = 0;
   };
 
-  Executor(const graph::Graph& graph, const cpu::Target& target);
+  Executor(const graph::Graph& graph, const Target& target);
 
   void run(std::span<const ConstTensorView> inputs, OutputSource& outputs);
+  /// The same for tensors on the GPU. None is watched.
+  void enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs);
+  /// Whether a shape depends on this input's elements.
+  bool watches(int input) const;
   /// Plans as far as it can from the inputs' infos alone, and returns the infos of the outputs that
   /// this settles; the others are empty.
   std::vector<TensorInfo> reshape(std::span<const ConstTensorView> inputs);
@@ -43,6 +47,7 @@ class Executor {
     /// What the executable was planned for: each import's info, and each watched one's elements.
     std::vector<TensorInfo> infos;
     std::vector<Tensor> watched;
+    Device boundary = Device::Cpu;
     std::optional<Executable> executable;
     /// For the exports that later stages read.
     std::vector<Store> stores;
@@ -51,14 +56,16 @@ class Executor {
   void set_inputs(std::span<const ConstTensorView> inputs);
   bool is_current(const Stage& stage, const StageState& state) const;
   Executable& prepare(std::size_t index);
+  void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs);
 
   const graph::Graph& graph_;
-  cpu::Target target_;
+  Target target_;
   Staging staging_;
   std::vector<StageState> states_;
   /// Where the values that stages import are, during a run.
   std::unordered_map<ValueId, ConstTensorView> tensors_;
   Store arena_;
+  gles::Tensor gpu_arena_;
 };
 
 }  // namespace muntin::runtime

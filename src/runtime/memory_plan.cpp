@@ -11,6 +11,12 @@
 namespace muntin::runtime {
 namespace {
 
+using program::Arguments;
+using program::Buffer;
+using program::Operand;
+using program::Program;
+using program::Step;
+
 std::vector<int> indices(std::size_t count) {
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
@@ -54,14 +60,14 @@ class PlacedBlocks {
   std::vector<int> latest_;
 };
 
-bool is_whole_arena_buffer(const cpu::Operand& operand, const cpu::Program& program) {
-  const cpu::Buffer& buffer = program.buffers[operand.buffer];
-  return buffer.kind == cpu::Buffer::Kind::Arena && operand.info.is_dense() &&
+bool is_whole_arena_buffer(const Operand& operand, const Program& program) {
+  const Buffer& buffer = program.buffers[operand.buffer];
+  return buffer.kind == Buffer::Kind::Arena && operand.info.is_dense() &&
          operand.info.bytes() == buffer.bytes;
 }
 
 /// Whether the step touches `source`'s buffer only as `source`, and only in overwritable slots.
-bool may_overwrite(const cpu::Step& step, const cpu::Operand& source) {
+bool may_overwrite(const Step& step, const Operand& source) {
   return std::ranges::all_of(step.arguments, [&](const auto& argument) {
     const auto& [slot, operand] = argument;
     return operand.buffer != source.buffer ||
@@ -69,12 +75,12 @@ bool may_overwrite(const cpu::Step& step, const cpu::Operand& source) {
   });
 }
 
-std::vector<Lifetime> lifetimes_of(const cpu::Program& program) {
+std::vector<Lifetime> lifetimes_of(const Program& program, Device device) {
   std::vector<Lifetime> lives(program.buffers.size());
   for (int step = 0; step < std::ssize(program.steps); ++step) {
     for (const auto& [slot, operand] : program.steps[step].arguments) {
-      const cpu::Buffer& buffer = program.buffers[operand.buffer];
-      if (buffer.kind != cpu::Buffer::Kind::Arena) continue;
+      const Buffer& buffer = program.buffers[operand.buffer];
+      if (buffer.kind != Buffer::Kind::Arena || buffer.device != device) continue;
       Lifetime& life = lives[operand.buffer];
       life = {buffer.bytes, life.last < 0 ? step : life.first, step};
     }
@@ -114,15 +120,15 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
   return plan;
 }
 
-MemoryPlan plan_memory(const cpu::Program& program) {
-  const std::vector<Lifetime> own = lifetimes_of(program);
+MemoryPlan plan_memory(const Program& program, Device device) {
+  const std::vector<Lifetime> own = lifetimes_of(program, device);
   std::vector<Lifetime> shared = own;
   std::vector<int> owner = indices(own.size());
   for (int index = 0; index < std::ssize(program.steps); ++index) {
-    const cpu::Step& step = program.steps[index];
+    const Step& step = program.steps[index];
     if (step.overwritable.empty()) continue;
-    const cpu::Operand& result =
-        std::ranges::find(step.arguments, Slot::Dst0, &cpu::Arguments::value_type::first)->second;
+    const Operand& result =
+        std::ranges::find(step.arguments, Slot::Dst0, &Arguments::value_type::first)->second;
     if (!is_whole_arena_buffer(result, program) || own[result.buffer].first != index) continue;
     for (const auto& [slot, source] : step.arguments) {
       if (source.info != result.info || own[source.buffer].last != index) continue;

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/program.hpp"
+#include "program/program.hpp"
 
 namespace muntin::runtime {
 
@@ -23,8 +23,8 @@ struct MemoryPlan {
 /// Places blocks largest first, each in the smallest gap that its lifetime allows.
 MemoryPlan place_blocks(std::span<const Lifetime> blocks);
 
-/// An offset for each of a program's arena buffers. A step that may overwrite a source which is
-/// not needed afterwards gets the same memory for its result.
-MemoryPlan plan_memory(const cpu::Program& program);
+/// An offset for each of a program's arena buffers on a device. A step that may overwrite a source
+/// which is not needed afterwards gets the same memory for its result.
+MemoryPlan plan_memory(const program::Program& program, Device device);
 
 }  // namespace muntin::runtime

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "cpu/weight_cache.hpp"
+#include "gles/weight_cache.hpp"
 #include "graph/passes.hpp"
 #include "muntin/model.hpp"
 
@@ -16,6 +17,7 @@ class Model::State {
   const graph::Network network;
   const graph::Graph optimised;
   cpu::WeightCache weights;
+  gles::WeightCache gpu_weights;
 };
 
 /// Runs `action`, and reports a failed allocation as the public interface promises to.

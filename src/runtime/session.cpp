@@ -13,36 +13,54 @@ namespace {
 
 using runtime::Specs;
 
+runtime::Memory memory_of(const TensorView& tensor) { return tensor.data(); }
+runtime::Memory memory_of(const gles::Tensor& tensor) { return tensor; }
+
+/// Outputs that `make(info)` allocates.
+template <class AnyTensor, class Make>
 class NewOutputs final : public runtime::Executor::OutputSource {
  public:
-  explicit NewOutputs(std::vector<Tensor>& tensors) : tensors_(tensors) {}
+  NewOutputs(std::vector<AnyTensor>& tensors, Make make) : tensors_(tensors), make_(make) {}
 
-  void* memory_for(int output, const TensorInfo& info) override {
-    tensors_[output] = Tensor(info);
-    return tensors_[output].data();
+  runtime::Memory memory_for(int output, const TensorInfo& info) override {
+    return memory_of(tensors_[output] = make_(info));
   }
 
  private:
-  std::vector<Tensor>& tensors_;
+  std::vector<AnyTensor>& tensors_;
+  Make make_;
 };
 
+template <class AnyTensor>
 class CallersOutputs final : public runtime::Executor::OutputSource {
  public:
-  CallersOutputs(Specs specs, std::span<const TensorView> tensors)
+  CallersOutputs(Specs specs, const std::vector<AnyTensor>& tensors)
       : specs_(specs), tensors_(tensors) {}
 
-  void* memory_for(int output, const TensorInfo& info) override {
+  runtime::Memory memory_for(int output, const TensorInfo& info) override {
     const TensorInfo& given = tensors_[output].info();
     require(given.is_dense() && given.shape() == info.shape() &&
                 storage_type(given.type()) == storage_type(info.type()),
             "the output \"{}\" needs a dense {}, not {}", specs_[output].name, info, given);
-    return tensors_[output].data();
+    return memory_of(tensors_[output]);
   }
 
  private:
   Specs specs_;
-  std::span<const TensorView> tensors_;
+  std::span<const AnyTensor> tensors_;
 };
+
+std::optional<gles::Context> context_for(const SessionOptions& options) {
+  if (options.device == Device::Gles) {
+    require(!options.reference, "the reference runs on the CPU alone");
+    return options.context ? *options.context : gles::Context::shared();
+  }
+  require(options.device == Device::Cpu, "there is no device number {}",
+          static_cast<int>(options.device));
+  require(!options.context && !options.f16_storage,
+          "a GPU context and F16 storage need the device \"gles\"");
+  return std::nullopt;
+}
 
 std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
   if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
@@ -62,15 +80,20 @@ class Session::State {
         output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
         isa(options.isa ? usable_isa(*options.isa) : default_isa()),
         scheduler(scheduler_for(options)),
-        executor(options.reference ? network.graph : model->optimised,
-                 {isa, *scheduler, model->weights, options.reference}),
+        context(context_for(options)),
+        executor(options.reference ? network.graph : model->optimised, target_for(options)),
         inputs(network.inputs.size()),
         outputs(network.outputs.size()),
+        gpu_inputs(inputs.size()),
+        gpu_outputs(outputs.size()),
         flushes_subnormals_(!options.reference) {}
 
   /// Runs one call of the session.
   template <class Action>
   decltype(auto) serve(const Action& action) {
+    // The context comes first, since a caller may be in its scope already.
+    std::optional<gles::Context::Scope> scope;
+    if (context) scope.emplace(*context);
     const std::scoped_lock lock(mutex_);
     const FloatModeScope mode(flushes_subnormals_ ? FloatMode::for_inference()
                                                   : FloatMode::current());
@@ -89,29 +112,45 @@ class Session::State {
     }
   }
 
+  void take_gpu_inputs(NamedList<gles::Tensor> given) {
+    require(context.has_value(), "only a session on the device \"gles\" takes GPU tensors");
+    runtime::sort_by_spec("input", network.inputs, given, gpu_inputs);
+    for (int i = 0; i < std::ssize(gpu_inputs); ++i) {
+      const TensorSpec& spec = network.inputs[i];
+      gles::Tensor& input = gpu_inputs[i];
+      runtime::check_input(spec, input.info());
+      runtime::check_memory("input", spec, input, *context);
+      require(!executor.watches(i), "the input \"{}\" sets a shape, so it cannot be a GPU tensor",
+              spec.name);
+      input = {input.storage(), input.offset(), {input.shape(), spec.type, spec.quantization}};
+    }
+  }
+
   const std::shared_ptr<Model::State> model;
   const graph::Network& network;
   /// For results, which may outlive the model.
   const std::shared_ptr<const std::vector<TensorSpec>> output_specs;
   const Isa isa;
   const std::shared_ptr<Scheduler> scheduler;
+  const std::optional<gles::Context> context;
   runtime::Executor executor;
   /// The current call's tensors, in the model's order.
   std::vector<ConstTensorView> inputs;
   std::vector<TensorView> outputs;
+  std::vector<gles::Tensor> gpu_inputs;
+  std::vector<gles::Tensor> gpu_outputs;
 
  private:
+  runtime::Target target_for(const SessionOptions& options) const {
+    runtime::Target target{{isa, *scheduler, model->weights, options.reference}};
+    if (context)
+      target.gles.emplace(gles::Target{*context, model->gpu_weights, options.f16_storage});
+    return target;
+  }
+
   bool flushes_subnormals_;
   std::mutex mutex_;
 };
-
-std::string_view to_string(Device /*device*/) { return "cpu"; }
-
-Device parse_device(std::string_view name) {
-  require(name == to_string(Device::Cpu), "there is no device \"{}\"; this build can use: cpu",
-          name);
-  return Device::Cpu;
-}
 
 const Tensor& Outputs::operator[](std::size_t index) const& {
   require(index < size(), "there is no output {} among {}", index, size());
@@ -142,7 +181,7 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
     Outputs results;
     results.specs_ = state_->output_specs;
     results.tensors_.resize(outputs().size());
-    NewOutputs memory(results.tensors_);
+    NewOutputs memory(results.tensors_, [](const TensorInfo& info) { return Tensor(info); });
     state_->executor.run(state_->inputs, memory);
     return results;
   });
@@ -159,6 +198,31 @@ void Session::run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outpu
     runtime::check_apart(specs, state_->outputs, state_->inputs);
     CallersOutputs memory(specs, state_->outputs);
     state_->executor.run(state_->inputs, memory);
+  });
+}
+
+std::vector<gles::Tensor> Session::enqueue(NamedList<gles::Tensor> inputs) {
+  return state_->serve([&] {
+    state_->take_gpu_inputs(inputs);
+    std::vector<gles::Tensor> results(outputs().size());
+    NewOutputs memory(results,
+                      [&](const TensorInfo& info) { return gles::Tensor(*state_->context, info); });
+    state_->executor.enqueue(state_->gpu_inputs, memory);
+    return results;
+  });
+}
+
+void Session::enqueue(NamedList<gles::Tensor> inputs, NamedList<gles::Tensor> outputs) {
+  state_->serve([&] {
+    const Specs specs = state_->network.outputs;
+    state_->take_gpu_inputs(inputs);
+    runtime::sort_by_spec("output", specs, outputs, state_->gpu_outputs);
+    for (std::size_t i = 0; i < specs.size(); ++i) {
+      runtime::check_memory("output", specs[i], state_->gpu_outputs[i], *state_->context);
+    }
+    runtime::check_apart(specs, state_->gpu_outputs, state_->gpu_inputs);
+    CallersOutputs memory(specs, state_->gpu_outputs);
+    state_->executor.enqueue(state_->gpu_inputs, memory);
   });
 }
 

@@ -11,7 +11,10 @@ class Divider {
       : graph_(graph),
         stage_of_(graph.values.size()),
         is_known_(graph.values.size()),
-        is_exported_(graph.values.size()) {
+        is_exported_(graph.values.size()),
+        input_of_(graph.values.size()) {
+    for (int input = 0; input < std::ssize(graph.inputs); ++input)
+      input_of_[graph.inputs[input]] = input;
     for (ValueId value = 0; value < std::ssize(is_known_); ++value) {
       is_known_[value] = graph.values[value].constant.has_value();
     }
@@ -62,7 +65,7 @@ class Divider {
     if (graph_.values[value].constant || stage_of_[value] == current()) return;
     std::vector<Stage::Import>& imports = staging_.stages.back().imports;
     const auto [entry, is_new] = import_of_.emplace(value, imports.size());
-    if (is_new) imports.push_back({value});
+    if (is_new) imports.push_back({value, input_of_[value]});
     if (watches) imports[entry->second].is_watched = true;
     if (stage_of_[value] && !is_exported_[value]) {
       staging_.stages[*stage_of_[value]].exports.push_back({value});
@@ -76,6 +79,7 @@ class Divider {
   std::vector<std::optional<int>> stage_of_;
   std::vector<bool> is_known_;
   std::vector<bool> is_exported_;
+  std::vector<std::optional<int>> input_of_;
   std::unordered_map<ValueId, std::size_t> import_of_;
 };
 

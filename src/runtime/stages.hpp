@@ -15,6 +15,8 @@ struct Stage {
   /// A graph input, or a value of an earlier stage.
   struct Import {
     ValueId value;
+    /// Its position among the graph's inputs, if it is one.
+    std::optional<int> input;
     /// Whether the plan depends on its elements, and not just on its shape and strides.
     bool is_watched = false;
   };

@@ -1,9 +1,10 @@
 #include "muntin/cpu/arithmetic_kernel.hpp"
 
+#include "core/kernel_checks.hpp"
 #include "core/shapes.hpp"
 #include "core/tensors.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/kernels/row_loops.hpp"
+#include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/elementwise/arithmetic.hpp"
 

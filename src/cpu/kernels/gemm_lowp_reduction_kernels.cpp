@@ -2,10 +2,11 @@
 
 #include <array>
 
+#include "core/kernel_checks.hpp"
 #include "core/math.hpp"
 #include "core/shapes.hpp"
 #include "core/tensors.hpp"
-#include "cpu/kernels/checks.hpp"
+#include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/reduce/code_sums.hpp"
 

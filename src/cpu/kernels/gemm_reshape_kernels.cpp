@@ -2,10 +2,10 @@
 
 #include <cstring>
 
+#include "core/kernel_checks.hpp"
 #include "core/math.hpp"
 #include "core/shapes.hpp"
 #include "core/tensors.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/transpose/transpose.hpp"
 
@@ -27,14 +27,11 @@ TensorInfo checked_panels(std::string_view kernel, const TensorInfo& src, const 
                  {F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL});
     check_matrices("src", src);
     const Index panel = axis == -2 ? panel_rows : panel_bytes / element_size(src.type());
-    Shape shape = src.shape();
-    shape[-1] = panel * src.shape()[axis == -2 ? -1 : -2];
-    shape[-2] = ceil_div(src.shape()[axis], panel);
-    return settle_exact_output("dst", dst, with_shape(src, shape));
+    return settle_exact_output("dst", dst, panels_of(src, axis, panel));
   });
 }
 
-Window panels_of(const TensorInfo& dst) { return Window(dst.shape()).set(Window::X, {}); }
+Window window_of(const TensorInfo& dst) { return Window(dst.shape()).set(Window::X, {}); }
 
 std::size_t panels_worth_a_thread(const TensorInfo& dst) {
   return positions_worth_a_thread(
@@ -66,7 +63,7 @@ void GemmInterleave4x4Kernel::configure(const TensorInfo& src, TensorInfo& dst) 
   const TensorInfo panels = checked_panels(interleave_name, src, dst, -2);
   tier_ = isa();
   mws_ = panels_worth_a_thread(panels);
-  configure_kernel(panels_of(panels), {{Slot::Src0, src}, {Slot::Dst0, panels}});
+  configure_kernel(window_of(panels), {{Slot::Src0, src}, {Slot::Dst0, panels}});
   dst = panels;
 }
 
@@ -98,7 +95,7 @@ Status GemmTranspose1xWKernel::validate(const TensorInfo& src, const TensorInfo&
 void GemmTranspose1xWKernel::configure(const TensorInfo& src, TensorInfo& dst) {
   const TensorInfo panels = checked_panels(transpose_name, src, dst, -1);
   mws_ = panels_worth_a_thread(panels);
-  configure_kernel(panels_of(panels), {{Slot::Src0, src}, {Slot::Dst0, panels}});
+  configure_kernel(window_of(panels), {{Slot::Src0, src}, {Slot::Dst0, panels}});
   dst = panels;
 }
 

@@ -2,9 +2,10 @@
 
 #include <cmath>
 
+#include "core/kernel_checks.hpp"
 #include "core/shapes.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/kernels/row_walk.hpp"
+#include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/softmax/softmax.hpp"
 

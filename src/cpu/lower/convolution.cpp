@@ -1,31 +1,15 @@
-#include "ops/convolution.hpp"
+#include "program/convolution.hpp"
 
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/kernels/overlap_add_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "cpu/lower/product_site.hpp"
 
 namespace muntin::cpu {
 namespace {
 
 using ops::Convolution;
-using Fuses = ProductSite::Fuses;
-
-/// A pitched image as one matrix per group: [groups, pixels, channels / groups].
-Operand by_group(const Operand& image, Index groups) {
-  if (!image) return {};
-  const Index channels = image.shape()[-1];
-  const Operand split = image.as({image.info.elements() / channels, groups, channels / groups});
-  return split.view(permuted(split.info, {1, 0, 2}));
-}
-
-/// The weights as [groups, outputs / groups, inputs / groups, taps].
-Operand grouped_weights(const Convolution& op, const Site& site) {
-  const Shape& shape = site.operands.shape(Convolution::weights);
-  const Index taps = subshape(shape, 2, shape.rank()).elements();
-  return site.assembler.reshape(site.inputs[Convolution::weights],
-                                {op.groups, shape[0] / op.groups, shape[1], taps});
-}
+using program::Fuses;
+using program::ProductSite;
 
 Operand bias_or_zeros(const Site& site) {
   if (const Operand bias = site.input(Convolution::bias, Arrangement::Dense)) return bias;
@@ -43,20 +27,11 @@ Lowered lower_to_gemm(const Convolution& op, const Site& site, const ops::Geomet
   add_gemm(site.assembler,
            {.a = by_group(site.input(Convolution::data, Arrangement::Pitched), op.groups),
             .b = filters.view(matrix_transposed(filters.info)),
-            .bias = by_group(site.input(Convolution::bias, Arrangement::Dense), op.groups),
+            .bias = by_group(site.given(Convolution::bias), op.groups),
             .residual = by_group(product.residual, op.groups),
             .dst = by_group(product.dst, op.groups)},
            product.activation, is_pointwise ? std::nullopt : std::optional(geometry));
   return product.finish();
-}
-
-/// Each channel of an image, `times` over.
-Operand repeat_channels(Assembler& assembler, const Operand& image, Index times) {
-  Shape shape = image.shape();
-  shape[-1] *= times;
-  const TensorInfo repeated = with_shape(image.info, concatenated(image.shape(), {times}))
-                                  .with_strides(concatenated(image.info.strides(), {0}));
-  return assembler.arranged(assembler.reshape(image.view(repeated), shape), Arrangement::Pitched);
 }
 
 Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
@@ -107,8 +82,8 @@ Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32() || op.sliding.rank() > 2) return {};
   const ops::Geometry geometry = op.geometry(site.operands);
   if (op.transposition) return lower_transposed(op, site, geometry);
-  const bool is_depthwise = op.groups > 1 && site.operands.shape(Convolution::weights)[1] == 1;
-  return is_depthwise ? lower_depthwise(op, site, geometry) : lower_to_gemm(op, site, geometry);
+  return program::is_depthwise(op, site.operands) ? lower_depthwise(op, site, geometry)
+                                                  : lower_to_gemm(op, site, geometry);
 }
 
 }  // namespace muntin::cpu

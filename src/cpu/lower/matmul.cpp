@@ -1,46 +1,30 @@
-#include "ops/matmul.hpp"
-
+#include "cpu/gemm/gemm_kernel.hpp"
+#include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "cpu/lower/product_site.hpp"
 
 namespace muntin::cpu {
 
+void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
+              const Activation& activation, const std::optional<ops::Geometry>& geometry) {
+  const auto& [a, b, given_bias, residual, dst] = operands;
+  const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
+  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
+  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
+  const TensorInfo panels = packer->packed_info();
+  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
+  assembler.add(assembler.make<GemmKernel>(
+                    tensors, GemmKernel::Settings{.activation = activation, .geometry = geometry}),
+                {{Slot::Src0, a},
+                 {Slot::Src1, packed},
+                 {Slot::Src2, bias},
+                 {Slot::Src3, residual},
+                 {Slot::Dst0, dst}},
+                {Slot::Src3});
+}
+
 Lowered lower_matmul(const ops::MatMul& op, const Site& site) {
-  if (!site.is_f32()) return {};
-  Assembler& assembler = site.assembler;
-  const Operand& data = site.inputs[ops::Product::data];
-  const Operand& weights = site.inputs[ops::Product::weights];
-  const auto [left, right] = op.matrices(data.info, weights.info);
-  const Index depth = left.shape()[-1];
-  const Index columns = right.shape()[-1];
-
-  Operand a = data.view(left);
-  Operand b = weights.view(right);
-  Shape shape = broadcast(subshape(left.shape(), 0, left.rank() - 2),
-                          subshape(right.shape(), 0, right.rank() - 2));
-  shape = concatenated(shape, {left.shape()[-2], columns});
-  // With one B for all batches, they are just more rows.
-  if (right.elements() == depth * columns) {
-    shape = {left.elements() / depth, columns};
-    a = assembler.reshape(a, {shape[0], depth});
-    b = b.as({depth, columns});
-  }
-
-  // Against a vector, the result's last axis is M, and so is the axis that a pitch would space.
-  const bool has_columns = weights.info.rank() > 1;
-  using Fuses = ProductSite::Fuses;
-  const ProductSite product(op, site, has_columns ? Fuses::Everything : Fuses::Activation);
-  const Operand dst =
-      reshaped(product.dst.info, shape) ? product.dst : assembler.temporary(product.dst.info);
-  add_gemm(assembler,
-           {.a = assembler.arranged(a, Arrangement::Rows),
-            .b = b,
-            .bias = site.input(ops::Product::bias, Arrangement::Dense).as({1, columns}),
-            .residual = product.residual.as(shape),
-            .dst = dst.as(shape)},
-           product.activation);
-  assembler.copy(dst, product.dst);
-  return product.finish();
+  return site.is_f32() ? program::lower_matmul(op, site) : Lowered();
 }
 
 }  // namespace muntin::cpu

@@ -2,8 +2,8 @@
 #include "cpu/kernels/reduce_kernel.hpp"
 #include "cpu/kernels/softmax_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "ops/reduction.hpp"
 #include "ops/softmax.hpp"
+#include "program/reduction.hpp"
 
 namespace muntin::cpu {
 
@@ -17,26 +17,13 @@ Lowered lower_pool(const ops::Pool& op, const Site& site) {
   return {dst};
 }
 
-/// One step for each run of neighbouring axes.
+void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst) {
+  assembler.add(assembler.make<ReduceKernel>(reduction, src.info, dst.info),
+                {{Slot::Src0, src}, {Slot::Dst0, dst}});
+}
+
 Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
-  if (!site.is_f32()) return {};
-  const Shape kept = op.kept_shape(site.operands);
-  Shape shape = site.operands.shape(0);
-  Operand data = site.input(0, Arrangement::Dense);
-  for (int first = 0; first < shape.rank(); ++first) {
-    if (shape[first] == kept[first]) continue;
-    int last = first;
-    while (last < shape.rank() && kept[last] == 1) ++last;
-    const AxisSplit split(shape, first, last);
-    std::fill(shape.begin() + first, shape.begin() + last, 1);
-    const Operand src = data.as({split.outer, split.size, split.inner});
-    data = shape == kept ? site.destination(Arrangement::Dense)
-                         : site.assembler.temporary(with_shape(src.info, shape));
-    data = data.as({split.outer, split.inner});
-    site.assembler.add(site.assembler.make<ReduceKernel>(op.reduction, src.info, data.info),
-                       {{Slot::Src0, src}, {Slot::Dst0, data}});
-  }
-  return {data.as(site.outputs[0].shape())};
+  return site.is_f32() ? program::lower_reduce(op, site) : Lowered();
 }
 
 Lowered lower_softmax(const ops::Softmax& op, const Site& site) {

@@ -1,10 +1,8 @@
 #include "muntin/cpu/gemm.hpp"
 
-#include <cmath>
-
-#include "core/shapes.hpp"
+#include "core/gemm_checks.hpp"
+#include "core/kernel_checks.hpp"
 #include "cpu/gemm/gemm_kernel.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/operators/product_runner.hpp"
 #include "platform/isa.hpp"
 
@@ -15,20 +13,7 @@ constexpr std::string_view operator_name = "Gemm";
 
 ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
                                    const TensorInfo& dst, const GemmInfo& info) {
-  check_tensor("a", a, {DataType::F32, DataType::F16});
-  check_same_type("b", b, "a", a);
-  const Shape shape = checked_product_shape(as_matrices("a", a, info.transpose_a),
-                                            as_matrices("b", b, info.transpose_b));
-  if (!c.empty()) {
-    check_same_type("c", c, "a", a);
-    require(broadcasts_to(c.shape(), shape), "c has the shape {}, which does not broadcast to {}",
-            c.shape(), shape);
-  }
-  require(std::isfinite(info.alpha) && std::isfinite(info.beta),
-          "alpha and beta must be finite, not {} and {}", info.alpha, info.beta);
-  require(info.activation.function <= Activation::Function::Round,
-          "there is no activation number {}", static_cast<int>(info.activation.function));
-
+  const TensorInfo result = checked_gemm(a, b, c, dst, info);
   const Isa isa = info.isa ? usable_isa(*info.isa) : default_isa();
   const bool reads_c = !c.empty() && info.beta != 0;
   const GemmKernel::Settings settings{info.activation, info.alpha, reads_c ? info.beta : 1};
@@ -37,7 +22,7 @@ ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, con
           .a = a,
           .b = b,
           .addend = c,
-          .dst = settle_output("dst", dst, {shape, a.type()}),
+          .dst = result,
           .transposes_a = info.transpose_a,
           .transposes_b = info.transpose_b,
           .reads_addend = c.empty() || reads_c,

@@ -1,7 +1,7 @@
 #include "muntin/cpu/gemm_lowp.hpp"
 
+#include "core/kernel_checks.hpp"
 #include "core/shapes.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/operators/output_stage.hpp"
 #include "cpu/operators/product_runner.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"

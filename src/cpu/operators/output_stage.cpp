@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "cpu/kernels/checks.hpp"
+#include "core/kernel_checks.hpp"
 
 namespace muntin::cpu {
 namespace {

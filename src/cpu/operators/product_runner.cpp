@@ -1,24 +1,11 @@
 #include "cpu/operators/product_runner.hpp"
 
+#include "core/kernel_checks.hpp"
 #include "core/shapes.hpp"
-#include "cpu/kernels/checks.hpp"
 #include "cpu/kernels/copy_kernel.hpp"
 #include "platform/tensor_checks.hpp"
 
 namespace muntin::cpu {
-
-TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_transposed) {
-  check_matrices(role, info);
-  return is_transposed ? matrix_transposed(info) : info;
-}
-
-Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b) {
-  require(a.shape()[-1] == b.shape()[-2], "K is {} in a, but {} in b", a.shape()[-1],
-          b.shape()[-2]);
-  const Shape batch =
-      broadcast(subshape(a.shape(), 0, a.rank() - 2), subshape(b.shape(), 0, b.rank() - 2));
-  return concatenated(batch, {a.shape()[-2], b.shape()[-1]});
-}
 
 ProductRunner::ProductRunner(Setup setup)
     : setup_(std::move(setup)),

@@ -11,11 +11,6 @@
 
 namespace muntin::cpu {
 
-/// The shape [..., M, N] of a·b, where b is [..., K, N]. Throws unless they go together.
-Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b);
-/// An operand as the product sees it. Throws unless it has two axes or more.
-TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_transposed);
-
 /// What `Gemm` and `GemmLowp` share: checking a call's tensors, keeping a prepared B apart from one
 /// that comes with a run, and the workspace.
 class ProductRunner {

@@ -2,18 +2,16 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <span>
 #include <string_view>
 #include <utility>
 
 #include "core/error.hpp"
-#include "muntin/cpu/selection.hpp"
 #include "muntin/tensor.hpp"
 
 /// @file
 /// The rules that the public kernels share. `role` is the parameter's name, for the message.
 
-namespace muntin::cpu {
+namespace muntin {
 
 /// Runs `check`, and puts the kernel's name before the message of any error.
 template <class Check>
@@ -26,24 +24,6 @@ template <class State>
 State& configured(std::string_view name, State* state) {
   require(state != nullptr, "{}: the operator is not configured", name);
   return *state;
-}
-
-/// A kernel's name, and that of its implementation if it has chosen one.
-template <class Row>
-std::string name_with(std::string_view kernel, const Row* implementation) {
-  return implementation == nullptr ? std::string(kernel)
-                                   : text("{}/{}", kernel, implementation->name);
-}
-
-/// What every `get_implementation` returns.
-template <class Row, class Selector>
-const Row* first_selected(std::span<const Row> table, const Selector& selector,
-                          KernelSelectionType selection) {
-  for (const Row& row : table) {
-    const bool usable = row.function != nullptr || selection == KernelSelectionType::Preferred;
-    if (usable && row.is_selected(selector)) return &row;
-  }
-  return nullptr;
 }
 
 /// The least and the greatest code of a quantized type.
@@ -61,6 +41,13 @@ void check_same_type(std::string_view role, const TensorInfo& info, std::string_
 /// It has two axes or more.
 void check_matrices(std::string_view role, const TensorInfo& info);
 
+/// An operand of a product as [..., rows, columns].
+TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_transposed);
+/// The shape of A·B, whose batch axes broadcast.
+Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b);
+/// What `src` becomes when `axis`, -2 or -1, is cut into panels of `lines`, and the other is K.
+TensorInfo panels_of(const TensorInfo& src, int axis, Index lines);
+
 /// It has the expected shape and type, and contiguous rows.
 void check_matches(std::string_view role, const TensorInfo& given, const TensorInfo& expected);
 void check_quantization_is(std::string_view role, const TensorInfo& given,
@@ -74,4 +61,4 @@ TensorInfo settle_output(std::string_view role, const TensorInfo& given,
 TensorInfo settle_exact_output(std::string_view role, const TensorInfo& given,
                                const TensorInfo& expected);
 
-}  // namespace muntin::cpu
+}  // namespace muntin

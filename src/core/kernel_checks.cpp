@@ -1,11 +1,12 @@
-#include "cpu/kernels/checks.hpp"
+#include "core/kernel_checks.hpp"
 
 #include <algorithm>
 #include <cmath>
 
+#include "core/math.hpp"
 #include "core/shapes.hpp"
 
-namespace muntin::cpu {
+namespace muntin {
 namespace {
 
 void check_quantization(std::string_view role, const TensorInfo& info) {
@@ -90,6 +91,26 @@ void check_matrices(std::string_view role, const TensorInfo& info) {
           info.shape());
 }
 
+TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_transposed) {
+  check_matrices(role, info);
+  return is_transposed ? matrix_transposed(info) : info;
+}
+
+Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b) {
+  require(a.shape()[-1] == b.shape()[-2], "K is {} in a, but {} in b", a.shape()[-1],
+          b.shape()[-2]);
+  const Shape batch =
+      broadcast(subshape(a.shape(), 0, a.rank() - 2), subshape(b.shape(), 0, b.rank() - 2));
+  return concatenated(batch, {a.shape()[-2], b.shape()[-1]});
+}
+
+TensorInfo panels_of(const TensorInfo& src, int axis, Index lines) {
+  Shape shape = src.shape();
+  shape[-1] = checked_product(lines, src.shape()[axis == -2 ? -1 : -2]);
+  shape[-2] = ceil_div(src.shape()[axis], lines);
+  return with_shape(src, shape);
+}
+
 void check_matches(std::string_view role, const TensorInfo& given, const TensorInfo& expected) {
   require(given.shape() == expected.shape(), "{} has the shape {}, but must have {}", role,
           given.shape(), expected.shape());
@@ -120,4 +141,4 @@ TensorInfo settle_exact_output(std::string_view role, const TensorInfo& given,
   return given;
 }
 
-}  // namespace muntin::cpu
+}  // namespace muntin

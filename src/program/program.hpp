@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "core/tensors.hpp"
-#include "muntin/cpu/kernel.hpp"
+#include "muntin/device.hpp"
+#include "muntin/kernel.hpp"
+#include "muntin/tensor_pack.hpp"
 
-namespace muntin::cpu {
+namespace muntin::program {
 
 /// Memory that a program names before it has an address.
 struct Buffer {
@@ -26,6 +28,9 @@ struct Buffer {
   std::string key{};
   /// Whether it may lie in the model's file: unaligned, and not for a run to depend on.
   bool is_original = false;
+  Device device = Device::Cpu;
+  /// For a constant on the GPU: the back end's handle of it.
+  std::shared_ptr<void> resident{};
 };
 
 /// A tensor inside a buffer. A default one is an optional tensor that is left out.
@@ -53,8 +58,16 @@ struct Operand {
 
 using Arguments = std::vector<std::pair<Slot, Operand>>;
 
-/// One call of a kernel.
+/// One call of a kernel, or a move between devices.
 struct Step {
+  enum class Kind {
+    Cpu,       ///< The kernel is a `cpu::Kernel`.
+    Gles,      ///< The kernel is a `gles::Dispatch`.
+    Upload,    ///< Copies each dense source to the destination of the same number, on the GPU.
+    Download,  ///< The other way round.
+  };
+
+  Kind kind;
   std::unique_ptr<Kernel> kernel;
   Arguments arguments;
   /// The sources that the kernel has finished with, element by element, when it writes dst 0.
@@ -65,8 +78,11 @@ struct Step {
 
 /// What lowering makes of a graph at fixed shapes.
 struct Program {
+  Operand add_buffer(Buffer buffer, const TensorInfo& info);
+  const Buffer& buffer_of(const Operand& operand) const { return buffers[operand.buffer]; }
+
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
 };
 
-}  // namespace muntin::cpu
+}  // namespace muntin::program

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "muntin/gles/context.hpp"
+
+namespace muntin::gles {
+
+/// The macros that make one variant of a shader.
+using Defines = std::map<std::string, std::string>;
+
+/// A compute shader in GLSL ES 3.10. The library puts the `#version` line, the defines, high
+/// precision and the work-group size before its source, and these two functions:
+///
+///     ivec3 position();   // How far this invocation is from the start of the window.
+///     bool is_surplus();  // Whether it only fills up its work group, and must write nothing.
+struct Shader {
+  /// For messages.
+  std::string name;
+  std::string source;
+  Defines defines{};
+};
+
+/// A compiled shader. Copies share it, and keep its context alive.
+class Program {
+ public:
+  /// The GL name.
+  unsigned id() const;
+  const NDRange& local_size() const;
+  /// The whole text that the driver was given.
+  const std::string& source() const;
+
+  bool operator==(const Program&) const = default;
+
+  /// @cond
+  struct State;
+  explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  const State& state() const { return *state_; }
+  /// @endcond
+
+ private:
+  std::shared_ptr<const State> state_;
+};
+
+/// A context's programs. Each variant of a shader is built once, however many ask for it.
+class KernelLibrary {
+ public:
+  explicit KernelLibrary(const Context& context) : context_(context) {}
+
+  /// Throws with the compiler's log if the shader is wrong, or if the size is beyond the limits.
+  Program build(const Shader& shader, const NDRange& local_size) const;
+  /// How many programs the context has.
+  std::size_t size() const;
+
+ private:
+  Context context_;
+};
+
+}  // namespace muntin::gles

@@ -1,0 +1,124 @@
+#include "gles/dispatch.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/math.hpp"
+#include "core/shapes.hpp"
+#include "gles/context_state.hpp"
+#include "gles/kernel_library.hpp"
+
+namespace muntin::gles {
+namespace {
+
+constexpr Index word_bytes = 4;
+constexpr Index vector_bytes = 16;
+
+Index alignment(const Limits& limits) { return std::lcm(limits.storage_alignment, vector_bytes); }
+
+}  // namespace
+
+Binding::Binding(const Tensor& tensor, const Context& context) {
+  const Limits& limits = context.adapter().limits;
+  const Range used = usable_range(tensor, context);
+  const Index start = used.start - (used.start % alignment(limits));
+  const Index end = std::max(round_up(used.start + used.bytes, word_bytes), word_bytes);
+  if (end - start > limits.storage_block_bytes) {
+    fail(ErrorCode::Unsupported, "{} spans {} bytes, but a shader on this GPU reaches only {}",
+         tensor.info(), end - start, limits.storage_block_bytes);
+  }
+  range = {used.buffer, start, end - start};
+  if (used.bytes == 0) return;
+  offset = static_cast<std::int32_t>(tensor.offset() - (start / element_size(tensor.type())));
+}
+
+bool can_bind(Index bytes, const Limits& limits) {
+  return bytes + alignment(limits) <= limits.storage_block_bytes;
+}
+
+Arguments::Arguments(const Context& context) : storage_(context, 0, Driver::Usage::Arguments) {}
+
+void Arguments::set(std::span<const std::int32_t> words) {
+  if (std::ranges::equal(words, words_)) return;
+  words_.clear();
+  storage_.context.state().driver->replace(
+      {storage_.whole.buffer, 0, static_cast<Index>(words.size_bytes())}, words.data());
+  words_.assign(words.begin(), words.end());
+}
+
+void Arguments::dispatch(const Program& program, const NDRange& groups,
+                         DispatchUniform uniform) const {
+  Context::State& context = storage_.context.state();
+  const NDRange& most = context.adapter.limits.work_group_count;
+  for (Index z = 0; z < groups.z; z += most.z) {
+    for (Index y = 0; y < groups.y; y += most.y) {
+      for (Index x = 0; x < groups.x; x += most.x) {
+        uniform.first_group = {Word(x).bits, Word(y).bits, Word(z).bits};
+        context.driver->dispatch(program.state().linked, storage_.whole.buffer, uniform,
+                                 {std::min(groups.x - x, most.x), std::min(groups.y - y, most.y),
+                                  std::min(groups.z - z, most.z)});
+      }
+    }
+  }
+}
+
+Dispatch::Dispatch(const Context& context, const Launch& launch)
+    : context_(context),
+      name_(text("gles/{}{}{}", launch.shader, launch.variant.empty() ? "" : "/", launch.variant)),
+      program_(
+          KernelLibrary(context).build(built_in(launch.shader, launch.defines), launch.local_size)),
+      groups_(launch.groups),
+      arguments_(context) {
+  const Index most = context.adapter().limits.storage_blocks;
+  if (std::ssize(launch.tensors) > most) {
+    fail(ErrorCode::Unsupported, "{} takes {} tensors, but a shader on this GPU only {}", name_,
+         launch.tensors.size(), most);
+  }
+  // The buffer must cover the whole block, read or not.
+  std::vector<std::int32_t> words = launch.arguments;
+  words.resize(std::max<Index>(std::ssize(words), program_.state().linked.argument_bytes / 4));
+  arguments_.set(words);
+}
+
+void Dispatch::enqueue(std::span<const Tensor> tensors) const {
+  DispatchUniform uniform;
+  for (unsigned point = 0; point < tensors.size(); ++point) {
+    const Binding binding(tensors[point], context_);
+    context_.state().driver->bind_storage(point, binding.range);
+    uniform.offsets[point] = binding.offset;
+  }
+  arguments_.dispatch(program_, groups_, uniform);
+}
+
+Tensor tensor_at(const Tensor& base, const Operand& operand) {
+  const Index start = base.offset() * element_size(base.type()) / element_size(operand.info.type());
+  return {base.storage(), start + operand.offset, operand.info};
+}
+
+Operand Sequence::operand_of(const Tensor& tensor) {
+  if (tensor.info().empty()) return {};
+  bases_.emplace_back(tensor.storage(), 0, with_shape(tensor.info(), {0}));
+  return {static_cast<int>(bases_.size() - 1), tensor.offset(), tensor.info()};
+}
+
+void Sequence::emit(Launch launch) {
+  Step step;
+  for (const Operand& operand : launch.tensors) {
+    // Whatever a run would refuse is refused now.
+    [[maybe_unused]] const Binding checked(
+        step.tensors.emplace_back(tensor_at(bases_[operand.buffer], operand)), context);
+  }
+  step.dispatch = std::make_unique<Dispatch>(context, launch);
+  steps_.push_back(std::move(step));
+}
+
+const Program& Sequence::program() const {
+  require(!steps_.empty(), "there is no program, since there is nothing to compute");
+  return steps_.front().dispatch->program();
+}
+
+void Sequence::enqueue() const {
+  for (const Step& step : steps_) step.dispatch->enqueue(step.tensors);
+}
+
+}  // namespace muntin::gles

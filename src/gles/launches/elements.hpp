@@ -1,0 +1,22 @@
+#pragma once
+
+#include "gles/launch.hpp"
+#include "muntin/activation.hpp"
+#include "muntin/arithmetic_operation.hpp"
+
+/// @file
+/// Work on each element. Tensors are F32 or F16 at any strides, and sources broadcast to dst.
+
+namespace muntin::gles {
+
+/// Bit for bit, unless the types differ.
+void add_copy(Emitter& emitter, const Operand& src, const Operand& dst);
+void add_unary(Emitter& emitter, const Activation& activation, const Operand& src,
+               const Operand& dst);
+void add_arithmetic(Emitter& emitter, ArithmeticOperation operation, const Operand& a,
+                    const Operand& b, const Operand& dst);
+
+/// Packs src [..., lines, K] into dst [..., panels, panel·K], which has its type.
+void add_panels(Emitter& emitter, const Operand& src, const Operand& dst);
+
+}  // namespace muntin::gles

@@ -1,0 +1,179 @@
+#include "gles/launches/tiling.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "core/math.hpp"
+#include "gles/context_state.hpp"
+#include "gles/dispatch.hpp"
+#include "gles/kernel_library.hpp"
+
+namespace muntin::gles {
+namespace {
+
+constexpr Index slab_multiple = 32;
+/// No variant's loops make more iterations than this for a step of K, even if none is unrolled.
+constexpr Index iterations_per_step = 40;
+
+struct Rated {
+  Tile tile;
+  /// Its speed on a busy core, as a share of the core's peak.
+  double efficiency;
+};
+
+/// What the choice of a tiling knows about a family of GPUs. Times are in cycles.
+struct Family {
+  std::span<const Rated> tiles;
+  Index cores;
+  /// Per core: the multiply-adds in a cycle, and the invocations that hide the latency of loads.
+  double rate;
+  Index busy_invocations;
+};
+
+constexpr Rated nvidia_tiles[] = {
+    {{8, 8, {16, 16}, 16, 2}, 0.70}, {{8, 8, {8, 16}, 16, 1}, 0.62}, {{8, 4, {16, 8}, 16, 1}, 0.5},
+    {{4, 4, {16, 8}, 16, 1}, 0.38},  {{4, 4, {8, 8}, 16, 1}, 0.33},  {{4, 4, {4, 16}, 16, 1}, 0.25},
+};
+// Midgard has half as many threads once a shader needs over 4 vector registers, and spills past 16.
+constexpr Rated midgard_tiles[] = {{{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 16}}, 0.45}};
+// A Mali's shared memory is its cache. These have 64 registers: 32 sums, and a block of each
+// factor.
+constexpr Rated mali_tiles[] = {
+    {{8, 4, {8, 8}}, 0.6}, {{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 32}}, 0.45}};
+constexpr Rated generic_tiles[] = {
+    {{8, 4, {16, 8}, 16}, 0.6}, {{4, 4, {8, 8}, 16}, 0.5}, {{4, 4, {4, 16}}, 0.4}};
+constexpr Rated software_tiles[] = {{{4, 4, {4, 8}}, 0.5}};
+
+/// In the order of `GpuTarget`. Only NVIDIA's figures are measured.
+constexpr Family families[] = {
+    {generic_tiles, 8, 64, 256}, {midgard_tiles, 4, 16, 128},  {mali_tiles, 8, 16, 256},
+    {mali_tiles, 8, 32, 512},    {generic_tiles, 3, 128, 512}, {nvidia_tiles, 132, 128, 256},
+    {software_tiles, 1, 1, 1},
+};
+
+constexpr Tile vector_tile{1, 4, {64}};
+
+const Family& family_of(GpuTarget target) { return families[static_cast<int>(target)]; }
+
+bool fits(const Tile& tile, const Limits& limits) {
+  return gles::fits(tile.local_size, limits) && tile.shared_bytes() <= limits.shared_memory_bytes;
+}
+
+double estimated_cycles(const Family& family, const Rated& rated, const Problem& problem,
+                        Index parts) {
+  const Tile& tile = rated.tile;
+  const Index groups = ceil_div(problem.rows, tile.group_rows()) *
+                       ceil_div(problem.columns, tile.group_columns()) * problem.batches * parts;
+  const Index invocations = ceil_div(groups, family.cores) * volume(tile.local_size);
+  const Index steps = Tiling{tile, parts}.part_depth(problem.depth) + slab_multiple;
+  const auto work =
+      std::max(invocations, family.busy_invocations) * tile.rows * tile.columns * steps;
+  const double cycles = static_cast<double>(work) / (family.rate * rated.efficiency);
+  if (parts == 1) return cycles;
+  // A second dispatch, and each core moves two sums a cycle.
+  const Index sums = problem.rows * problem.columns * problem.batches * parts;
+  return cycles + 4000 + static_cast<double>(ceil_div(sums, family.cores));
+}
+
+/// From the fewest up, doubling while the parts are long enough and their sums fit a binding.
+std::vector<Index> part_counts(const Emitter& emitter, const Problem& problem) {
+  const Index bytes = problem.rows * round_up(problem.columns, 4) * problem.batches * 4;
+  std::vector<Index> counts{least_parts(problem.depth, emitter.context)};
+  for (Index parts = 2 * counts[0]; parts <= 256 && problem.depth / parts >= slab_multiple &&
+                                    can_bind(bytes * parts, emitter.limits());
+       parts *= 2) {
+    counts.push_back(parts);
+  }
+  return counts;
+}
+
+bool takes_vector_path(const Problem& problem) {
+  return problem.rows == 1 && !problem.is_convolution;
+}
+
+/// Reading B at full speed takes several times the invocations that multiplying does.
+Tiling vector_tiling(const Family& family, const Problem& problem, std::span<const Index> counts) {
+  const Index invocations = ceil_div(problem.columns, 4) * problem.batches;
+  const auto is_enough = [&](Index parts) {
+    return invocations * parts >= 2 * family.cores * family.busy_invocations;
+  };
+  const auto enough = std::ranges::find_if(counts, is_enough);
+  return {vector_tile, enough == counts.end() ? counts.back() : *enough};
+}
+
+}  // namespace
+
+Index Tile::shared_bytes() const {
+  constexpr Index padding = 128;
+  if (shared_depth == 0) return 0;
+  return stages * ((shared_depth * (group_rows() + group_columns()) * 4) + padding);
+}
+
+Tile Tile::resized(const NDRange& size, const Limits& limits) const {
+  const Tile tile{rows, columns, size, shared_depth, stages};
+  return tile.shared_bytes() <= limits.shared_memory_bytes ? tile : Tile{rows, columns, size};
+}
+
+std::string to_string(const Tile& tile) {
+  const std::string shape = text("{}x{} by {}x{}", tile.rows, tile.columns,
+                                 tile.group_rows() / tile.rows, tile.local_size.x);
+  return tile.shared_depth == 0 ? shape
+                                : text("{}, shared {}x{}", shape, tile.stages, tile.shared_depth);
+}
+
+Index Tiling::part_depth(Index depth) const {
+  return round_up(ceil_div(std::max<Index>(depth, 1), parts), slab_multiple);
+}
+
+std::string to_string(const Tiling& tiling) {
+  return text("{}, {} parts", tiling.tile, tiling.parts);
+}
+
+Index least_parts(Index depth, const Context& context) {
+  const Index longest = (context.state().loop_limit / iterations_per_step) - slab_multiple;
+  return std::max<Index>(ceil_div(depth, longest), 1);
+}
+
+Tiling default_tiling(const Emitter& emitter, const Problem& problem) {
+  const Family& family = family_of(emitter.target);
+  const std::vector<Index> counts = part_counts(emitter, problem);
+  if (takes_vector_path(problem)) return vector_tiling(family, problem, counts);
+  Tiling best{Tile{4, 4, fitted({8, 8}, emitter.limits())}, counts[0]};
+  std::optional<double> least;
+  for (const Rated& rated : family.tiles) {
+    if (!fits(rated.tile, emitter.limits())) continue;
+    for (const Index parts : counts) {
+      const double cycles = estimated_cycles(family, rated, problem, parts);
+      if (!least || cycles < *least)
+        std::tie(best, least) = std::pair(Tiling{rated.tile, parts}, cycles);
+    }
+  }
+  return best;
+}
+
+std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& problem) {
+  const Tiling usual = default_tiling(emitter, problem);
+  std::vector<Tile> tiles{usual.tile};
+  if (!takes_vector_path(problem)) {
+    for (const GpuTarget target : {emitter.target, GpuTarget::Generic, GpuTarget::Valhall}) {
+      for (const Rated& rated : family_of(target).tiles) tiles.push_back(rated.tile);
+    }
+  }
+  std::vector<Tiling> tilings{usual};
+  for (const Index parts : part_counts(emitter, problem)) {
+    if (parts > 4 * usual.parts || 4 * parts < usual.parts) continue;
+    for (const Tile& tile : tiles) {
+      const Tiling tiling{tile, parts};
+      if (fits(tile, emitter.limits()) && std::ranges::count(tilings, tiling) == 0) {
+        tilings.push_back(tiling);
+      }
+    }
+  }
+  return tilings;
+}
+
+bool gains_from_panels(GpuTarget target) {
+  return family_of(target).tiles[0].tile.shared_depth == 0;
+}
+
+}  // namespace muntin::gles

@@ -1,0 +1,94 @@
+#include "gles/launches/tuner.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/error.hpp"
+#include "core/shapes.hpp"
+#include "gles/context_state.hpp"
+#include "gles/dispatch.hpp"
+
+namespace muntin::gles {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+std::array<Operand*, 4> tensors_of(Product& product) {
+  return {&product.a.tensor, &product.b.tensor, &product.addend, &product.dst};
+}
+
+/// All that the speed of a tiling depends on, and all that decides which are tried.
+std::string key_of(Product product, std::span<const Tiling> candidates) {
+  const auto layout = [](const Operand* tensor) {
+    return text("{} at {}", tensor->info, tensor->offset % 4);
+  };
+  const auto slide = [](const ops::SlidingAxis& axis) {
+    return text("{}/{}/{}", axis.kernel, axis.stride, axis.dilation);
+  };
+  return text("tiling of {}; panels {} {}; {} {}; among {}",
+              join(tensors_of(product), ", ", layout), product.a.panel, product.b.panel,
+              product.geometry ? join(*product.geometry, " ", slide) : "matrix", product.activation,
+              join(candidates, "; "));
+}
+
+/// A tensor that is laid out and aligned like `operand`, and holds ordinary numbers.
+Tensor stand_in(const Context& context, const Operand& operand) {
+  if (!operand) return {};
+  const Reach reach = reach_of(operand.info);
+  const Index first = (4 * -reach.low) + (operand.offset % 4);
+  const muntin::Tensor values(with_shape(operand.info, {first + reach.high}));
+  // Two such bytes are near 1 as an F16, and four are near 0.01 as an F32.
+  std::fill_n(data_of<std::uint8_t>(values), values.info().bytes(), 0x3c);
+  return Tensor::copy_of(context, values).view(first, operand.info);
+}
+
+/// The least of a few rounds, each long enough that the wait at its end does not count.
+Seconds time_of(const Sequence& sequence) {
+  const auto round = [&](int runs) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int run = 0; run < runs; ++run) sequence.enqueue();
+    sequence.context.finish();
+    return Seconds(std::chrono::steady_clock::now() - start) / runs;
+  };
+  round(1);  // A driver may put off compiling until here.
+  const Seconds once = round(1);
+  const auto runs = static_cast<int>(std::clamp(Seconds(1e-3) / once, 1.0, 32.0));
+  return runs == 1 ? once : std::min(round(runs), round(runs));
+}
+
+Tiling fastest(const Context& context, Product product, std::span<const Tiling> candidates) {
+  ++context.state().counters.tunings;
+  const auto places = tensors_of(product);
+  std::array<Tensor, 4> tensors;
+  std::ranges::transform(places, tensors.begin(),
+                         [&](const Operand* operand) { return stand_in(context, *operand); });
+  std::vector<Seconds> times;
+  for (const Tiling& tiling : candidates) {
+    Sequence sequence(context);
+    for (std::size_t i = 0; i < places.size(); ++i) *places[i] = sequence.operand_of(tensors[i]);
+    add_product(sequence, product, tiling);
+    times.push_back(time_of(sequence));
+  }
+  return candidates[std::ranges::min_element(times) - times.begin()];
+}
+
+}  // namespace
+
+Tiling choose_tiling(const Emitter& emitter, const Product& product) {
+  Context::State& context = emitter.context.state();
+  const Problem problem = problem_of(product);
+  if (!context.tunes || product.dst.info.elements() == 0) return default_tiling(emitter, problem);
+
+  const std::vector<Tiling> candidates = candidate_tilings(emitter, problem);
+  const std::string key = key_of(product, candidates);
+  const auto [known, is_new] = context.tuned.try_emplace(key);
+  if (is_new) known->second = context.cache.find(key).value_or("");
+  for (const Tiling& tiling : candidates) {
+    if (to_string(tiling) == known->second) return tiling;
+  }
+  const Tiling best = fastest(emitter.context, product, candidates);
+  context.cache.store(key, known->second = to_string(best));
+  return best;
+}
+
+}  // namespace muntin::gles

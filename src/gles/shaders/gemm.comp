@@ -1,0 +1,61 @@
+// The multiply block of every matrix product and convolution. An invocation sums TILE_ROWS by
+// TILE_COLUMNS blocks of 4x4 in registers. They lie a work group's width apart, so that neighbours
+// read and write neighbouring vectors. Every variant adds its products in the order of K.
+// variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2 STAGES=1..2
+// variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 addend_FORMAT=0..3
+// variants: TILE_ROWS=1..2 TILE_COLUMNS=1..2 HAS_BIAS=0..1 HAS_ADDEND=0..1
+// variants: ACTIVATION=0..24
+
+#define MATRIX 0
+#define PATCHES 1
+#define TRANSPOSED_PATCHES 2
+
+#include "common.glsl"
+#include "product.glsl"
+#include "source.glsl" a
+#include "factor.glsl" b
+#if A_KIND == MATRIX
+#include "factor.glsl" a
+#else
+#include "patches.glsl"
+#endif
+
+// The work group, in invocations and in blocks.
+const int width = LOCAL_SIZE_X;
+const int height = LOCAL_SIZE_Y * LOCAL_SIZE_Z;
+const int group_rows = height * TILE_ROWS;
+const int group_columns = width * TILE_COLUMNS;
+
+vec4 sums[4 * TILE_ROWS * TILE_COLUMNS];
+
+// One step of K for one block.
+void accumulate(int i, int j, vec4 a, vec4 b) {
+  int at = 4 * (i * TILE_COLUMNS + j);
+  sums[at] += a.x * b;
+  sums[at + 1] += a.y * b;
+  sums[at + 2] += a.z * b;
+  sums[at + 3] += a.w * b;
+}
+
+#if SHARED_DEPTH == 0
+#include "multiply_direct.glsl"
+#else
+#include "multiply_shared.glsl"
+#endif
+
+void main() {
+  Share share = share_of(work_group().z);
+  ivec2 corner = work_group().xy * ivec2(group_columns, group_rows);
+  ivec2 own = ivec2(gl_LocalInvocationID.x, int(gl_LocalInvocationIndex) / width);
+  for (int i = 0; i < sums.length(); ++i) sums[i] = vec4(0);
+  multiply(share, corner, own);
+
+  for (int i = 0; i < TILE_ROWS; ++i) {
+    for (int j = 0; j < TILE_COLUMNS; ++j) {
+      ivec2 at = 4 * (corner + own + ivec2(j * width, i * height));
+      for (int row = 0; row < 4; ++row) {
+        finish(share, at.y + row, at.x, sums[4 * (i * TILE_COLUMNS + j) + row]);
+      }
+    }
+  }
+}

@@ -1,0 +1,37 @@
+// A product with one row. It is bound by reading B, so each invocation keeps many loads in flight.
+// variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 addend_FORMAT=0..3
+// variants: b_ALONG_DEPTH=0..1 HAS_BIAS=0..1 HAS_ADDEND=0..1
+// variants: ACTIVATION=0..24
+
+#include "common.glsl"
+#include "product.glsl"
+#include "source.glsl" a
+#include "factor.glsl" b
+
+const int blocks = 4;
+
+vec4 add_steps(vec4 sums, int a_at, int k, int steps, mat4 b) {
+  vec4 a = a_load(a_at + k * a_factor.depth_stride, a_factor.depth_stride, steps);
+  for (int step = 0; step < 4; ++step) sums += a[step] * b[step];
+  return sums;
+}
+
+void main() {
+  int column = 4 * flat_index();
+  if (column >= columns) return;
+  Share share = share_of(work_group().z);
+  int a_at = offset_of(share.batch, a_factor.batch_strides);
+  b_Lines lines = b_lines(share.batch, column, columns);
+
+  vec4 sums = vec4(0);
+  int k = share.begin;
+  for (; k + 4 * blocks <= share.end; k += 4 * blocks) {
+    mat4 b[blocks];
+    for (int i = 0; i < blocks; ++i) b[i] = b_tile(lines, k + 4 * i, 4);
+    for (int i = 0; i < blocks; ++i) sums = add_steps(sums, a_at, k + 4 * i, 4, b[i]);
+  }
+  for (; k < share.end; k += 4) {
+    sums = add_steps(sums, a_at, k, share.end - k, b_tile(lines, k, share.end - k));
+  }
+  finish(share, 0, column, sums);
+}

@@ -1,0 +1,68 @@
+// The arguments of a product, and its epilogue:
+//
+//     dst = activate(alpha·sum + bias + beta·addend)
+//
+// The bias lies behind B in its buffer, since a shader can count on only four.
+
+#include "activation.glsl"
+#include "destination.glsl"
+#include "sliding.glsl"
+#include "source.glsl" b
+#if HAS_ADDEND
+#include "source.glsl" addend
+#endif
+
+// A's rows or B's columns, which are both called lines here, in panels of `panel` lines.
+struct Factor {
+  ivec2 batch_strides;
+  int panel, panel_stride, line_stride, depth_stride;
+};
+
+struct Matrix {
+  ivec2 batch_strides;
+  int row_stride, column_stride;
+};
+
+layout(std140) uniform Arguments {
+  // K is cut into `parts`, whose sums are `part_stride` apart.
+  int rows, columns, depth, inner_batches, parts, part_depth, part_stride, bias_at;
+  float alpha, beta, activation_alpha, activation_beta;
+  Factor a_factor, b_factor;
+  Matrix dst_matrix, addend_matrix;
+  Image image;
+};
+
+// What one work group is to do.
+struct Share {
+  ivec2 batch;
+  int part, begin, end;
+};
+
+Share share_of(int index) {
+  int part = take(index, parts);
+  int batch = take(index, inner_batches);
+  return Share(ivec2(batch, index), part, part * part_depth, min((part + 1) * part_depth, depth));
+}
+
+int offset_of(ivec2 batch, ivec2 strides) { return batch.x * strides.x + batch.y * strides.y; }
+
+int offset_in(Matrix matrix, ivec2 batch, int row, int column) {
+  return offset_of(batch, matrix.batch_strides) + row * matrix.row_stride +
+         column * matrix.column_stride;
+}
+
+// Stores four neighbours in a row, as far as they exist.
+void finish(Share share, int row, int column, vec4 sums) {
+  if (row >= rows || column >= columns) return;
+  int count = columns - column;
+  sums *= alpha;
+#if HAS_BIAS
+  sums += b_load(offset_of(share.batch, b_factor.batch_strides) + bias_at + column, 1, count);
+#endif
+#if HAS_ADDEND
+  sums += beta * addend_load(offset_in(addend_matrix, share.batch, row, column),
+                             addend_matrix.column_stride, count);
+#endif
+  store(offset_in(dst_matrix, share.batch, row, column) + share.part * part_stride,
+        dst_matrix.column_stride, count, activate(sums, activation_alpha, activation_beta));
+}
