@@ -5,10 +5,13 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <optional>
 
 #include "muntin/muntin.hpp"
 
@@ -19,6 +22,28 @@ namespace nb = nanobind;
 
 using InputArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// Owns something whose destructor may wait for a GPU context that another thread is using, and
+/// lets Python's other threads run meanwhile.
+template <class T>
+class Owner {
+ public:
+  template <class... Args>
+  explicit Owner(const Args&... args) : value_(std::make_unique<T>(args...)) {}
+  Owner(const Owner&) = delete;
+  Owner& operator=(const Owner&) = delete;
+
+  ~Owner() {
+    const nb::gil_scoped_release released;
+    value_.reset();
+  }
+
+  T& operator*() const { return *value_; }
+  T* operator->() const { return value_.get(); }
+
+ private:
+  std::unique_ptr<T> value_;
+};
 
 struct ElementType {
   DataType type;
@@ -79,17 +104,42 @@ nb::list describe_specs(const std::vector<TensorSpec>& specs) {
   return described;
 }
 
-nb::tuple describe_plan(const Session& session) {
+nb::tuple describe_plan(const Owner<Session>& session) {
   const Plan plan = [&] {
     const nb::gil_scoped_release released;  // It waits for a run on another thread.
-    return session.plan();
+    return session->plan();
   }();
   nb::list steps;
   for (const Plan::Step& step : plan.steps) {
     steps.append(nb::make_tuple(to_text(step.node), to_text(step.operation), to_text(step.kernel),
-                                sizes_of(step.output.shape())));
+                                sizes_of(step.output.shape()), to_string(step.device)));
   }
   return nb::make_tuple(steps, plan.arena_bytes);
+}
+
+nb::tuple describe_range(const gles::NDRange& range) {
+  return nb::make_tuple(range.x, range.y, range.z);
+}
+
+nb::tuple describe_adapter(const gles::Adapter& adapter) {
+  const gles::Limits& limits = adapter.limits;
+  return nb::make_tuple(
+      to_text(adapter.renderer), to_text(adapter.vendor), to_text(adapter.version),
+      to_string(adapter.target),
+      nb::make_tuple(describe_range(limits.work_group_count),
+                     describe_range(limits.work_group_size), limits.work_group_invocations,
+                     limits.shared_memory_bytes, limits.storage_blocks, limits.storage_block_bytes,
+                     limits.storage_alignment));
+}
+
+nb::list describe_adapters() {
+  const std::vector adapters = [] {
+    const nb::gil_scoped_release released;
+    return gles::adapters();
+  }();
+  nb::list described;
+  for (const gles::Adapter& adapter : adapters) described.append(describe_adapter(adapter));
+  return described;
 }
 
 ConstTensorView view_of(const InputArray& array) {
@@ -107,15 +157,15 @@ nb::ndarray<nb::numpy> share_with_numpy(const Tensor& tensor) {
   return {tensor.data(), rank, sizes.data(), owner, nullptr, element_type_of(tensor.type()).dtype};
 }
 
-nb::list run(Session& session, const std::vector<InputArray>& arrays) {
+nb::list run(const Owner<Session>& session, const std::vector<InputArray>& arrays) {
   std::vector<Named<ConstTensorView>> inputs;
   inputs.reserve(arrays.size());
   for (const InputArray& array : arrays) {
-    inputs.push_back({session.inputs().at(inputs.size()).name, view_of(array)});
+    inputs.push_back({session->inputs().at(inputs.size()).name, view_of(array)});
   }
   const Outputs outputs = [&] {
     const nb::gil_scoped_release released;
-    return session.run(inputs);
+    return session->run(inputs);
   }();
   nb::list results;
   for (const Tensor& output : outputs) results.append(share_with_numpy(output));
@@ -135,12 +185,26 @@ Model load_bytes(const nb::bytes& bytes, bool copy,
   return Model::load(contents, {.copy = copy, .data_folder = data_folder.value_or("")});
 }
 
-Session open_session(const Model& model, int threads, std::string_view device,
-                     std::optional<std::string_view> isa, bool reference) {
-  SessionOptions options{
-      .threads = threads, .device = parse_device(device), .reference = reference};
+auto open_context(std::optional<int> adapter, bool tune,
+                  const std::optional<std::filesystem::path>& cache_folder,
+                  std::optional<std::string_view> target, bool minimum_limits) {
+  gles::ContextOptions options{
+      .adapter = adapter, .tune = tune, .cache_folder = cache_folder.value_or("")};
+  if (target) options.target = gles::parse_target(*target);
+  if (minimum_limits) options.limits = gles::Limits();
+  return std::make_unique<Owner<gles::Context>>(options);
+}
+
+auto open_session(const Model& model, int threads, std::string_view device,
+                  std::optional<std::string_view> isa, bool reference,
+                  const Owner<gles::Context>* context, bool f16_storage) {
+  SessionOptions options{.threads = threads,
+                         .device = parse_device(device),
+                         .reference = reference,
+                         .f16_storage = f16_storage};
   if (isa) options.isa = parse_isa(*isa);
-  return Session(model, options);
+  if (context != nullptr) options.context = **context;
+  return std::make_unique<Owner<Session>>(model, options);
 }
 
 std::vector<std::string_view> isa_names() {
@@ -175,15 +239,23 @@ void bind(nb::module_& module) {
       .def("inputs", [](const Model& model) { return describe_specs(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe_specs(model.outputs()); });
 
-  nb::class_<Session>(module, "Session")
-      .def("threads", &Session::threads)
-      .def("isa", [](const Session& session) { return to_string(session.isa()); })
+  nb::class_<Owner<gles::Context>>(module, "Context")
+      .def("adapter", [](const Owner<gles::Context>& context) {
+        return describe_adapter(context->adapter());
+      });
+
+  nb::class_<Owner<Session>>(module, "Session")
+      .def("threads", [](const Owner<Session>& session) { return session->threads(); })
+      .def("isa", [](const Owner<Session>& session) { return to_string(session->isa()); })
       .def("plan", &describe_plan)
       .def("run", &run);
 
   module.def("load_file", &load_file);
   module.def("load_bytes", &load_bytes);
-  module.def("open_session", &open_session, WithoutGil());
+  module.def("open_context", &open_context, WithoutGil());
+  module.def("open_session", &open_session, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), nb::arg().none(), nb::arg(), WithoutGil());
+  module.def("adapters", &describe_adapters);
   module.def("isas", &isa_names);
   module.def("version", &version);
 }

@@ -4,12 +4,12 @@
 >>> outputs = session.run({"input": x})
 """
 
-from muntin import _engine
+from muntin import _engine, gles
 from muntin._engine import Error
 from muntin._model import Model, Quantization, TensorSpec
 from muntin._session import Plan, Session
 
-__all__ = ["Error", "Model", "Plan", "Quantization", "Session", "TensorSpec", "isas"]
+__all__ = ["Error", "Model", "Plan", "Quantization", "Session", "TensorSpec", "gles", "isas"]
 __version__: str = _engine.version()
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from muntin import _engine
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
+from muntin.gles import Context
 
 
 @dataclass(frozen=True)
@@ -23,12 +24,15 @@ class Plan:
         node: str
         #: With what was fused into it: "Conv+Add+Relu".
         operation: str
+        #: "Upload" or "Download" for a step that moves a tensor to the GPU or from it.
         kernel: str
         #: As the kernel sees it: images are channels-last, and axes may be merged.
         output_shape: tuple[int, ...]
+        #: "cpu" or "gles".
+        device: str
 
     steps: tuple[Step, ...]
-    #: The memory for intermediate tensors and scratch.
+    #: The memory for intermediate tensors and scratch, on all devices together.
     arena_bytes: int
 
 
@@ -38,9 +42,12 @@ class Session:
     Args:
         model: A `Model`, whose packed weights its sessions share, or what to load one from.
         threads: The caller's included. By default MUNTIN_THREADS, or else the usable CPUs.
-        device: "cpu".
+        device: "cpu", or "gles" for the GPU. Nodes that it has no shader for still run on the CPU.
         isa: One of `isas()`. By default MUNTIN_ISA, or else the best.
         reference: Run the graph as imported, on the plain reference operators. Slow: for checking.
+        context: For "gles". By default the process's own, which the MUNTIN_GLES_* variables set up.
+        f16_storage: For "gles": store float32 weights and intermediate tensors as float16. Sums,
+            inputs and outputs stay float32.
     """
 
     def __init__(
@@ -51,10 +58,20 @@ class Session:
         device: str = "cpu",
         isa: str | None = None,
         reference: bool = False,
+        context: Context | None = None,
+        f16_storage: bool = False,
     ) -> None:
+        if not isinstance(context, Context | None):
+            raise TypeError(f"context is a muntin.gles.Context, not {type(context).__name__}")
         self._model = model if isinstance(model, Model) else Model(model)
         self._session = _engine.open_session(
-            self._model._model, threads or 0, device, isa, reference
+            self._model._model,
+            threads or 0,
+            device,
+            isa,
+            reference,
+            context._context if context else None,
+            f16_storage,
         )
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._output_names = [spec.name for spec in self.outputs]
@@ -94,8 +111,8 @@ class Session:
         steps, arena_bytes = self._session.plan()
         return Plan(
             tuple(
-                Plan.Step(node, operation, kernel, tuple(sizes))
-                for node, operation, kernel, sizes in steps
+                Plan.Step(node, operation, kernel, tuple(sizes), device)
+                for node, operation, kernel, sizes, device in steps
             ),
             arena_bytes,
         )
