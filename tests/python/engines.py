@@ -1,5 +1,7 @@
 """Runs a model in every way that Muntin can, and compares the results."""
 
+import os
+
 import numpy as np
 
 import muntin
@@ -10,8 +12,26 @@ ROUNDING = 2.0**-24
 #: The relative L2 error that whole models are held to.
 MODEL_TOLERANCE = 1e-4
 
-#: The options of a session on each tier, and on the reference.
-ENGINES = {isa: {"isa": isa} for isa in muntin.isas()} | {"reference": {"reference": True}}
+
+def chosen_engines():
+    """All that this machine has, or those that MUNTIN_TEST_ENGINES names."""
+    engines = {isa: {"isa": isa} for isa in muntin.isas()} | {"reference": {"reference": True}}
+    if muntin.gles.adapters():
+        engines["gles"] = {"device": "gles"}
+    elif os.environ.get("MUNTIN_REQUIRE_GLES") == "1":
+        muntin.gles.Context()  # Raises, with the cause.
+    chosen = os.environ.get("MUNTIN_TEST_ENGINES")
+    names = chosen.split(",") if chosen else engines
+    if missing := set(names) - set(engines):
+        raise LookupError(f"MUNTIN_TEST_ENGINES names {missing}, but there are only {[*engines]}")
+    return {name: engines[name] for name in names}
+
+
+#: The options of a session on each tier, on the reference and on the GPU.
+ENGINES = chosen_engines()
+
+#: Those that run the optimised graph.
+OPTIMISING_ENGINES = {name: options for name, options in ENGINES.items() if name != "reference"}
 
 
 def sessions(model):

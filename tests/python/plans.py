@@ -3,24 +3,27 @@
 import itertools
 
 import muntin
-from engines import assert_same_network, assert_within
+from engines import OPTIMISING_ENGINES, assert_same_network, assert_within
 from oracles import onnx_runtime
 
 
 def optimise(graph, *outputs):
-    """Runs the graph on every tier against the reference, and returns each step's operation."""
+    """Runs the graph on every engine against the reference, and returns the CPU's operations."""
     model = graph.build(*outputs)
     expected = muntin.Session(model, reference=True).run(graph.feeds)
     for name, theirs in zip(outputs, onnx_runtime(model, graph.feeds), strict=True):
         assert_same_network(expected[name], theirs, f"{name} on the reference")
 
-    for isa in reversed(muntin.isas()):
-        session = muntin.Session(model, isa=isa, threads=1)
+    for engine, options in OPTIMISING_ENGINES.items():
+        session = muntin.Session(model, threads=1, **options)
         first, second = session.run(graph.feeds), session.run(graph.feeds)
         for name in outputs:
-            assert_same_network(first[name], expected[name], f"{name} on {isa}")
+            assert_same_network(first[name], expected[name], f"{name} on {engine}")
             # A run that works in place must not have overwritten a weight or an input.
-            assert_within(second[name], first[name], context=f"{name} on {isa}, again")
+            assert_within(second[name], first[name], context=f"{name} on {engine}, again")
+
+    session = muntin.Session(model, isa=muntin.isas()[0], threads=1)
+    session.run(graph.feeds)
     return [operation_of(step) for step in session.plan().steps]
 
 

@@ -54,14 +54,14 @@ def read_tensors(folder, prefix, count):
     return [numpy_helper.to_array(onnx.load_tensor(path)) for path in paths]
 
 
-def check_data_set(session, graph, folder, case):
+def check_data_set(engine, session, graph, folder, case):
     names = [value.name for value in graph.input]
     feeds = dict(zip(names, read_tensors(folder, "input", len(names)), strict=True))
     outputs = session.run(feeds)
     expected = read_tensors(folder, "output", len(graph.output))
     for value, wanted in zip(graph.output, expected, strict=True):
         bound = case.atol + case.rtol * np.abs(wanted.astype(np.float64))
-        assert_within(outputs[value.name], wanted, bound, f"{value.name} on {session.isa}")
+        assert_within(outputs[value.name], wanted, bound, f"{value.name} on {engine}")
 
 
 @pytest.mark.parametrize("case", load_model_tests(kind="node"), ids=lambda case: case.name)
@@ -69,9 +69,9 @@ def test_a_case_passes_or_is_refused(case):
     path = Path(case.model_dir) / "model.onnx"
     model = onnx.load(path)
     try:
-        for _, session in sessions(path):
+        for engine, session in sessions(path):
             for folder in path.parent.glob("test_data_set_*"):
-                check_data_set(session, model.graph, folder, case)
+                check_data_set(engine, session, model.graph, folder, case)
     except muntin.Error:
         if must_pass(model):
             raise

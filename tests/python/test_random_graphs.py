@@ -3,7 +3,7 @@ import os
 import pytest
 
 import muntin
-from engines import assert_same_network
+from engines import OPTIMISING_ENGINES, assert_same_network
 from oracles import onnx_runtime
 from random_graphs import RandomNetwork
 
@@ -23,13 +23,13 @@ def test_an_optimised_network_equals_the_reference_on_any_thread_count(seed, dyn
     for name, theirs in zip(network.outputs, onnx_runtime(file, network.feeds[0]), strict=True):
         assert_same_network(expected[0][name], theirs, f"{name} on the reference")
 
-    for isa in muntin.isas():
-        alone, *teams = (muntin.Session(model, isa=isa, threads=count) for count in (1, 2, 3, 7))
+    for engine, options in OPTIMISING_ENGINES.items():
+        alone, *teams = (muntin.Session(model, threads=count, **options) for count in (1, 2, 3, 7))
         for run, (feeds, wanted) in enumerate(zip(network.feeds, expected, strict=True)):
             outputs = alone.run(feeds)
             for name in network.outputs:
-                assert_same_network(outputs[name], wanted[name], f"{name} on {isa}, run {run}")
+                assert_same_network(outputs[name], wanted[name], f"{name} on {engine}, run {run}")
             for team in teams:
                 for name, output in team.run(feeds).items():
-                    context = f"{name} on {isa} and {team.threads} threads, run {run}"
+                    context = f"{name} on {engine} and {team.threads} threads, run {run}"
                     assert output.tobytes() == outputs[name].tobytes(), context

@@ -3,7 +3,7 @@
 import pytest
 
 import muntin
-from engines import assert_same_network
+from engines import OPTIMISING_ENGINES, assert_same_network
 from graphs import floats, ints, noise, single, weight
 from oracles import onnx_runtime
 
@@ -34,12 +34,12 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("isa", muntin.isas())
+@pytest.mark.parametrize("engine", OPTIMISING_ENGINES)
 @pytest.mark.parametrize("name", MODELS)
-def test_every_thread_count_gives_the_same_bits(name, isa):
+def test_every_thread_count_gives_the_same_bits(name, engine):
     model, feeds = MODELS[name]
     alone, *others = (
-        muntin.Session(model, isa=isa, threads=threads).run(feeds)["output0"]
+        muntin.Session(model, threads=threads, **OPTIMISING_ENGINES[engine]).run(feeds)["output0"]
         for threads in (1, 2, 3, 7)
     )
     assert_same_network(alone, *onnx_runtime(model, feeds))
