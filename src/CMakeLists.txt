@@ -24,12 +24,24 @@ add_custom_command(OUTPUT shaders/shaders.inc DEPENDS ${shaders} COMMENT "Embedd
 set_source_files_properties(gles/kernel_library.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file. A micro-kernel's file cannot take
+# part, since Highway includes it again for each tier.
+foreach(source IN LISTS sources)
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
+  cmake_path(REMOVE_FILENAME folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  if(NOT folder MATCHES "^microkernels/")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endif()
+endforeach()
+
 add_library(muntin STATIC ${sources} shaders/shaders.inc)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads)
-set_target_properties(muntin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+set_target_properties(muntin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+  UNITY_BUILD_MODE GROUP)
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")
 

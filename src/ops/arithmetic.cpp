@@ -37,22 +37,23 @@ Values define_pow(Call& call) {
   return cast(arithmetic(Power, cast(base, type), cast(exponent, type)), base.type());
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Add", 2, 2, define_fold<Add>},
-    {"Div", 2, 2, define_fold<Div>},
-    {"Max", 1, Definition::any, define_fold<Max>},
-    {"Mean", 1, Definition::any, define_mean},
-    {"Min", 1, Definition::any, define_fold<Min>},
-    {"Mul", 2, 2, define_fold<Mul>},
-    {"PRelu", 2, 2, define_fold<Prelu>},
-    {"Pow", 2, 2, define_pow},
-    {"Sub", 2, 2, define_fold<Sub>},
-    {"Sum", 1, Definition::any, define_fold<Add>},
-});
-
 }  // namespace
 
-Definitions arithmetic_definitions() { return definitions; }
+Definitions arithmetic_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Add", 2, 2, define_fold<Add>},
+      {"Div", 2, 2, define_fold<Div>},
+      {"Max", 1, Definition::any, define_fold<Max>},
+      {"Mean", 1, Definition::any, define_mean},
+      {"Min", 1, Definition::any, define_fold<Min>},
+      {"Mul", 2, 2, define_fold<Mul>},
+      {"PRelu", 2, 2, define_fold<Prelu>},
+      {"Pow", 2, 2, define_pow},
+      {"Sub", 2, 2, define_fold<Sub>},
+      {"Sum", 1, Definition::any, define_fold<Add>},
+  });
+  return definitions;
+}
 
 Value arithmetic(ArithmeticOperation operation, Value a, Value b) {
   return emit(Arithmetic(operation), {a, b});

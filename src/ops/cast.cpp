@@ -16,14 +16,15 @@ Values define_cast(Call& call) {
   return cast(call[0], type);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Cast", 1, 1, define_cast},
-    {"CastLike", 2, 2, [](Call& call) -> Values { return cast(call[0], call[1].type()); }},
-});
-
 }  // namespace
 
-Definitions cast_definitions() { return definitions; }
+Definitions cast_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Cast", 1, 1, define_cast},
+      {"CastLike", 2, 2, [](Call& call) -> Values { return cast(call[0], call[1].type()); }},
+  });
+  return definitions;
+}
 
 Value cast(Value x, DataType type) { return x.type() == type ? x : emit(Cast(type), {x}); }
 

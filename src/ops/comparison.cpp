@@ -79,17 +79,18 @@ template <const Relation& Which>
 constexpr Definition comparison{
     Which.name, 2, 2, [](Call& call) -> Values { return emit(Comparison(Which), call.inputs); }};
 
-constexpr auto definitions = std::to_array<Definition>({
-    comparison<equal>,
-    comparison<greater>,
-    comparison<greater_or_equal>,
-    comparison<less>,
-    comparison<less_or_equal>,
-    {"Where", 3, 3, [](Call& call) -> Values { return emit(Where(), call.inputs); }},
-});
-
 }  // namespace
 
-Definitions comparison_definitions() { return definitions; }
+Definitions comparison_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      comparison<equal>,
+      comparison<greater>,
+      comparison<greater_or_equal>,
+      comparison<less>,
+      comparison<less_or_equal>,
+      {"Where", 3, 3, [](Call& call) -> Values { return emit(Where(), call.inputs); }},
+  });
+  return definitions;
+}
 
 }  // namespace muntin::ops

@@ -19,13 +19,14 @@ Values define_concat(Call& call) {
   return emit(Concat(call.attributes.required<Index>("axis")), call.inputs);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Concat", 1, Definition::any, define_concat},
-});
-
 }  // namespace
 
-Definitions concat_definitions() { return definitions; }
+Definitions concat_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Concat", 1, Definition::any, define_concat},
+  });
+  return definitions;
+}
 
 Infos Concat::infer(const Operands& inputs) const {
   require_same_type(inputs, std::ssize(inputs));

@@ -78,14 +78,15 @@ Values define_conv_transpose(Call& call) {
   return emit_convolution(call, op, outputs_first(call[1], op.groups));
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Conv", 2, 3, define_conv},
-    {"ConvTranspose", 2, 3, define_conv_transpose},
-});
-
 }  // namespace
 
-Definitions convolution_definitions() { return definitions; }
+Definitions convolution_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Conv", 2, 3, define_conv},
+      {"ConvTranspose", 2, 3, define_conv_transpose},
+  });
+  return definitions;
+}
 
 Geometry Convolution::geometry(const Operands& inputs) const {
   const Shape kernel = kernel_of(inputs.shape(weights));

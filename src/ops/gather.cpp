@@ -12,13 +12,14 @@ Values define_gather(Call& call) {
   return emit(Gather(call.attributes.integer("axis", 0)), call.inputs);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Gather", 2, 2, define_gather},
-});
-
 }  // namespace
 
-Definitions gather_definitions() { return definitions; }
+Definitions gather_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Gather", 2, 2, define_gather},
+  });
+  return definitions;
+}
 
 Index resolve_index(Index index, Index size) {
   require(index >= -size && index < size, "the index {} is out of range for an axis of size {}",

@@ -78,16 +78,17 @@ Values define_size(Call& call) {
   return squeeze(reduce(Reduction::Prod, shape_of(call[0]), {0}), {0});
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"ConstantOfShape", 1, 1, define_constant_of_shape},
-    {"Range", 3, 3, define_range},
-    {"Shape", 1, 1, define_shape},
-    {"Size", 1, 1, define_size},
-});
-
 }  // namespace
 
-Definitions generator_definitions() { return definitions; }
+Definitions generator_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"ConstantOfShape", 1, 1, define_constant_of_shape},
+      {"Range", 3, 3, define_range},
+      {"Shape", 1, 1, define_shape},
+      {"Size", 1, 1, define_size},
+  });
+  return definitions;
+}
 
 Infos ShapeOf::infer(const Operands& inputs) const {
   return {TensorInfo({inputs.info(0).rank()}, DataType::S64)};

@@ -68,14 +68,15 @@ Values define_gemm(Call& call) {
   return call[2] && beta != 0 ? product + call[2] * beta : product;
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Gemm", 2, 3, define_gemm},
-    {"MatMul", 2, 2, [](Call& call) -> Values { return multiply({}, call[0], call[1]); }},
-});
-
 }  // namespace
 
-Definitions matmul_definitions() { return definitions; }
+Definitions matmul_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Gemm", 2, 3, define_gemm},
+      {"MatMul", 2, 2, [](Call& call) -> Values { return multiply({}, call[0], call[1]); }},
+  });
+  return definitions;
+}
 
 std::pair<TensorInfo, TensorInfo> MatMul::matrices(const TensorInfo& a, const TensorInfo& b) const {
   require(a.rank() >= 1 && b.rank() >= (weights_are_transposed ? 2 : 1),

@@ -70,14 +70,15 @@ Values define_local_response_normalization(Call& call) {
   return cast(x * arithmetic(ArithmeticOperation::Power, base, exponent), call[0].type());
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"BatchNormalization", 5, 5, define_batch_normalization},
-    {"InstanceNormalization", 3, 3, define_instance_normalization},
-    {"LRN", 1, 1, define_local_response_normalization},
-});
-
 }  // namespace
 
-Definitions normalization_definitions() { return definitions; }
+Definitions normalization_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"BatchNormalization", 5, 5, define_batch_normalization},
+      {"InstanceNormalization", 3, 3, define_instance_normalization},
+      {"LRN", 1, 1, define_local_response_normalization},
+  });
+  return definitions;
+}
 
 }  // namespace muntin::ops

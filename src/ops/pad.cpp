@@ -19,13 +19,14 @@ Values define_pad(Call& call) {
   return emit(Pad(mode), {call[0], call[1], has_value ? call[2] : call[0].literal(0), call[3]});
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Pad", 2, 4, define_pad},
-});
-
 }  // namespace
 
-Definitions pad_definitions() { return definitions; }
+Definitions pad_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Pad", 2, 4, define_pad},
+  });
+  return definitions;
+}
 
 Value pad(Value x, Index axis, Index before, Index after) {
   return emit(Pad(Pad::Mode::Constant),

@@ -39,16 +39,17 @@ Values define_global_pool(Call& call) {
   return reduce(Which, call[0], subshape(identity_order(rank), first, first + rank - 2));
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"AveragePool", 1, 1, define_average_pool},
-    {"GlobalAveragePool", 1, 1, define_global_pool<Reduction::Mean>},
-    {"GlobalMaxPool", 1, 1, define_global_pool<Reduction::Max>},
-    {"MaxPool", 1, 1, define_max_pool},
-});
-
 }  // namespace
 
-Definitions pooling_definitions() { return definitions; }
+Definitions pooling_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"AveragePool", 1, 1, define_average_pool},
+      {"GlobalAveragePool", 1, 1, define_global_pool<Reduction::Mean>},
+      {"GlobalMaxPool", 1, 1, define_global_pool<Reduction::Max>},
+      {"MaxPool", 1, 1, define_max_pool},
+  });
+  return definitions;
+}
 
 Index Pool::divisor(Kind kind, const SlidingAxis& axis, Index position) {
   Index count = 0;

@@ -242,19 +242,20 @@ Values define_space_to_depth(Call& call) {
   return emit(BlockShuffle(BlockShuffle::Kind::SpaceToDepth, block), call.inputs);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"DepthToSpace", 1, 1, define_depth_to_space},
-    {"Expand", 2, 2, [](Call& call) -> Values { return expand(call[0], call[1]); }},
-    {"Slice", 3, 5, [](Call& call) -> Values { return emit(Slice(), call.inputs); }},
-    {"SpaceToDepth", 1, 1, define_space_to_depth},
-    {"Split", 1, 2, define_split},
-    {"Tile", 2, 2, define_tile},
-    {"Transpose", 1, 1, define_transpose},
-});
-
 }  // namespace
 
-Definitions rearrangement_definitions() { return definitions; }
+Definitions rearrangement_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"DepthToSpace", 1, 1, define_depth_to_space},
+      {"Expand", 2, 2, [](Call& call) -> Values { return expand(call[0], call[1]); }},
+      {"Slice", 3, 5, [](Call& call) -> Values { return emit(Slice(), call.inputs); }},
+      {"SpaceToDepth", 1, 1, define_space_to_depth},
+      {"Split", 1, 2, define_split},
+      {"Tile", 2, 2, define_tile},
+      {"Transpose", 1, 1, define_transpose},
+  });
+  return definitions;
+}
 
 Infos Rearrangement::infer(const Operands& inputs) const {
   return {densified(region(inputs, 0).info)};

@@ -116,19 +116,20 @@ Values define_arg_reduce(Call& call) {
   return call.attributes.flag("keepdims", true) ? positions : squeeze(positions, {axis});
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"ArgMax", 1, 1, define_arg_reduce<true>},
-    {"ArgMin", 1, 1, define_arg_reduce<false>},
-    {"ReduceMax", 1, 2, define_reduce<Reduction::Max>},
-    {"ReduceMean", 1, 2, define_reduce<Reduction::Mean>},
-    {"ReduceMin", 1, 2, define_reduce<Reduction::Min>},
-    {"ReduceProd", 1, 2, define_reduce<Reduction::Prod>},
-    {"ReduceSum", 1, 2, define_reduce<Reduction::Sum>},
-});
-
 }  // namespace
 
-Definitions reduction_definitions() { return definitions; }
+Definitions reduction_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"ArgMax", 1, 1, define_arg_reduce<true>},
+      {"ArgMin", 1, 1, define_arg_reduce<false>},
+      {"ReduceMax", 1, 2, define_reduce<Reduction::Max>},
+      {"ReduceMean", 1, 2, define_reduce<Reduction::Mean>},
+      {"ReduceMin", 1, 2, define_reduce<Reduction::Min>},
+      {"ReduceProd", 1, 2, define_reduce<Reduction::Prod>},
+      {"ReduceSum", 1, 2, define_reduce<Reduction::Sum>},
+  });
+  return definitions;
+}
 
 Value reduce(Reduction reduction, Value x, const Dims& axes) {
   return axes.rank() == 0 ? x : emit(Reduce(reduction), {x, x.literal(axes)});

@@ -123,17 +123,18 @@ Values define_reshape(Call& call) {
 
 Values define_flatten(Call& call) { return flatten(call[0], call.attributes.integer("axis", 1)); }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Flatten", 1, 1, define_flatten},
-    {"Identity", 1, 1, [](Call& call) -> Values { return call[0]; }},
-    {"Reshape", 2, 2, define_reshape},
-    {"Squeeze", 1, 2, [](Call& call) -> Values { return emit(Squeeze(), call.inputs); }},
-    {"Unsqueeze", 2, 2, [](Call& call) -> Values { return emit(Unsqueeze(), call.inputs); }},
-});
-
 }  // namespace
 
-Definitions reshape_definitions() { return definitions; }
+Definitions reshape_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Flatten", 1, 1, define_flatten},
+      {"Identity", 1, 1, [](Call& call) -> Values { return call[0]; }},
+      {"Reshape", 2, 2, define_reshape},
+      {"Squeeze", 1, 2, [](Call& call) -> Values { return emit(Squeeze(), call.inputs); }},
+      {"Unsqueeze", 2, 2, [](Call& call) -> Values { return emit(Unsqueeze(), call.inputs); }},
+  });
+  return definitions;
+}
 
 Infos Reshaping::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), new_shape(inputs))};

@@ -204,13 +204,14 @@ Values define_resize(Call& call) {
   return cast(unary({Activation::Function::Round}, emit(op, call.inputs)), type);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Resize", 1, 4, define_resize},
-});
-
 }  // namespace
 
-Definitions resize_definitions() { return definitions; }
+Definitions resize_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Resize", 1, 4, define_resize},
+  });
+  return definitions;
+}
 
 Infos Resize::infer(const Operands& inputs) const {
   Shape shape = inputs.shape(0);

@@ -15,14 +15,15 @@ Values define_softmax(Call& call) {
   return emit(Softmax(IsLog, call.attributes.integer("axis", -1)), call.inputs);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"LogSoftmax", 1, 1, define_softmax<true>},
-    {"Softmax", 1, 1, define_softmax<false>},
-});
-
 }  // namespace
 
-Definitions softmax_definitions() { return definitions; }
+Definitions softmax_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"LogSoftmax", 1, 1, define_softmax<true>},
+      {"Softmax", 1, 1, define_softmax<false>},
+  });
+  return definitions;
+}
 
 Infos Softmax::infer(const Operands& inputs) const {
   require_float(inputs.type(0));

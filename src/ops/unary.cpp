@@ -96,38 +96,39 @@ Values define_hard_swish(Call& call) {
   return unary({Function::HardSwish, 1.0F / 6, 0.5F}, call[0]);
 }
 
-constexpr auto definitions = std::to_array<Definition>({
-    {"Abs", 1, 1, define_abs},
-    {"Ceil", 1, 1, define_plain<Function::Ceil>},
-    {"Celu", 1, 1, define_celu},
-    {"Clip", 1, 3, define_clip},
-    {"Elu", 1, 1, define_with_alpha<Function::Elu>},
-    {"Erf", 1, 1, define_plain<Function::Erf>},
-    {"Exp", 1, 1, define_plain<Function::Exp>},
-    {"Floor", 1, 1, define_plain<Function::Floor>},
-    {"Gelu", 1, 1, define_gelu},
-    {"HardSigmoid", 1, 1, define_hard_sigmoid},
-    {"HardSwish", 1, 1, define_hard_swish},
-    {"LeakyRelu", 1, 1, define_with_alpha<Function::LeakyRelu, 1>},
-    {"Log", 1, 1, define_plain<Function::Log>},
-    {"Mish", 1, 1, define_plain<Function::Mish>},
-    {"Neg", 1, 1, define_neg},
-    {"Reciprocal", 1, 1, define_plain<Function::Reciprocal>},
-    {"Relu", 1, 1, define_relu},
-    {"Round", 1, 1, define_plain<Function::Round>},
-    {"Selu", 1, 1, define_selu},
-    {"Sigmoid", 1, 1, define_plain<Function::Sigmoid>},
-    {"Softplus", 1, 1, define_plain<Function::Softplus>},
-    {"Softsign", 1, 1, define_plain<Function::Softsign>},
-    {"Sqrt", 1, 1, define_plain<Function::Sqrt>},
-    {"Swish", 1, 1, define_with_alpha<Function::Swish>},
-    {"Tanh", 1, 1, define_plain<Function::Tanh>},
-    {"ThresholdedRelu", 1, 1, define_with_alpha<Function::ThresholdedRelu>},
-});
-
 }  // namespace
 
-Definitions unary_definitions() { return definitions; }
+Definitions unary_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Abs", 1, 1, define_abs},
+      {"Ceil", 1, 1, define_plain<Function::Ceil>},
+      {"Celu", 1, 1, define_celu},
+      {"Clip", 1, 3, define_clip},
+      {"Elu", 1, 1, define_with_alpha<Function::Elu>},
+      {"Erf", 1, 1, define_plain<Function::Erf>},
+      {"Exp", 1, 1, define_plain<Function::Exp>},
+      {"Floor", 1, 1, define_plain<Function::Floor>},
+      {"Gelu", 1, 1, define_gelu},
+      {"HardSigmoid", 1, 1, define_hard_sigmoid},
+      {"HardSwish", 1, 1, define_hard_swish},
+      {"LeakyRelu", 1, 1, define_with_alpha<Function::LeakyRelu, 1>},
+      {"Log", 1, 1, define_plain<Function::Log>},
+      {"Mish", 1, 1, define_plain<Function::Mish>},
+      {"Neg", 1, 1, define_neg},
+      {"Reciprocal", 1, 1, define_plain<Function::Reciprocal>},
+      {"Relu", 1, 1, define_relu},
+      {"Round", 1, 1, define_plain<Function::Round>},
+      {"Selu", 1, 1, define_selu},
+      {"Sigmoid", 1, 1, define_plain<Function::Sigmoid>},
+      {"Softplus", 1, 1, define_plain<Function::Softplus>},
+      {"Softsign", 1, 1, define_plain<Function::Softsign>},
+      {"Sqrt", 1, 1, define_plain<Function::Sqrt>},
+      {"Swish", 1, 1, define_with_alpha<Function::Swish>},
+      {"Tanh", 1, 1, define_plain<Function::Tanh>},
+      {"ThresholdedRelu", 1, 1, define_with_alpha<Function::ThresholdedRelu>},
+  });
+  return definitions;
+}
 
 double activate(const Activation& activation, double x) {
   using enum Activation::Function;

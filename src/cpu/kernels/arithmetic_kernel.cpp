@@ -11,11 +11,11 @@
 namespace muntin::cpu {
 namespace {
 
-constexpr std::string_view kernel_name = "ArithmeticKernel";
+constexpr std::string_view arithmetic_name = "ArithmeticKernel";
 
 TensorInfo checked_output(ArithmeticOperation operation, const TensorInfo& src0,
                           const TensorInfo& src1, const TensorInfo& dst) {
-  return in_kernel(kernel_name, [&] {
+  return in_kernel(arithmetic_name, [&] {
     using enum DataType;
     check_tensor("src0", src0, {F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED});
     check_same_type("src1", src1, "src0", src0);
@@ -53,7 +53,7 @@ void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo
   dst = output;
 }
 
-std::string ArithmeticKernel::name() const { return name_with(kernel_name, implementation_); }
+std::string ArithmeticKernel::name() const { return name_with(arithmetic_name, implementation_); }
 
 std::size_t ArithmeticKernel::get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const {
   return mws_;

@@ -16,7 +16,7 @@ namespace {
 using Info = GemmLowpReductionKernelInfo;
 
 template <GemmOperand Operand>
-constexpr std::string_view kernel_name =
+constexpr std::string_view reduction_name =
     Operand == GemmOperand::A ? "GemmLowpMatrixAReductionKernel" : "GemmLowpMatrixBReductionKernel";
 
 /// How many rows of A, or columns of B, a reshaped row holds.
@@ -37,7 +37,7 @@ Index reshaped_depth(const TensorInfo& src, const TensorInfo& dst, Index panel) 
 
 template <GemmOperand Operand>
 TensorInfo checked_output(const TensorInfo& src, const TensorInfo& dst, const Info& info) {
-  return in_kernel(kernel_name<Operand>, [&] {
+  return in_kernel(reduction_name<Operand>, [&] {
     using enum DataType;
     check_layout("src", src, {QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL});
     check_matrices("src", src);
@@ -93,7 +93,7 @@ void GemmLowpReductionKernel<Operand>::configure(const TensorInfo& src, TensorIn
 
 template <GemmOperand Operand>
 std::string GemmLowpReductionKernel<Operand>::name() const {
-  return name_with(kernel_name<Operand>, implementation_);
+  return name_with(reduction_name<Operand>, implementation_);
 }
 
 template <GemmOperand Operand>

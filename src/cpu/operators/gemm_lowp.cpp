@@ -12,7 +12,7 @@ namespace {
 
 using enum DataType;
 
-constexpr std::string_view operator_name = "GemmLowp";
+constexpr std::string_view lowp_name = "GemmLowp";
 
 /// The largest distance of a code from the zero point.
 Index largest_magnitude(const TensorInfo& info) {
@@ -76,7 +76,7 @@ ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, con
   const OutputStage stage = checked_output_stage(a, b, output, info);
 
   const Isa isa = info.isa ? usable_isa(*info.isa) : default_isa();
-  ProductRunner::Setup setup{.name = operator_name,
+  ProductRunner::Setup setup{.name = lowp_name,
                              .isa = isa,
                              .a = a,
                              .b = b,
@@ -112,23 +112,22 @@ GemmLowp::~GemmLowp() = default;
 
 Status GemmLowp::validate(const TensorInfo& a, const TensorInfo& b, const TensorInfo& bias,
                           const TensorInfo& dst, const GemmLowpInfo& info) {
-  return status_of(
-      [&] { in_kernel(operator_name, [&] { checked_setup(a, b, bias, dst, info); }); });
+  return status_of([&] { in_kernel(lowp_name, [&] { checked_setup(a, b, bias, dst, info); }); });
 }
 
 void GemmLowp::configure(const TensorInfo& a, const TensorInfo& b, const TensorInfo& bias,
                          TensorInfo& dst, const GemmLowpInfo& info) {
-  const auto setup = in_kernel(operator_name, [&] { return checked_setup(a, b, bias, dst, info); });
+  const auto setup = in_kernel(lowp_name, [&] { return checked_setup(a, b, bias, dst, info); });
   state_ = std::make_unique<State>(setup);
   dst = setup.dst;
 }
 
 void GemmLowp::prepare(const ConstTensorView& b, Scheduler& scheduler) {
-  configured(operator_name, state_.get()).prepare(b, scheduler);
+  configured(lowp_name, state_.get()).prepare(b, scheduler);
 }
 
 void GemmLowp::run(const TensorPack& tensors, Scheduler& scheduler) {
-  configured(operator_name, state_.get()).run(tensors, scheduler);
+  configured(lowp_name, state_.get()).run(tensors, scheduler);
 }
 
 }  // namespace muntin::cpu

@@ -9,7 +9,7 @@
 namespace muntin::gles {
 namespace {
 
-constexpr std::string_view kernel_name = "GemmMatrixMultiplyKernel";
+constexpr std::string_view multiply_name = "GemmMatrixMultiplyKernel";
 
 struct Setup {
   TensorInfo output;
@@ -84,7 +84,7 @@ Status GemmMatrixMultiplyKernel::validate(const TensorInfo& input0, const Tensor
                                           GpuTarget /*target*/) {
   const auto reshape = is_interleaved_transposed ? std::optional(reshape_info) : std::nullopt;
   return status_of([&] {
-    in_kernel(kernel_name, [&] { checked_setup(input0, input1, output, alpha, reshape); });
+    in_kernel(multiply_name, [&] { checked_setup(input0, input1, output, alpha, reshape); });
   });
 }
 
@@ -92,7 +92,7 @@ void GemmMatrixMultiplyKernel::configure(const Tensor& input0, const Tensor& inp
                                          float alpha, bool is_interleaved_transposed,
                                          const GemmReshapeInfo& reshape_info) {
   const auto reshape = is_interleaved_transposed ? std::optional(reshape_info) : std::nullopt;
-  in_kernel(kernel_name, [&] {
+  in_kernel(multiply_name, [&] {
     const Setup setup = checked_setup(input0.info(), input1.info(), output.info(), alpha, reshape);
     const Tensor result = settled_output(output, setup.output, {input0, input1});
     const auto emit = [=](Sequence& sequence, const Window& window) {
@@ -115,6 +115,6 @@ void GemmMatrixMultiplyKernel::configure(const Tensor& input0, const Tensor& inp
   });
 }
 
-std::string GemmMatrixMultiplyKernel::name() const { return std::string(kernel_name) + path_; }
+std::string GemmMatrixMultiplyKernel::name() const { return std::string(multiply_name) + path_; }
 
 }  // namespace muntin::gles
