@@ -41,12 +41,14 @@ void add_elements(Emitter& emitter, Launch launch, const Tensors& given,
   if (b) launch.bind("b", b, is_vectors(b));
 
   // Neighbouring invocations should touch neighbouring memory, and whole words of F16.
-  const bool takes_neighbours =
-      dst.info.type() == DataType::F16 || is_vectors(dst) || is_vectors(a) || (b && is_vectors(b));
-  const Index quarter = ceil_div(dst.shape()[-1], 4);
-  const Index invocations = dst.info.elements() / dst.shape()[-1] * quarter;
-  launch.append({invocations, dst.info.rank(), takes_neighbours ? 4 : 1,
-                 takes_neighbours ? 1 : quarter, activation.alpha, activation.beta});
+  const bool has_vectors = is_vectors(dst) || is_vectors(a) || (b && is_vectors(b));
+  const bool aligns = dst.info.type() == DataType::F16 && !has_vectors;
+  const bool takes_neighbours = has_vectors || aligns;
+  const Index row_invocations = ceil_div(dst.shape()[-1] + (aligns ? 1 : 0), 4);
+  const Index invocations = dst.info.elements() / dst.shape()[-1] * row_invocations;
+  launch.append({invocations, dst.info.rank(), row_invocations, takes_neighbours ? 4 : 1,
+                 takes_neighbours ? 1 : row_invocations, aligns ? 1 : 0, activation.alpha,
+                 activation.beta});
   for (int axis = dst.info.rank() - 1; axis >= 0; --axis) {
     launch.append({dst.info.strides()[axis], a.info.strides()[axis], b ? b.info.strides()[axis] : 0,
                    dst.shape()[axis]});

@@ -10,8 +10,8 @@
 #include "source.glsl" b
 
 void main() {
-  if (flat_index() >= invocations) return;
   Elements e = elements_of(flat_index());
+  if (e.count == 0) return;
   store(e.at.x, e.step.x, e.count,
         apply(a_load(e.at.y, e.step.y, e.count), b_load(e.at.z, e.step.z, e.count)));
 }

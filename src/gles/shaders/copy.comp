@@ -7,7 +7,7 @@
 #include "source.glsl" a
 
 void main() {
-  if (flat_index() >= invocations) return;
   Elements e = elements_of(flat_index());
+  if (e.count == 0) return;
   store_bits(e.at.x, e.step.x, e.count, a_bits(e.at.y, e.step.y, e.count));
 }

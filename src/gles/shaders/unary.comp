@@ -8,7 +8,7 @@
 #include "source.glsl" a
 
 void main() {
-  if (flat_index() >= invocations) return;
   Elements e = elements_of(flat_index());
+  if (e.count == 0) return;
   store(e.at.x, e.step.x, e.count, activate(a_load(e.at.y, e.step.y, e.count), alpha, beta));
 }
