@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "gles/context_state.hpp"
+#include "gles/fork.hpp"
 
 namespace muntin::gles {
 namespace {
@@ -96,7 +97,11 @@ Context::State::~State() {
 }
 
 void Context::State::enter() {
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock) {
+    refuse_forked_child();  // The thread that holds the lock was left behind.
+    lock.lock();
+  }
   if (depth_ == 0) driver->enter();
   ++depth_;
   lock.release();
@@ -118,6 +123,7 @@ void Context::State::leave() noexcept {
 }
 
 void Context::State::at_next_entry(std::function<void(Driver&)> action) noexcept {
+  if (is_forked_child()) return;
   const std::scoped_lock lock(mutex_);
   put_off_.push_back(std::move(action));
 }

@@ -2,27 +2,19 @@
 
 #include <dlfcn.h>
 #include <epoxy/egl.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <limits>
 
 #include "core/error.hpp"
 #include "gles/egl/gl_driver.hpp"
+#include "gles/fork.hpp"
 
 namespace muntin::gles {
 namespace {
 
 void check_egl(bool succeeded, std::string_view action) {
   if (!succeeded) fail(ErrorCode::Device, "EGL could not {} (error {:#x})", action, eglGetError());
-}
-
-/// A driver's threads and handles do not survive a fork, and a call would hang.
-void refuse_forked_child() {
-  static const pid_t first_user = getpid();
-  if (getpid() != first_user) {
-    fail(ErrorCode::Unsupported, "the GPU was opened before a fork, so the child cannot use it");
-  }
 }
 
 /// libepoxy aborts the process where one of these is missing.
@@ -77,7 +69,7 @@ class OwnDriver final : public GlDriver {
   OwnDriver& operator=(const OwnDriver&) = delete;
 
   ~OwnDriver() override {
-    if (getpid() == process_) eglDestroyContext(own_.display, own_.context);
+    if (!is_forked_child()) eglDestroyContext(own_.display, own_.context);
   }
 
   void enter() override {
@@ -93,7 +85,6 @@ class OwnDriver final : public GlDriver {
  private:
   Current own_;
   Current before_;
-  pid_t process_ = getpid();
 };
 
 class AdoptedDriver final : public GlDriver {
