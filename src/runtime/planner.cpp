@@ -32,7 +32,11 @@ class Planner {
       visit(offer->node, &Planner::place);
     }
     for (const Partition& partition : partitions) {
-      if (partition.device == Device::Cpu) fetch(partition, &partition == &partitions.back());
+      if (partition.device == Device::Cpu) {
+        fetch(partition, &partition == &partitions.back());
+      } else {
+        for (const int node : partition.nodes) visit(node, &Planner::upload_inputs);
+      }
       for (const int node : partition.nodes) visit(node, &Planner::lower);
     }
     deliver_exports();
@@ -171,13 +175,23 @@ class Planner {
     });
   }
 
+  /// Where a value is downloaded to. For an export that is its final place, which spares a copy.
+  Operand host_place_for(ValueId value) {
+    for (std::size_t i = 0; i < stage_.exports.size(); ++i) {
+      const Operand& place = planned_.exports[i];
+      if (stage_.exports[i].value == value && devices_.device_of(place) == Device::Cpu)
+        return place;
+    }
+    return devices_.cpu().temporary(state(value).tensor.info());
+  }
+
   /// Downloads all that a partition of the CPU's reads. The last brings the host's exports along.
   void fetch(const Partition& partition, bool is_last) {
     std::vector<Devices::Download> downloads;
     const auto add = [&](ValueId value) {
       if (value == graph::no_value || !state(value).operand || found_on(Device::Cpu, value)) return;
       ValueState& fetched = state(value);
-      fetched.mirror = devices_.cpu().temporary(fetched.tensor.info());
+      fetched.mirror = host_place_for(value);
       downloads.push_back({fetched.operand, fetched.mirror});
     };
     for (const int node : partition.nodes) std::ranges::for_each(graph_.nodes[node].inputs, add);
@@ -188,11 +202,13 @@ class Planner {
     devices_.download(downloads);
   }
 
-  void upload_inputs(const graph::Node& node) {
+  /// Before its partition starts, so that no upload has to wait for that partition's shaders.
+  void upload_inputs(int index) {
+    const graph::Node& node = graph_.nodes[index];
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId value = node.inputs[i];
-      if (value == graph::no_value || node.op->shapes_need(i) || found_on(Device::Gles, value))
-        continue;
+      if (value == graph::no_value || node.op->shapes_need(i)) continue;
+      if (!state(value).operand || found_on(Device::Gles, value)) continue;
       state(value).mirror = devices_.gles()->scratch(state(value).tensor.info());
       devices_.upload(state(value).operand, state(value).mirror);
     }
@@ -200,7 +216,6 @@ class Planner {
 
   void lower(int index) {
     const graph::Node& node = graph_.nodes[index];
-    if (state(node.outputs[0]).device == Device::Gles) upload_inputs(node);
     at_site(node, [&](const auto& site) {
       const program::Lowered results = lower_node(*node.op, site);
       for (std::size_t i = 0; i < results.size(); ++i) {
