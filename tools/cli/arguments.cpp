@@ -74,10 +74,40 @@ CLI::Option* add_value(CLI::App& command, const std::string& name, const std::st
   return command.add_option(name, take_all, help)->type_name(value_name);
 }
 
+constexpr const char* gpu_group = "With --device gles";
+
+void add_gpu_options(CLI::App& command, Options& options) {
+  add_value(command, "--adapter", "N", "One that `muntin info` lists. Default: 0",
+            [&](const std::string& text) { options.gpu.adapter = parse_count(text, 0); })
+      ->group(gpu_group);
+  command
+      .add_flag("--tune", options.gpu.tune,
+                "Time the variants of each product, and take the fastest")
+      ->group(gpu_group);
+  add_value(command, "--cache", "DIR", "Keep compiled shaders and the tuner's choices there",
+            [&](const std::string& text) { options.gpu.cache_folder = text; })
+      ->group(gpu_group);
+  command
+      .add_flag("--f16", options.session.f16_storage,
+                "Store weights and intermediate tensors as F16")
+      ->group(gpu_group);
+}
+
+void check_gpu_options(const CLI::App& command, Device device) {
+  for (const CLI::Option* given : command.parse_order()) {
+    if (given->get_group() == gpu_group && device != Device::Gles) {
+      throw CLI::RequiresError(given->get_name(), "--device gles");
+    }
+  }
+}
+
 CLI::App& add_command(CLI::App& app, Options& options, Options::Command which,
                       const std::string& name, const std::string& help) {
   CLI::App& command = *app.add_subcommand(name, help);
-  command.callback([&options, which] { options.command = which; });
+  command.callback([&command, &options, which] {
+    check_gpu_options(command, options.session.device);
+    options.command = which;
+  });
   command.add_flag("--json", options.json, "Print JSON instead of text");
   return command;
 }
@@ -86,7 +116,7 @@ void add_model_options(CLI::App& command, Options& options) {
   command.add_option("MODEL", options.model, "An ONNX file")->type_name("")->required();
   add_value(command, "--threads", "N", "Default: MUNTIN_THREADS, or else every usable CPU",
             [&](const std::string& text) { options.session.threads = parse_count(text, 0); });
-  add_value(command, "--device", "NAME", "Where to compute: cpu",
+  add_value(command, "--device", "NAME", "Where to compute: cpu (the default) or gles",
             [&](const std::string& text) { options.session.device = parse_device(text); });
   add_value(command, "--isa", "NAME", "The instruction set. Default: MUNTIN_ISA, or else the best",
             [&](const std::string& text) { options.session.isa = parse_isa(text); });
@@ -94,6 +124,7 @@ void add_model_options(CLI::App& command, Options& options) {
             "An input's shape, if the model leaves it open",
             [&](const std::string& text) { options.shapes.push_back(parse_shape(text)); })
       ->take_all();
+  add_gpu_options(command, options);
 }
 
 void add_picture_options(CLI::App& command, PictureOptions& picture) {

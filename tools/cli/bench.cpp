@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "commands.hpp"
+#include "devices.hpp"
 
 namespace muntin::cli {
 namespace {
@@ -66,7 +67,8 @@ BenchReport bench(const Options& options) {
   const std::vector inputs = views_of(report.inputs);
 
   Stopwatch starting;
-  Session session(model, options.session);
+  const SessionOptions session_options = open_device(options);
+  Session session(model, session_options);
   session.reshape(shapes_of(report.inputs));
   report.prepare = starting.lap();
   const Outputs outputs = session.run(inputs);
@@ -80,6 +82,7 @@ BenchReport bench(const Options& options) {
   report.slowest = times.back();
 
   report.device = options.session.device;
+  report.renderer = renderer_of(session_options);
   report.isa = session.isa();
   report.threads = session.threads();
   report.arena_bytes = session.plan().arena_bytes;

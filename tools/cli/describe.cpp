@@ -1,23 +1,46 @@
 // The commands that describe things without running a model: inspect and info.
 
+#include <algorithm>
+
 #include "commands.hpp"
+#include "devices.hpp"
+#include "muntin/status.hpp"
 #include "muntin/version.hpp"
 
 namespace muntin::cli {
+namespace {
+
+bool has_static_shape(const TensorSpec& spec) { return spec.shape && spec.shape->is_static(); }
+
+std::optional<std::string> gles_error() {
+  try {
+    const gles::Context context(gles::ContextOptions{});
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 InspectReport inspect(const Options& options) {
   const Model model = Model::load(options.model);
-  InspectReport report{model.summary(), shaped_inputs(model, options.shapes), model.outputs()};
-  if (options.shapes.empty() && !options.plan) return report;
+  const SessionOptions session_options = open_device(options);
+  InspectReport report{model.summary(), shaped_inputs(model, options.shapes), model.outputs(),
+                       renderer_of(session_options)};
+  const bool has_shapes =
+      !options.shapes.empty() || std::ranges::all_of(report.inputs, has_static_shape);
+  const bool lists_plan = options.plan || (report.renderer && has_shapes);
+  if (options.shapes.empty() && !lists_plan) return report;
 
   std::vector<Named<Shape>> shapes;
   for (TensorSpec& input : report.inputs) {
     input.shape = settled_shape(input);
     shapes.push_back({input.name, *input.shape});
   }
-  Session session(model, options.session);
+  Session session(model, session_options);
   report.outputs = session.reshape(shapes);
-  if (options.plan) report.plan = session.plan();
+  if (lists_plan) report.plan = session.plan();
   return report;
 }
 
@@ -26,8 +49,14 @@ InfoReport info() {
                     .cpu = CpuInfo::host(),
                     .devices = {std::string(to_string(Device::Cpu))},
                     .default_isa = default_isa(),
-                    .default_threads = default_threads()};
+                    .default_threads = default_threads(),
+                    .adapters = gles::adapters()};
   for (const Isa isa : isas()) report.isas.emplace_back(to_string(isa));
+  if (report.adapters.empty()) {
+    report.gles_error = gles_error();
+  } else {
+    report.devices.emplace_back(to_string(Device::Gles));
+  }
   return report;
 }
 

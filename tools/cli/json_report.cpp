@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "devices.hpp"
 #include "report.hpp"
 
 namespace muntin::cli {
@@ -9,6 +10,8 @@ using Json = nlohmann::ordered_json;
 
 template <class T>
 Json encode(const std::vector<T>& items);
+
+Json encode(const std::optional<std::string>& text) { return text ? Json(*text) : Json(); }
 
 Json encode(const Shape& shape) {
   Json sizes = Json::array();
@@ -70,7 +73,37 @@ Json encode(const Plan::Step& step) {
   return {{"node", step.node},
           {"operation", step.operation},
           {"kernel", step.kernel},
-          {"output_shape", encode(step.output.shape())}};
+          {"output_shape", encode(step.output.shape())},
+          {"device", to_string(step.device)}};
+}
+
+Json encode(const Plan& plan) {
+  const Placement placement = placement_of(plan);
+  return {{"arena_bytes", plan.arena_bytes},
+          {"partitions", placement.partitions},
+          {"uploads", placement.uploads},
+          {"downloads", placement.downloads},
+          {"steps", encode(plan.steps)}};
+}
+
+Json encode(const gles::NDRange& range) { return {range.x, range.y, range.z}; }
+
+Json encode(const gles::Limits& limits) {
+  return {{"work_group_count", encode(limits.work_group_count)},
+          {"work_group_size", encode(limits.work_group_size)},
+          {"work_group_invocations", limits.work_group_invocations},
+          {"shared_memory_bytes", limits.shared_memory_bytes},
+          {"storage_blocks", limits.storage_blocks},
+          {"storage_block_bytes", limits.storage_block_bytes},
+          {"storage_alignment", limits.storage_alignment}};
+}
+
+Json encode(const gles::Adapter& adapter) {
+  return {{"renderer", adapter.renderer},
+          {"vendor", adapter.vendor},
+          {"version", adapter.version},
+          {"target", to_string(adapter.target)},
+          {"limits", encode(adapter.limits)}};
 }
 
 Json encode(const RunReport& report) {
@@ -80,6 +113,7 @@ Json encode(const RunReport& report) {
 Json encode(const BenchReport& report) {
   return {{"inputs", encode(report.inputs)},
           {"device", to_string(report.device)},
+          {"renderer", encode(report.renderer)},
           {"isa", to_string(report.isa)},
           {"threads", report.threads},
           {"arena_bytes", report.arena_bytes},
@@ -99,10 +133,8 @@ Json encode(const InspectReport& report) {
                {"inputs", encode(report.inputs)},
                {"outputs", encode(report.outputs)},
                {"operators", report.summary.operators}};
-  if (report.plan) {
-    json["plan"] = {{"arena_bytes", report.plan->arena_bytes},
-                    {"steps", encode(report.plan->steps)}};
-  }
+  if (report.renderer) json["renderer"] = *report.renderer;
+  if (report.plan) json["plan"] = encode(*report.plan);
   return json;
 }
 
@@ -115,7 +147,9 @@ Json encode(const InfoReport& report) {
           {"devices", report.devices},
           {"isas", report.isas},
           {"default_isa", to_string(report.default_isa)},
-          {"default_threads", report.default_threads}};
+          {"default_threads", report.default_threads},
+          {"adapters", encode(report.adapters)},
+          {"gles_error", encode(report.gles_error)}};
 }
 
 template <class T>

@@ -30,7 +30,8 @@ struct Options {
 
   Command command = Command::Info;
   std::string model;
-  SessionOptions session;
+  SessionOptions session;  ///< Without a context: `open_device` makes that from `gpu`.
+  gles::ContextOptions gpu;
   std::vector<ShapeOption> shapes;
   bool json = false;
 

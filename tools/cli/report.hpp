@@ -29,12 +29,13 @@ struct RunReport {
 struct BenchReport {
   std::vector<Input> inputs;
   Device device = Device::Cpu;
+  std::optional<std::string> renderer;
   Isa isa = Isa::Portable;
   int threads = 0;
   Index arena_bytes = 0;
 
   double load = 0;
-  double prepare = 0;  ///< Packing the weights and planning memory.
+  double prepare = 0;  ///< Opening the device, packing the weights and planning memory.
   double first_run = 0;
   Index runs = 0;
   double fastest = 0;
@@ -47,6 +48,7 @@ struct InspectReport {
   ModelSummary summary;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
+  std::optional<std::string> renderer;
   std::optional<Plan> plan;
 };
 
@@ -57,6 +59,8 @@ struct InfoReport {
   std::vector<std::string> isas;
   Isa default_isa = Isa::Portable;
   int default_threads = 0;
+  std::vector<gles::Adapter> adapters;
+  std::optional<std::string> gles_error;  ///< Why there is no adapter.
 };
 
 /// What a command found, apart from how it is printed.

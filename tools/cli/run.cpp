@@ -2,6 +2,7 @@
 #include <system_error>
 
 #include "commands.hpp"
+#include "devices.hpp"
 #include "errors.hpp"
 #include "file_names.hpp"
 #include "npy.hpp"
@@ -45,7 +46,7 @@ RunReport run(const Options& options) {
       options.labels ? std::optional(Labels(*options.labels)) : std::nullopt;
   RunReport report{.inputs = read_inputs(model, options, WithoutFile::Error)};
 
-  const Outputs outputs = Session(model, options.session).run(views_of(report.inputs));
+  const Outputs outputs = Session(model, open_device(options)).run(views_of(report.inputs));
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     report.outputs.push_back(describe(model.outputs()[i].name, outputs[i], labels, options.top));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices.hpp"
 #include "report.hpp"
 #include "text.hpp"
 
@@ -87,8 +88,12 @@ std::string describe(const RunReport& report) {
   return text;
 }
 
+std::string describe_renderer(const std::optional<std::string>& renderer) {
+  return renderer ? format("Renderer {}\n", *renderer) : "";
+}
+
 std::string describe(const BenchReport& report) {
-  return describe(report.inputs) +
+  return describe(report.inputs) + describe_renderer(report.renderer) +
          format("Device {}, instruction set {}, threads {}, arena {}\n", to_string(report.device),
                 to_string(report.isa), report.threads, bytes(report.arena_bytes)) +
          format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
@@ -107,13 +112,25 @@ std::string describe(const std::vector<TensorSpec>& specs) {
   return table(rows);
 }
 
-std::string describe(const Plan& plan) {
+std::string describe(const Plan& plan, bool with_devices) {
   std::vector<Row> rows;
   rows.reserve(plan.steps.size());
   for (const Plan::Step& step : plan.steps) {
     rows.push_back({step.operation, to_string(step.output.shape()), step.kernel, step.node});
+    if (with_devices) rows.back().emplace(rows.back().begin(), to_string(step.device));
   }
-  return format("Plan, with an arena of {}\n{}", bytes(plan.arena_bytes), table(rows));
+  std::string text = format("Plan, with an arena of {}\n{}", bytes(plan.arena_bytes), table(rows));
+  if (with_devices) {
+    const auto [partitions, uploads, downloads] = placement_of(plan);
+    text += format("Partitions {}, uploads {}, downloads {}\n", partitions, uploads, downloads);
+  }
+  return text;
+}
+
+std::string describe_plan(const InspectReport& report) {
+  if (report.plan) return describe(*report.plan, report.renderer.has_value());
+  return report.renderer ? "Where each node runs depends on the shapes; give them with --shape\n"
+                         : "";
 }
 
 std::string describe(const InspectReport& report) {
@@ -122,10 +139,33 @@ std::string describe(const InspectReport& report) {
   for (const auto& [name, count] : report.summary.operators) {
     operators.push_back({name, std::to_string(count)});
   }
-  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}", report.summary.format,
+  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}{}", report.summary.format,
                 bytes(report.summary.weight_bytes), describe(report.inputs),
-                describe(report.outputs), table(operators),
-                report.plan ? describe(*report.plan) : "");
+                describe(report.outputs), table(operators), describe_renderer(report.renderer),
+                describe_plan(report));
+}
+
+std::string describe(const gles::Adapter& adapter) {
+  const gles::Limits& limits = adapter.limits;
+  return table({{"Renderer", adapter.renderer},
+                {"Vendor", adapter.vendor},
+                {"Version", adapter.version},
+                {"Target", std::string(to_string(adapter.target))},
+                {"Work-group count", to_string(limits.work_group_count)},
+                {"Work-group size", format("{}, {} in all", to_string(limits.work_group_size),
+                                           limits.work_group_invocations)},
+                {"Shared memory", bytes(limits.shared_memory_bytes)},
+                {"Storage blocks",
+                 format("{} of {}, aligned to {}", limits.storage_blocks,
+                        bytes(limits.storage_block_bytes), bytes(limits.storage_alignment))}});
+}
+
+std::string describe_adapters(const InfoReport& report) {
+  std::string text = report.gles_error ? format("No GPU: {}\n", *report.gles_error) : "";
+  for (std::size_t i = 0; i < report.adapters.size(); ++i) {
+    text += format("OpenGL ES adapter {}\n{}", i, describe(report.adapters[i]));
+  }
+  return text;
 }
 
 std::string describe(const InfoReport& report) {
@@ -137,7 +177,8 @@ std::string describe(const InfoReport& report) {
                 {"Devices", join(report.devices)},
                 {"Instruction sets", join(report.isas)},
                 {"Default set", std::string(to_string(report.default_isa))},
-                {"Default threads", std::to_string(report.default_threads)}});
+                {"Default threads", std::to_string(report.default_threads)}}) +
+         describe_adapters(report);
 }
 
 }  // namespace
