@@ -1,10 +1,30 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-add_executable(muntin_tests ${sources})
-target_include_directories(muntin_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(muntin_tests PRIVATE muntin::muntin muntin_internal GTest::gtest_main)
+# It replaces operator new, which a GPU's driver should not have to live with.
+set(allocations ${CMAKE_CURRENT_SOURCE_DIR}/support/allocations.cpp)
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+list(REMOVE_ITEM support ${allocations})
+add_library(muntin_test_support STATIC ${support})
+target_include_directories(muntin_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(muntin_test_support PUBLIC muntin::muntin muntin_internal GTest::gtest)
 # The tests spend their time in the library; optimising them would only slow the build.
-target_compile_options(muntin_tests PRIVATE -O1)
+target_compile_options(muntin_test_support PUBLIC -O1)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB gles_sources CONFIGURE_DEPENDS gles/*.cpp)
+list(REMOVE_ITEM sources ${support} ${gles_sources})
+add_executable(muntin_tests ${sources})
+target_link_libraries(muntin_tests PRIVATE muntin_test_support GTest::gtest_main)
 gtest_discover_tests(muntin_tests DISCOVERY_MODE PRE_TEST)
+
+if(MUNTIN_GLES)
+  add_executable(muntin_gles_tests ${gles_sources})
+  target_link_libraries(muntin_gles_tests PRIVATE muntin_test_support PkgConfig::epoxy)
+  # All in one process, so that each shader is compiled once.
+  add_test(NAME Gles.AsTheAdapterIs COMMAND muntin_gles_tests)
+  add_test(NAME Gles.AtTheMinimumLimits COMMAND muntin_gles_tests)
+  set_tests_properties(Gles.AsTheAdapterIs Gles.AtTheMinimumLimits PROPERTIES SKIP_RETURN_CODE 77)
+  set_tests_properties(Gles.AtTheMinimumLimits PROPERTIES
+    ENVIRONMENT "MUNTIN_GLES_LIMITS=minimum;MUNTIN_GLES_TARGET=generic")
+endif()
