@@ -7,6 +7,7 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -21,7 +22,29 @@ namespace {
 namespace nb = nanobind;
 
 using InputArray = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+/// Lets Python's other threads run for as long as it lives.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // An interpreter that is exiting ends a daemon thread here, by unwinding it, which would
+      // abort the process. The thread sleeps instead, as it does from Python 3.14 on.
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
+using WithoutGil = nb::call_guard<ReleasedGil>;
 
 /// Owns something whose destructor may wait for a GPU context that another thread is using, and
 /// lets Python's other threads run meanwhile.
@@ -34,7 +57,7 @@ class Owner {
   Owner& operator=(const Owner&) = delete;
 
   ~Owner() {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     value_.reset();
   }
 
@@ -106,7 +129,7 @@ nb::list describe_specs(const std::vector<TensorSpec>& specs) {
 
 nb::tuple describe_plan(const Owner<Session>& session) {
   const Plan plan = [&] {
-    const nb::gil_scoped_release released;  // It waits for a run on another thread.
+    const ReleasedGil released;  // It waits for a run on another thread.
     return session->plan();
   }();
   nb::list steps;
@@ -134,7 +157,7 @@ nb::tuple describe_adapter(const gles::Adapter& adapter) {
 
 nb::list describe_adapters() {
   const std::vector adapters = [] {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     return gles::adapters();
   }();
   nb::list described;
@@ -164,7 +187,7 @@ nb::list run(const Owner<Session>& session, const std::vector<InputArray>& array
     inputs.push_back({session->inputs().at(inputs.size()).name, view_of(array)});
   }
   const Outputs outputs = [&] {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     return session->run(inputs);
   }();
   nb::list results;
@@ -174,14 +197,14 @@ nb::list run(const Owner<Session>& session, const std::vector<InputArray>& array
 
 Model load_file(const std::filesystem::path& path, bool copy,
                 const std::optional<std::filesystem::path>& data_folder) {
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return Model::load(path, {.copy = copy, .data_folder = data_folder.value_or("")});
 }
 
 Model load_bytes(const nb::bytes& bytes, bool copy,
                  const std::optional<std::filesystem::path>& data_folder) {
   const std::span contents(static_cast<const std::byte*>(bytes.data()), bytes.size());
-  const nb::gil_scoped_release released;
+  const ReleasedGil released;
   return Model::load(contents, {.copy = copy, .data_folder = data_folder.value_or("")});
 }
 

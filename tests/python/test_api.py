@@ -14,6 +14,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import muntin
+from gpu import needs_gpu, run_script
 from graphs import Graph, floats, noise, single, weight
 
 X = noise(4, 6)
@@ -237,3 +238,24 @@ def test_loading_and_running_release_the_gil():
     assert lets_another_thread_run(lambda: muntin.Model(contents))
     assert lets_another_thread_run(lambda: muntin.Session(model, threads=1))
     assert lets_another_thread_run(lambda: session.run(feeds))
+
+
+@pytest.mark.parametrize("action", ["session.run(feeds)", "muntin.Session(model, **options)"])
+@pytest.mark.parametrize("device", ["cpu", pytest.param("gles", marks=needs_gpu)])
+def test_the_interpreter_exits_cleanly_while_a_daemon_thread_works(tmp_path, device, action):
+    script = f"""
+import sys, threading, time, numpy, muntin
+model, feeds = muntin.Model(sys.argv[1]), dict(x=numpy.ones((4, 6), "f4"))
+options = dict(device="{device}", threads=1)
+session = muntin.Session(model, **options)
+session.run(feeds)
+
+def work():
+    while True:
+        {action}
+
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.05)
+"""
+    (tmp_path / "model.onnx").write_bytes(MODEL)
+    run_script(script, tmp_path / "model.onnx")
