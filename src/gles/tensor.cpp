@@ -126,8 +126,9 @@ Tensor Tensor::wrap(const Context& context, unsigned buffer, const TensorInfo& i
 }
 
 Tensor Tensor::view(Index offset, const TensorInfo& info) const {
+  const std::shared_ptr<Storage>& shared = storage();
   require(info.type() == type(), "a view of {} cannot be {}", type(), info.type());
-  return {storage(), offset_ + std::clamp(offset, -max_elements, max_elements), info};
+  return {shared, offset_ + std::clamp(offset, -max_elements, max_elements), info};
 }
 
 const std::shared_ptr<Tensor::Storage>& Tensor::storage() const {
