@@ -102,8 +102,7 @@ void Context::State::enter() {
     refuse_forked_child();  // The thread that holds the lock was left behind.
     lock.lock();
   }
-  if (depth_ == 0) driver->enter();
-  ++depth_;
+  driver->enter();
   lock.release();
   try {
     while (!put_off_.empty()) {
@@ -118,7 +117,7 @@ void Context::State::enter() {
 }
 
 void Context::State::leave() noexcept {
-  if (--depth_ == 0) driver->leave();
+  driver->leave();
   mutex_.unlock();
 }
 

@@ -60,7 +60,6 @@ class Context::State {
   State(std::unique_ptr<Driver>&& opened, const Adapter& found, const ContextOptions& options);
 
   std::recursive_mutex mutex_;
-  int depth_ = 0;
   std::deque<std::function<void(Driver&)>> put_off_;
   Range readback_;
 };

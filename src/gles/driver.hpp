@@ -44,7 +44,7 @@ class Driver {
 
   virtual ~Driver() = default;
 
-  /// Makes the context current, as all calls below need it to be, until `leave`. Does not nest.
+  /// Makes the context current, as all calls below need it to be, until `leave`. Pairs nest.
   virtual void enter() = 0;
   virtual void leave() noexcept = 0;
 

@@ -74,17 +74,25 @@ class OwnDriver final : public GlDriver {
 
   void enter() override {
     refuse_forked_child();
-    before_ = Current::get();
-    if (before_.context == EGL_NO_CONTEXT) before_.display = own_.display;
-    check_egl(own_.set(), "make the context current");
+    std::optional<Current> before;
+    if (eglGetCurrentContext() != own_.context) {
+      before = Current::get();
+      if (before->context == EGL_NO_CONTEXT) before->display = own_.display;
+      check_egl(own_.set(), "make the context current");
+    }
+    before_.push_back(before);
     clear_errors();
   }
 
-  void leave() noexcept override { before_.set(); }
+  void leave() noexcept override {
+    if (const std::optional<Current>& before = before_.back()) before->set();
+    before_.pop_back();
+  }
 
  private:
   Current own_;
-  Current before_;
+  /// For each entry, what it replaced. Even a nested one may find another context current.
+  std::vector<std::optional<Current>> before_;
 };
 
 class AdoptedDriver final : public GlDriver {
