@@ -8,6 +8,7 @@
 #include "muntin/kernels.hpp"
 #include "support/expect.hpp"
 #include "support/operands.hpp"
+#include "support/perturbed.hpp"
 
 /// @file
 /// Checks that `validate` and `configure` agree.
@@ -42,14 +43,6 @@ Status verdict(Args... args) {
     EXPECT_EQ(subject.is_window_configured(), status.ok());
   }
   return status;
-}
-
-/// Often the same info, and otherwise one that differs in one respect.
-TensorInfo perturbed(const TensorInfo& info, Random& random);
-
-template <class Other>
-Other perturbed(const Other& argument, Random& /*random*/) {
-  return argument;
 }
 
 /// Takes the `verdict` of many calls near a valid one.

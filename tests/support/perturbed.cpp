@@ -1,4 +1,4 @@
-#include "kernels/verdict.hpp"
+#include "support/perturbed.hpp"
 
 #include "core/shapes.hpp"
 
