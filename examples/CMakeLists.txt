@@ -1,8 +1,12 @@
-# Each program checks its own result, so each is a test too.
+# Each program checks its own result, so each is a test too. It exits with 77 if it has no GPU.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+if(NOT MUNTIN_GLES)
+  list(FILTER sources EXCLUDE REGEX "/gles_[^/]*$")
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   add_executable(example_${name} ${source})
   target_link_libraries(example_${name} PRIVATE muntin::muntin)
   add_test(NAME Example.${name} COMMAND example_${name})
+  set_tests_properties(Example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
