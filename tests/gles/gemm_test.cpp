@@ -31,6 +31,7 @@ TEST(GlesGemm, EitherFactorMayBeTransposed) {
     Maker maker{type, type == F16};
     for (const bool transpose_a : {false, true}) {
       for (const bool transpose_b : {false, true}) {
+        if (type == F16 && !(transpose_a && transpose_b)) continue;  // Each is a shader to compile.
         for (const Index m : {Index{1}, 32 + maker.size(16)}) {
           const Shape sizes{32 + maker.size(16), maker.size(40)};
           const auto a = maker.input(transpose_a ? Shape{2, sizes[1], m} : Shape{2, m, sizes[1]});

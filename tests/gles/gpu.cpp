@@ -50,6 +50,10 @@ gles::Tensor uploaded(const ConstTensorView& source, Index offset, const gles::C
   return tensor;
 }
 
+gles::Tensor ones(const TensorInfo& info, Index offset) {
+  return uploaded(tensor_of(info, std::vector<double>(info.elements(), 1)), offset);
+}
+
 void poison_buffer(const gles::Tensor& tensor) {
   const gles::Tensor buffer = buffer_of(tensor);
   buffer.write(poison(buffer.info()));

@@ -47,6 +47,7 @@ gles::Tensor poisoned(const TensorInfo& info, Index offset = 0,
 /// The same, with the elements and strides of `source`.
 gles::Tensor uploaded(const ConstTensorView& source, Index offset = 0,
                       const gles::Context& context = gpu());
+gles::Tensor ones(const TensorInfo& info, Index offset = 0);
 
 /// Sets every byte of the tensor's buffer to 0xff.
 void poison_buffer(const gles::Tensor& tensor);

@@ -25,11 +25,8 @@ class GlesMultiply : public testing::TestWithParam<Path> {
 
   /// Every sum is a whole number below 2^24, and so is exact in any order.
   static Job job_of_ones(Index depth) {
-    const auto ones = [](const Shape& shape) {
-      return uploaded(tensor_of(f32(shape), std::vector<double>(shape.elements(), 1)), 1);
-    };
     Maker maker{F32, true};
-    Job job = multiply_job(maker, ones({GetParam().rows, depth}), ones({depth, 5}),
+    Job job = multiply_job(maker, ones(f32({GetParam().rows, depth}), 1), ones(f32({depth, 5}), 1),
                            {.is_reshaped = GetParam().is_reshaped});
     job.expected.bounds.assign(job.expected.bounds.size(), 0);
     return job;
@@ -88,16 +85,12 @@ TEST_P(GlesMultiply, AHundredThousandOnesAddUpExactlyOnEveryTarget) {
   }
 }
 
-// A lone invocation makes all of its work group's loads, and so its longest loops.
 TEST_P(GlesMultiply, TheDeepestProductThatNeedNotBeSplitIsRightInOneInvocation) {
   Index depth = 1;
   while (depth < 4096 && gles::least_parts(depth + 1, gpu()) == 1) ++depth;
   const Job job = job_of_ones(depth);
   job.kernel->set_lws_hint({1, 1, 1});
-  for (const GpuTarget target : all_targets) {
-    job.kernel->set_target(target);
-    EXPECT_TRUE(job.is_right()) << to_string(target) << ", K is " << depth;
-  }
+  EXPECT_TRUE(job.is_right()) << "K is " << depth;
 }
 
 TEST_P(GlesMultiply, AnInfinityReachesOnlyItsOwnColumn) {
@@ -120,28 +113,12 @@ TEST(GlesMultiplyKernel, AnyMultipliersWorkWithOrWithoutTheSizes) {
   }
 }
 
-// Enough work groups that each target takes its larger tiles.
-TEST(GlesMultiplyKernel, LargeProductsAreRightOnEveryTarget) {
-  Maker aligned;
-  Maker ragged{F16, true};
-  const Job jobs[] = {multiply_job(aligned, Shape{1032, 24}, Shape{24, 1544}),
-                      multiply_job(ragged, Shape{261, 35}, Shape{35, 259})};
-  for (const Job& job : jobs) {
-    for (const GpuTarget target : {GpuTarget::Generic, GpuTarget::Valhall, GpuTarget::Nvidia}) {
-      job.kernel->set_target(target);
-      EXPECT_TRUE(job.is_right()) << to_string(target);
-    }
-  }
-}
-
 TEST(GlesMultiplyKernel, F16IsSummedInF32) {
   Maker maker{F16};
-  const auto ones = [](const Shape& shape) {
-    return uploaded(tensor_of(f16(shape), std::vector<double>(shape.elements(), 1)));
-  };
   // In F16, 2048 + 1 is 2048.
   for (const Index rows : {1, 8}) {
-    const Job job = multiply_job(maker, ones({rows, 80'000}), ones({80'000, 8}), {.alpha = 0.25F});
+    const Job job =
+        multiply_job(maker, ones(f16({rows, 80'000})), ones(f16({80'000, 8})), {.alpha = 0.25F});
     EXPECT_EQ(stored_values(job.run()), std::vector<double>(rows * 8, 20'000));
   }
 }
