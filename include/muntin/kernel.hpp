@@ -40,7 +40,10 @@ class Kernel {
   /// False before `configure`, and after the kernel is moved from.
   bool is_window_configured() const { return window_.has_value(); }
   /// All of the kernel's work. Throws if the kernel is not configured.
-  const Window& window() const;
+  const Window& window() const {
+    if (!window_) refuse_unconfigured();
+    return *window_;
+  }
 
  protected:
   void configure_window(const Window& window) { window_ = window; }
@@ -48,6 +51,8 @@ class Kernel {
   void check_window(const Window& part) const;
 
  private:
+  [[noreturn]] void refuse_unconfigured() const;
+
   std::optional<Window> window_;
 };
 

@@ -28,9 +28,15 @@ class Quantization {
   std::span<const float> scales() const;
   int axis() const { return axis_; }
 
-  bool operator==(const Quantization& other) const;
+  bool operator==(const Quantization& other) const {
+    return zero_point_ == other.zero_point_ && axis_ == other.axis_ &&
+           (channel_scales_ == other.channel_scales_ ? scale_ == other.scale_
+                                                     : has_same_channels(other));
+  }
 
  private:
+  bool has_same_channels(const Quantization& other) const;
+
   float scale_ = 0;
   std::int32_t zero_point_ = 0;
   int axis_ = 0;

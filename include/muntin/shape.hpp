@@ -43,7 +43,11 @@ class Shape {
   Index* begin() { return sizes_.data(); }
   Index* end() { return sizes_.data() + rank_; }
 
-  bool operator==(const Shape&) const = default;
+  bool operator==(const Shape& other) const {
+    Index difference = rank_ ^ other.rank_;
+    for (int axis = 0; axis < rank_; ++axis) difference |= sizes_[axis] ^ other.sizes_[axis];
+    return difference == 0;
+  }
 
  private:
   std::array<Index, max_rank> sizes_{};

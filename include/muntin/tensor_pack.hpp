@@ -2,7 +2,6 @@
 
 #include <initializer_list>
 #include <string>
-
 #include <vector>
 
 #include "muntin/tensor.hpp"
@@ -43,11 +42,24 @@ class TensorPack {
   void set(Entry entry);
 
   /// Null if the slot is empty.
-  const ConstTensorView* get_const_tensor(Slot slot) const;
+  const ConstTensorView* get_const_tensor(Slot slot) const {
+    const Entry* entry = find(slot);
+    return entry == nullptr ? nullptr : &entry->tensor_;
+  }
   /// Null if the slot is empty or its tensor is read-only.
-  const TensorView* get_tensor(Slot slot) const;
+  const TensorView* get_tensor(Slot slot) const {
+    const Entry* entry = find(slot);
+    return entry == nullptr || !entry->writable_ ? nullptr : &entry->tensor_;
+  }
 
  private:
+  const Entry* find(Slot slot) const {
+    for (const Entry& entry : entries_) {
+      if (entry.slot_ == slot) return &entry;
+    }
+    return nullptr;
+  }
+
   std::vector<Entry> entries_;
 };
 

@@ -13,9 +13,8 @@ Kernel& Kernel::operator=(Kernel&& other) noexcept {
   return *this;
 }
 
-const Window& Kernel::window() const {
-  if (!window_) fail(ErrorCode::InvalidArgument, "{}: the kernel is not configured", name());
-  return *window_;
+void Kernel::refuse_unconfigured() const {
+  fail(ErrorCode::InvalidArgument, "{}: the kernel is not configured", name());
 }
 
 void Kernel::check_window(const Window& part) const {

@@ -45,6 +45,7 @@ class LoopNest {
   template <class Body>
   void for_each(int level, const Body& body) const {
     if (empty_) return;
+    if (level >= depth_) return body(origin_);
     Offsets offsets = origin_;
     std::array<Index, max_rank> done{};
     for (int carry = level;;) {

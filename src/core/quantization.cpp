@@ -18,9 +18,7 @@ std::span<const float> Quantization::scales() const {
   return {&scale_, empty() ? 0U : 1U};
 }
 
-bool Quantization::operator==(const Quantization& other) const {
-  if (zero_point_ != other.zero_point_ || axis_ != other.axis_) return false;
-  if (channel_scales_ == other.channel_scales_) return scale_ == other.scale_;
+bool Quantization::has_same_channels(const Quantization& other) const {
   return is_per_channel() && other.is_per_channel() && std::ranges::equal(scales(), other.scales());
 }
 

@@ -32,14 +32,4 @@ void TensorPack::set(Entry entry) {
   }
 }
 
-const ConstTensorView* TensorPack::get_const_tensor(Slot slot) const {
-  const auto found = std::ranges::find(entries_, slot, &Entry::slot_);
-  return found == entries_.end() ? nullptr : &found->tensor_;
-}
-
-const TensorView* TensorPack::get_tensor(Slot slot) const {
-  const auto found = std::ranges::find(entries_, slot, &Entry::slot_);
-  return found == entries_.end() || !found->writable_ ? nullptr : &found->tensor_;
-}
-
 }  // namespace muntin

@@ -12,6 +12,7 @@
 #include "microkernels/lanes-inl.hpp"
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "muntin/data_type.hpp"
@@ -101,12 +102,18 @@ struct QuantizedCodec {
                    splat(scale));
   }
 
-  /// Saturates; NaN gives the zero point.
+  /// Rounds half to even, and saturates. A NaN that arithmetic made gives the zero point.
   template <class Lanes>
   HWY_INLINE void store(Lanes lanes, Floats v, Code* to) const {
-    const Floats steps = hn::IfThenElseZero(hn::Eq(v, v), hn::Mul(v, splat(inverse_scale)));
-    const auto codes = hn::Add(nearest_step(steps), hn::Set(Words(), zero_point));
-    lanes.store(hn::DemoteTo(Codes(), codes), Codes(), to);
+    using Limits = std::numeric_limits<Code>;
+    const Floats steps = clamp(hn::Mul(v, splat(inverse_scale)), splat(Limits::min() - zero_point),
+                               splat(Limits::max() - zero_point));
+    // Adding this does the rounding, and leaves the integer in the low bits, which a NaN has clear.
+    const hn::RebindToUnsigned<Tag> bits;
+    const auto rounded = hn::BitCast(bits, hn::Add(steps, splat(0x1.8p23F)));
+    const auto codes = hn::Add(rounded, hn::Set(bits, zero_point));
+    lanes.store(hn::BitCast(Codes(), hn::TruncateTo(hn::RebindToUnsigned<Codes>(), codes)), Codes(),
+                to);
   }
 
   float scale = 1;
@@ -114,12 +121,23 @@ struct QuantizedCodec {
   float inverse_scale = 1 / scale;
 };
 
+/// Stores a whole, aligned vector past the caches. `hwy::FlushStream` must follow.
+struct StreamedLanes : AllLanes {
+  template <class D>
+  static HWY_INLINE void store(hn::Vec<D> v, D d, hn::TFromD<D>* to) {
+    hn::Stream(v, d, to);
+  }
+};
+
 /// Stores `compute(i, lanes)` at dst + i for each vector of `count` elements. Four are computed
-/// before any is stored, so that they can overlap even though dst may be their source.
+/// before any is stored, so that they can overlap even though dst may be their source. With
+/// `streams`, most go past the caches if dst is aligned, and `hwy::FlushStream` must follow.
 template <class Codec, class Compute>
 HWY_INLINE void map_vectors(const Codec& codec, typename Codec::Stored* dst, Index count,
-                            const Compute& compute) {
+                            const Compute& compute, bool streams = false) {
   const typename Codec::Tag tag;
+  constexpr bool can_stream = std::is_same_v<Codec, PlainCodec<typename Codec::Stored>>;
+  streams = can_stream && streams && reinterpret_cast<std::uintptr_t>(dst) % HWY_MAX_BYTES == 0;
   const Index step = lane_count(tag);
   Index i = 0;
   for (; step > 1 && i + (4 * step) <= count; i += 4 * step) {
@@ -127,10 +145,13 @@ HWY_INLINE void map_vectors(const Codec& codec, typename Codec::Stored* dst, Ind
     const auto b = compute(i + step, AllLanes());
     const auto c = compute(i + (2 * step), AllLanes());
     const auto d = compute(i + (3 * step), AllLanes());
-    codec.store(AllLanes(), a, dst + i);
-    codec.store(AllLanes(), b, dst + i + step);
-    codec.store(AllLanes(), c, dst + i + (2 * step));
-    codec.store(AllLanes(), d, dst + i + (3 * step));
+    const auto store = [&](auto lanes) MUNTIN_INLINE {
+      codec.store(lanes, a, dst + i);
+      codec.store(lanes, b, dst + i + step);
+      codec.store(lanes, c, dst + i + (2 * step));
+      codec.store(lanes, d, dst + i + (3 * step));
+    };
+    streams ? store(std::conditional_t<can_stream, StreamedLanes, AllLanes>()) : store(AllLanes());
   }
   for_each_vector(tag, i, count, [&](Index at, auto lanes) MUNTIN_INLINE {
     codec.store(lanes, compute(at, lanes), dst + at);

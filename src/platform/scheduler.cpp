@@ -32,6 +32,7 @@ int even_axis(const Window& window, Index parts) {
   double least_share = 2;
   for (int axis = max_rank - 1; axis >= 0; --axis) {
     const Index steps = window[axis].iterations();
+    if (steps == 1) continue;
     const double share = static_cast<double>(ceil_div(steps, parts)) / static_cast<double>(steps);
     if (share * static_cast<double>(parts) <= 1.125) return axis;
     if (share < least_share) std::tie(best, least_share) = std::pair(axis, share);
@@ -68,14 +69,15 @@ Grid choose_grid(const cpu::Kernel& kernel, const cpu::Split& split, int threads
 
   const auto least = static_cast<Index>(
       std::clamp<std::size_t>(kernel.get_mws(CpuInfo::host(), threads), 1, max_elements));
-  const Index worthwhile = window.iterations() / least;
-  if (worthwhile <= 1) return {};
+  const Index positions = window.iterations();
+  if (positions < 2 * least) return {};
+  const Index worthwhile = positions / least;
   const Index busy = std::min<Index>(worthwhile, threads);
   if (split.strategy == Strategy::Tiles) return tile_grid(window, busy, least);
 
   const int axis = split.axis ? *split.axis : even_axis(window, busy);
   const Index steps = window[axis].iterations();
-  const Index most = steps / ceil_div(least, window.iterations() / steps);
+  const Index most = steps / ceil_div(least, positions / steps);
   if (most <= busy || split.strategy == Strategy::Static) return {axis, std::min(most, busy)};
   // The same number of parts for each thread, so that none idles while another does a last one.
   const Index per_thread = std::min(most, worthwhile / workloads_per_dynamic_part) / busy;
@@ -98,7 +100,8 @@ class GridTasks final : public Scheduler::Tasks {
               threads_, thread);
       Window locator;
       locator.set(Window::Y, {row, grid_.rows}).set(grid_.axis, {column, grid_.columns});
-      run_cell_(window_.split(grid_.axis, column, grid_.columns).split(Window::Y, row, grid_.rows),
+      const Window strip = window_.split(grid_.axis, column, grid_.columns);
+      run_cell_(grid_.rows == 1 ? strip : strip.split(Window::Y, row, grid_.rows),
                 ThreadInfo{.thread_id = thread, .thread_count = threads_}, locator);
     } catch (...) {
       if (!failed_.test_and_set()) error_ = std::current_exception();

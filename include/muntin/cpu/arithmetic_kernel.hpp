@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "muntin/cpu/elementwise.hpp"
@@ -36,10 +37,14 @@ class ArithmeticKernel final : public Kernel {
       KernelSelectionType selection = KernelSelectionType::Supported);
 
  private:
+  class Walk;
+
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
 
   const ElementwiseKernel* implementation_ = nullptr;
+  /// For the whole window, which is how a job too small to divide comes.
+  std::shared_ptr<const Walk> whole_;
   std::size_t mws_ = default_mws;
 };
 

@@ -33,6 +33,8 @@ struct ElementwiseBlock {
   Destination dst;
   Index rows = 1;
   Index columns = 0;
+  /// A hint that the whole result is too large for the caches, and may be written past them.
+  bool streams = false;
 };
 
 /// dst[m][n] = operation(src0[m][n], src1[m][n]).

@@ -69,6 +69,8 @@ class Kernel : public muntin::Kernel {
 
  private:
   std::vector<Expectation> expected_;
+  /// Whether `window()` has any position.
+  bool has_work_ = false;
   TensorPack bound_;
   std::optional<Isa> isa_;
 };

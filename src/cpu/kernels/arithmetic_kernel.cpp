@@ -28,15 +28,56 @@ TensorInfo checked_output(ArithmeticOperation operation, const TensorInfo& src0,
   });
 }
 
-double cycles_per_element(const ElementwiseKernel& kernel) {
+/// `large_sources` is how many of the two are as large as dst.
+double cycles_per_element(const ElementwiseKernel& kernel, int large_sources) {
   if (kernel.operation == ArithmeticOperation::Power) return 16;
   const bool divides_integers = kernel.operation == ArithmeticOperation::Div &&
                                 !is_float(kernel.type) && !is_quantized(kernel.type);
   if (kernel.isa == Isa::Portable || divides_integers) return 2;
-  return is_quantized(kernel.type) ? 0.7 : element_size(kernel.type) / 16.0;
+  // L2 moves 32 bytes in a cycle, and dst is read before it is written.
+  return is_quantized(kernel.type) ? 0.6 : element_size(kernel.type) * (large_sources + 2) / 32.0;
 }
 
 }  // namespace
+
+/// The calls of a micro-kernel that cover a window, but for the tensors' addresses.
+class ArithmeticKernel::Walk {
+ public:
+  Walk(const Window& window, const TensorInfo& src0, const TensorInfo& src1, const TensorInfo& dst)
+      : loops_(window, {broadcast_strides(src0, dst.shape()), broadcast_strides(src1, dst.shape()),
+                        dst.strides()}),
+        block_{.src0 = source(src0, 0),
+               .src1 = source(src1, 1),
+               .dst = {nullptr, loops_.row_stride(2), dst.quantization().scale(),
+                       dst.quantization().zero_point()},
+               .rows = loops_.extent().rows,
+               .columns = loops_.extent().columns,
+               .streams = outgrows_caches(dst.bytes())},
+        size_(element_size(dst.type())) {}
+
+  void run(ElementwiseFunction function, const ConstTensorView& src0, const ConstTensorView& src1,
+           const TensorView& dst) const {
+    ElementwiseBlock block = block_;
+    // Memory that is read anyway is better written through the cache.
+    block.streams = block.streams && dst.data() != src0.data() && dst.data() != src1.data();
+    loops_.for_each([&](const auto& at) {
+      block.src0.data = data_of<std::byte>(src0) + (at[0] * size_);
+      block.src1.data = data_of<std::byte>(src1) + (at[1] * size_);
+      block.dst.data = data_of<std::byte>(dst) + (at[2] * size_);
+      function(block);
+    });
+  }
+
+ private:
+  ElementwiseBlock::Source source(const TensorInfo& src, std::size_t index) const {
+    return {nullptr, loops_.row_stride(index), loops_.is_broadcast(index),
+            src.quantization().scale(), src.quantization().zero_point()};
+  }
+
+  RowLoops<3> loops_;
+  ElementwiseBlock block_;
+  Index size_;
+};
 
 Status ArithmeticKernel::validate(ArithmeticOperation operation, const TensorInfo& src0,
                                   const TensorInfo& src1, const TensorInfo& dst) {
@@ -47,7 +88,10 @@ void ArithmeticKernel::configure(ArithmeticOperation operation, const TensorInfo
                                  const TensorInfo& src1, TensorInfo& dst) {
   const TensorInfo output = checked_output(operation, src0, src1, dst);
   implementation_ = get_implementation({src0.type(), isa(), operation});
-  mws_ = positions_worth_a_thread(cycles_per_element(*implementation_));
+  whole_ = std::make_shared<Walk>(Window(output.shape()), src0, src1, output);
+  const int large_sources =
+      src0.elements() == output.elements() && src1.elements() == output.elements() ? 2 : 1;
+  mws_ = positions_worth_a_thread(cycles_per_element(*implementation_, large_sources));
   configure_kernel(Window(output.shape()),
                    {{Slot::Src0, src0}, {Slot::Src1, src1}, {Slot::Dst0, output}});
   dst = output;
@@ -73,28 +117,9 @@ void ArithmeticKernel::execute(const TensorPack& tensors, const Window& window,
   const ConstTensorView& src0 = *tensors.get_const_tensor(Slot::Src0);
   const ConstTensorView& src1 = *tensors.get_const_tensor(Slot::Src1);
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
-  const RowLoops<3> loops(window,
-                          {broadcast_strides(src0.info(), dst.shape()),
-                           broadcast_strides(src1.info(), dst.shape()), dst.info().strides()});
-  const auto describe = [&](const ConstTensorView& src, std::size_t index) {
-    const Quantization& quantization = src.info().quantization();
-    return ElementwiseBlock::Source{nullptr, loops.row_stride(index), loops.is_broadcast(index),
-                                    quantization.scale(), quantization.zero_point()};
-  };
-  const Quantization& quantization = dst.info().quantization();
-  ElementwiseBlock block{
-      .src0 = describe(src0, 0),
-      .src1 = describe(src1, 1),
-      .dst = {nullptr, loops.row_stride(2), quantization.scale(), quantization.zero_point()},
-      .rows = loops.extent().rows,
-      .columns = loops.extent().columns};
-  const Index size = element_size(dst.type());
-  loops.for_each([&](const auto& at) {
-    block.src0.data = data_of<std::byte>(src0) + (at[0] * size);
-    block.src1.data = data_of<std::byte>(src1) + (at[1] * size);
-    block.dst.data = data_of<std::byte>(dst) + (at[2] * size);
-    implementation_->function(block);
-  });
+  const ElementwiseFunction function = implementation_->function;
+  if (&window == &this->window()) return whole_->run(function, src0, src1, dst);
+  Walk(window, src0.info(), src1.info(), dst.info()).run(function, src0, src1, dst);
 }
 
 }  // namespace muntin::cpu

@@ -125,12 +125,7 @@ void GemmLowpReductionKernel<Operand>::execute(const TensorPack& tensors, const 
   const Index stride = src.info().strides()[-2];
   const Index first = window[Window::X].start;
   const Index count = window[Window::X].end - first;
-  for (const Coordinates& at : Window(window).set(Window::X, {})) {
-    const std::span sums(data_of<std::int32_t>(dst) + offset_of(dst.info(), at) + first, count);
-    // src has one more axis inside the batch axes than dst has.
-    Coordinates origin{};
-    std::copy(at.begin() + 1, at.end() - 1, origin.begin() + 2);
-    const auto* codes = data_of<std::byte>(src) + offset_of(src.info(), origin);
+  const auto sum_matrix = [&](const std::byte* codes, std::span<std::int32_t> sums) {
     if (info_.k == 0) {
       std::ranges::fill(sums, 0);
     } else if (info_.is_reshaped) {
@@ -144,8 +139,19 @@ void GemmLowpReductionKernel<Operand>::execute(const TensorPack& tensors, const 
     } else {
       implementation_->function({codes + first, stride, sums.data(), 1, info_.k, count});
     }
-    if (!info_.mul_by_scalar) continue;
+    if (!info_.mul_by_scalar) return;
     for (std::int32_t& sum : sums) sum = static_cast<std::int32_t>(Index{sum} * info_.scalar);
+  };
+  const auto sums_from = [&](Index offset) {
+    return std::span(data_of<std::int32_t>(dst) + offset + first, count);
+  };
+  if (dst.info().rank() == 1) return sum_matrix(data_of<std::byte>(src), sums_from(0));
+  for (const Coordinates& at : Window(window).set(Window::X, {})) {
+    // src has one more axis inside the batch axes than dst has.
+    Coordinates origin{};
+    std::copy(at.begin() + 1, at.end() - 1, origin.begin() + 2);
+    sum_matrix(data_of<std::byte>(src) + offset_of(src.info(), origin),
+               sums_from(offset_of(dst.info(), at)));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "microkernels/elementwise/arithmetic.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
 #include "microkernels/codec-inl.hpp"
@@ -113,7 +114,7 @@ template <class Codec, ArithmeticOperation Operation, bool BroadcastsA, bool Bro
 HWY_INLINE void compute_rows(const ElementwiseBlock& block) {
   using T = typename Codec::Stored;
   const typename Codec::Tag d;
-  const auto [src0, src1, dst, rows, columns] = block;
+  const auto [src0, src1, dst, rows, columns, streams] = block;
   const Codec a_codec{src0.scale, src0.zero_point};
   const Codec b_codec{src1.scale, src1.zero_point};
   const Codec codec{dst.scale, dst.zero_point};
@@ -123,12 +124,16 @@ HWY_INLINE void compute_rows(const ElementwiseBlock& block) {
     T* result = static_cast<T*>(dst.data) + (row * dst.row_stride);
     const auto a_value = BroadcastsA ? load_one(a_codec, a) : hn::Zero(d);
     const auto b_value = BroadcastsB ? load_one(b_codec, b) : hn::Zero(d);
-    map_vectors(codec, result, columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      const auto x = BroadcastsA ? a_value : a_codec.load(lanes, a + i);
-      const auto y = BroadcastsB ? b_value : b_codec.load(lanes, b + i);
-      return compute<Operation>(d, x, y);
-    });
+    map_vectors(
+        codec, result, columns,
+        [&](Index i, auto lanes) MUNTIN_INLINE {
+          const auto x = BroadcastsA ? a_value : a_codec.load(lanes, a + i);
+          const auto y = BroadcastsB ? b_value : b_codec.load(lanes, b + i);
+          return compute<Operation>(d, x, y);
+        },
+        streams);
   }
+  if (streams) hwy::FlushStream();
 }
 
 template <class Codec, ArithmeticOperation Operation>

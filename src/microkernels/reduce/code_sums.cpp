@@ -32,7 +32,16 @@ HWY_INLINE void sum_rows(const ReductionBlock& block, Index row, Index apart, Su
 
   // Where the row has room, its tail is a whole vector that overlaps the one before.
   const Index overlapping = columns > step ? columns % step : 0;
-  for_each_vector(d, 0, columns - overlapping, [&](Index i, auto lanes) MUNTIN_INLINE {
+  Index done = 0;
+  // The loop's own instructions would otherwise be a third of all.
+  for (; done + (4 * step) <= columns; done += 4 * step) {
+    const auto whole = [](auto v) MUNTIN_INLINE { return v; };
+    add(done, AllLanes(), whole);
+    add(done + step, AllLanes(), whole);
+    add(done + (2 * step), AllLanes(), whole);
+    add(done + (3 * step), AllLanes(), whole);
+  }
+  for_each_vector(d, done, columns - overlapping, [&](Index i, auto lanes) MUNTIN_INLINE {
     add(i, lanes, [&](auto v) MUNTIN_INLINE { return lanes.or_else(v, d, hn::Zero(d)); });
   });
   if (overlapping > 0) {
@@ -40,13 +49,28 @@ HWY_INLINE void sum_rows(const ReductionBlock& block, Index row, Index apart, Su
       return hn::IfThenZeroElse(hn::FirstN(d, step - overlapping), v);
     });
   }
-  const auto store = [&](auto sum) MUNTIN_INLINE {
-    const std::uint64_t total = hn::GetLane(hn::SumOfLanes(hn::DFromV<decltype(sum)>(), sum));
+  const auto total = [](auto sum) MUNTIN_INLINE -> std::uint64_t {
+    return hn::GetLane(hn::SumOfLanes(hn::DFromV<decltype(sum)>(), sum));
+  };
+  const auto store = [&](std::uint64_t sum) MUNTIN_INLINE {
     static_cast<std::int32_t*>(block.dst)[row] =
-        static_cast<std::int32_t>(total - (offset * columns));
+        static_cast<std::int32_t>(sum - (offset * columns));
     row += apart;
   };
-  (store(sums), ...);
+  // Adding across lanes is most of a short row's work, so two rows share each lane for it.
+  const auto store_pair = [&](auto first, auto second) MUNTIN_INLINE {
+    const std::uint64_t both = total(hn::Or(first, hn::ShiftLeft<32>(second)));
+    store(both);
+    store(both >> 32);
+  };
+  if constexpr (sizeof...(sums) == 1) {
+    store(total(sums...));
+  } else {
+    [&](auto a, auto b, auto c, auto e) MUNTIN_INLINE {
+      store_pair(a, b);
+      store_pair(c, e);
+    }(sums...);
+  }
 }
 
 /// Four rows at a time, one from each quarter: four long streams keep memory busier than one.
@@ -55,7 +79,8 @@ void row_sums(const ReductionBlock& arguments) {
   const ReductionBlock block = arguments;
   const auto zero =
       hn::Zero(hn::DFromV<decltype(hn::SumsOf8(hn::Zero(hn::ScalableTag<std::uint8_t>())))>());
-  const Index quarter = block.rows / 4;
+  const bool sums_fit_half_a_lane = block.columns < (1 << 24);
+  const Index quarter = sums_fit_half_a_lane ? block.rows / 4 : 0;
   for (Index row = 0; row < quarter; ++row)
     sum_rows<Code>(block, row, quarter, zero, zero, zero, zero);
   for (Index row = 4 * quarter; row < block.rows; ++row) sum_rows<Code>(block, row, 0, zero);

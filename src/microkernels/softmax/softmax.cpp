@@ -52,18 +52,20 @@ void row_max(const cpu::ReductionBlock& block) {
   const auto larger = [](auto a, auto b) MUNTIN_INLINE {
     return Limits::is_integer ? hn::Max(a, b) : greater_else(a, b);
   };
+  // Four streams keep memory busier than one.
+  const Index quarter = extent.columns / (4 * step) * step;
   for (Index row = 0; row < extent.rows; ++row) {
     const T* x = src[row];
     auto best0 = least;
     auto best1 = least;
-    Index i = 0;
-    for (; i + (4 * step) <= extent.columns; i += 4 * step) {
-      const auto at = [&](Index vector)
-                          MUNTIN_INLINE { return codec.load(AllLanes(), x + i + (vector * step)); };
+    for (Index i = 0; i < quarter; i += step) {
+      const auto at = [&](Index part) MUNTIN_INLINE {
+        return codec.load(AllLanes(), x + i + (part * quarter));
+      };
       best0 = larger(at(2), larger(at(0), best0));
       best1 = larger(at(3), larger(at(1), best1));
     }
-    for_each_vector(d, i, extent.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
+    for_each_vector(d, 4 * quarter, extent.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
       best0 = larger(lanes.or_else(codec.load(lanes, x + at), d, least), best0);
     });
     store_one(codec, largest_lane(d, larger(best0, best1)), max[row]);
@@ -118,8 +120,7 @@ HWY_INLINE float exact_sum(Index count, const Term& term) {
 template <class T, class Term, class Keep>
 HWY_INLINE Floats lane_sums(Index count, const T* upcoming, const Term& term, const Keep& keep) {
   // Short partial sums, each starting from what the total has lost so far, keep the rounding
-  // error
-  // from growing with the row's length.
+  // error from growing with the row's length.
   const Index run = 64 * lane_count(FloatTag());
   Floats total = splat(0);
   Floats sum = splat(0);
@@ -202,15 +203,8 @@ class SoftmaxRow {
     const auto result = [&](Index i, auto lanes) MUNTIN_INLINE {
       return hn::Mul(lanes.load(FloatTag(), terms() + i), splat(share));
     };
-    if (!streams_) return map_vectors(writer, dst_, block_.columns, result);
-    Index i = 0;
-    for (; i + lane_count(FloatTag()) <= block_.columns; i += lane_count(FloatTag())) {
-      hn::Stream(result(i, AllLanes()), FloatTag(), reinterpret_cast<float*>(dst_) + i);
-    }
-    for_each_vector(FloatTag(), i, block_.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
-      writer.store(lanes, result(at, lanes), dst_ + at);
-    });
-    hwy::FlushStream();
+    map_vectors(writer, dst_, block_.columns, result, streams_);
+    if (streams_) hwy::FlushStream();
   }
 
   HWY_INLINE void write_logarithms(float log_of_sum) const {
