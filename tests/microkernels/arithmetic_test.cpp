@@ -10,7 +10,7 @@ namespace {
 
 /// A source with one column is broadcast.
 void check(const cpu::ElementwiseKernel& kernel, const Tensor& a, const Tensor& b,
-           const TensorInfo& result) {
+           const TensorInfo& result, bool streams = false) {
   const auto describe = [&](const Tensor& tensor) {
     const TensorInfo& info = tensor.info();
     return cpu::ElementwiseBlock::Source{tensor.data(), info.strides()[0], info.shape()[1] == 1,
@@ -23,7 +23,8 @@ void check(const cpu::ElementwiseKernel& kernel, const Tensor& a, const Tensor& 
                    describe(b),
                    {dst.data(), stride, scale, zero_point},
                    result.shape()[0],
-                   result.shape()[1]});
+                   result.shape()[1],
+                   streams});
 
   ASSERT_TRUE(is_result_of(dst, kernel.operation, a, b));
 }
@@ -39,6 +40,16 @@ TEST(ArithmeticMicrokernels, MatchFloat64AtEveryTailAndBroadcast) {
       const Tensor a = random_tensor(info(random.among({columns, columns, Index{1}})), random);
       const Tensor b = random_tensor(info(random.among({columns, columns, Index{1}})), random);
       check(kernel, a, b, info(columns));
+    }
+  });
+}
+
+TEST(ArithmeticMicrokernels, GiveTheSamePastTheCachesWhereverRowsStart) {
+  Random random;
+  for_each_usable(micro::arithmetic_table(), [&](const cpu::ElementwiseKernel& kernel) {
+    for (const Index columns : {128, 133}) {
+      const TensorInfo info({3, columns}, kernel.type, random_quantization(kernel.type, random));
+      check(kernel, random_tensor(info, random), random_tensor(info, random), info, true);
     }
   });
 }

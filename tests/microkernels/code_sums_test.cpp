@@ -28,5 +28,17 @@ TEST(CodeSumMicrokernels, AreExactAtEveryTail) {
   }
 }
 
+TEST(CodeSumMicrokernels, WrapEachRowByItselfBeyond32Bits) {
+  for_each_usable(micro::row_sums_table(), [](const auto& kernel) {
+    if (kernel.type != DataType::QASYMM8) return;
+    for (const Index columns : {(Index{1} << 24) - 1, Index{17'000'000}}) {
+      const std::vector<std::uint8_t> row(columns, 255);
+      std::vector<std::int32_t> sums(4);
+      kernel.function({row.data(), 0, sums.data(), 1, 4, columns});
+      ASSERT_EQ(sums, std::vector(4, static_cast<std::int32_t>(255 * columns)));
+    }
+  });
+}
+
 }  // namespace
 }  // namespace muntin::test

@@ -44,7 +44,7 @@ constexpr Rated generic_tiles[] = {
     {{8, 4, {16, 8}, 16}, 0.6}, {{4, 4, {8, 8}, 16}, 0.5}, {{4, 4, {4, 16}}, 0.4}};
 constexpr Rated software_tiles[] = {{{4, 4, {4, 8}}, 0.5}};
 
-/// In the order of `GpuTarget`. Only NVIDIA's figures are measured.
+/// In the order of `GpuTarget`. The figures are estimates, which the tuner can replace.
 constexpr Family families[] = {
     {generic_tiles, 8, 64, 256}, {midgard_tiles, 4, 16, 128},  {mali_tiles, 8, 16, 256},
     {mali_tiles, 8, 32, 512},    {generic_tiles, 3, 128, 512}, {nvidia_tiles, 132, 128, 256},
