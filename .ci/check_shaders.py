@@ -7,6 +7,7 @@ not defined, so none can be left off the lists.
 
 import itertools
 import os
+import random
 import re
 import subprocess
 import sys
@@ -32,6 +33,8 @@ def combinations(line: str) -> list[Defines]:
 
 def variants(source: str) -> Iterator[Defines]:
     lines = [combinations(line) for line in re.findall(r"// variants: (.*)", source)]
+    for seed, line in enumerate(lines):
+        random.Random(seed).shuffle(line)  # Or else some values of two lines would never meet.
     for turn in range(max(map(len, lines))):
         defines = {"LOCAL_SIZE_X": 8, "LOCAL_SIZE_Y": 8, "LOCAL_SIZE_Z": 1}
         for line in lines:

@@ -27,7 +27,8 @@ def noise(*shape: int) -> torch.Tensor:
 def report_product(m: int, n: int, k: int, runs: int) -> None:
     a, b, product = noise(m, k), noise(k, n), noise(m, n)
     seconds = median_seconds(lambda: torch.matmul(a, b, out=product), runs)
-    print(f"cuBLAS F32 {m}x{n}x{k}: {seconds * 1e3:.4f} ms, {2 * m * n * k / seconds / 1e9:.0f} GFLOP/s")
+    rate = 2 * m * n * k / seconds / 1e9
+    print(f"cuBLAS F32 {m}x{n}x{k}: {seconds * 1e3:.4f} ms, {rate:.0f} GFLOP/s")
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ class Assembler final : public program::Assembler, public Emitter {
   Assembler(program::Program& program, const Target& target);
 
   Operand temporary(const TensorInfo& info) override { return scratch(as_stored(info)); }
-  Operand scratch(const TensorInfo& info) override { return program::Assembler::temporary(info); }
+  Operand scratch(const TensorInfo& info) override { return program::Assembler::scratch(info); }
   Operand uncached(const Operand& operand) override { return arranged(operand, Arrangement::Any); }
   void emit(Launch launch) override;
 

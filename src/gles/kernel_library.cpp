@@ -26,6 +26,8 @@ std::string whole_source(const Shader& shader, const NDRange& size) {
       "#version 310 es\n#define LOCAL_SIZE_X {}\n#define LOCAL_SIZE_Y {}\n#define LOCAL_SIZE_Z "
       "{}\n",
       size.x, size.y, size.z);
+  for (const std::string& name : shader.extensions)
+    source += text("#extension {} : require\n", name);
   for (const auto& [name, value] : shader.defines) source += text("#define {} {}\n", name, value);
   return source + text("{}#line 1\n{}", embedded_source("prelude"), shader.source);
 }

@@ -56,7 +56,7 @@ constexpr std::array rows{
     row<ops::Concat, program::lower_concat>,
     row<ops::Convolution, lower_convolution, accepts_convolution>,
     row<ops::MatMul, program::lower_matmul, accepts_matmul>,
-    row<ops::Pad, lower_pad>,
+    row<ops::Pad, lower_pad, accepts_pad>,
     row<ops::Pool, lower_pool, accepts_pool>,
     row<ops::Rearrangement, program::lower_rearrangement>,
     row<ops::Reduce, program::lower_reduce>,

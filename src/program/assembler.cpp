@@ -14,7 +14,7 @@ bool satisfies(const TensorInfo& info, Arrangement arrangement) {
   return false;
 }
 
-Operand Assembler::temporary(const TensorInfo& info) {
+Operand Assembler::scratch(const TensorInfo& info) {
   return program_.add_buffer(
       {.kind = Buffer::Kind::Arena, .bytes = info.bytes(), .device = device_}, densified(info));
 }

@@ -25,8 +25,10 @@ class Assembler {
   /// The node that the next steps belong to.
   void set_node(int node) { node_ = node; }
 
-  /// Dense. A device may store it in a narrower type.
-  virtual Operand temporary(const TensorInfo& info);
+  /// Dense memory of exactly this type, for what passes between the steps of one node.
+  Operand scratch(const TensorInfo& info);
+  /// The same for a node's result, which a device may store in a narrower type.
+  virtual Operand temporary(const TensorInfo& info) { return scratch(info); }
   Operand external(const TensorInfo& info);
   /// Constants start out on the host, whatever the device.
   Operand constant(const Tensor& tensor);

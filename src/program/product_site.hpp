@@ -23,7 +23,7 @@ class ProductSite {
     if (fuses_residual) residual = site.input(ops::Product::residual, Arrangement::Pitched);
     if (is_complete_) activation = op.activation;
     dst = is_complete_ ? site.destination(Arrangement::Pitched)
-                       : site.assembler.temporary({shape, DataType::F32});
+                       : site.assembler.scratch({shape, DataType::F32});
   }
 
   /// Adds whatever steps remain, and returns the node's result.
@@ -85,7 +85,7 @@ Lowered lower_matmul(const ops::MatMul& op, const Site& site) {
   const bool has_columns = weights.info.rank() > 1;
   const ProductSite product(op, site, has_columns ? Fuses::Everything : Fuses::Activation);
   const Operand dst =
-      reshaped(product.dst.info, shape) ? product.dst : assembler.temporary(product.dst.info);
+      reshaped(product.dst.info, shape) ? product.dst : assembler.scratch(product.dst.info);
   add_gemm(assembler,
            GemmOperands{.a = assembler.arranged(a, Arrangement::Rows),
                         .b = b,

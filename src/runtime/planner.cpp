@@ -7,6 +7,7 @@
 #include "program/movement.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/partitions.hpp"
+#include "runtime/wide_values.hpp"
 
 namespace muntin::runtime {
 namespace {
@@ -28,6 +29,9 @@ class Planner {
     for (int node = stage_.first_node; node < stage_.end_node; ++node) visit(node, &Planner::infer);
     const std::vector<Partition> partitions = choose_devices();
     for (const Stage::Export& wanted : stage_.exports) add_export(wanted);
+    if (target_.gles && target_.gles->f16_storage) {
+      for (const ValueId value : wide_values(graph_, offers_)) want_in_own_type(value);
+    }
     for (auto offer = offers_.rbegin(); offer != offers_.rend(); ++offer) {
       visit(offer->node, &Planner::place);
     }
@@ -83,10 +87,13 @@ class Planner {
     const TensorInfo& info = state(wanted.value).tensor.info();
     planned_.exports.push_back(devices_.on(device).external(info));
     want_at(wanted.value, planned_.exports.back());
-    // In its own type, however the GPU stores other tensors.
-    if (state(wanted.value).device == Device::Gles) {
-      want_at(wanted.value, devices_.gles()->scratch(info));
-    }
+    want_in_own_type(wanted.value);
+  }
+
+  /// However the GPU stores other tensors.
+  void want_in_own_type(ValueId value) {
+    if (state(value).device != Device::Gles) return;
+    want_at(value, devices_.gles()->scratch(state(value).tensor.info()));
   }
 
   /// The first wish counts, for a value that a kernel on that device has yet to compute.

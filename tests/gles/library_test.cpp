@@ -53,6 +53,18 @@ TEST(GlesKernelLibrary, AWrongShaderIsRefusedWithTheCompilersLog) {
   EXPECT_EQ(library.size(), size);
 }
 
+TEST(GlesKernelLibrary, AShaderGetsItsExtensionsOrIsRefused) {
+  const gles::KernelLibrary library(gpu());
+  gles::Shader shader = filler("1.0");
+  shader.extensions = {"GL_MUNTIN_none"};
+  EXPECT_TRUE(throws([&] { library.build(shader, {8}); }, "GL_MUNTIN_none"));
+  if (gpu().adapter().version.starts_with("OpenGL ES 3.1")) return;
+  // It is a part of OpenGL ES 3.2.
+  shader = filler("fma(1.0, 2.0, 3.0)");
+  shader.extensions = {"GL_EXT_gpu_shader5"};
+  EXPECT_NE(library.build(shader, {8}).id(), 0);
+}
+
 TEST(GlesKernelLibrary, AWorkGroupBeyondTheLimitsIsRefused) {
   const NDRange most = gpu().adapter().limits.work_group_size;
   for (const NDRange& size : {NDRange{0}, {most.x + 1}, {1, 1, most.z + 1}, most}) {

@@ -192,9 +192,9 @@ def test_f16_storage_only_rounds_what_it_stores():
     expected = reference(model, feeds)
     actual = run_wholly_on_gpu(model, feeds, f16_storage=True)
 
-    # The input, and each layer's weights and result. GLSL may round towards zero.
+    # The input, and each layer's weights and result.
     stored, sums = 1 + 2 * len(kernels), len(kernels) * math.prod(kernels[0].shape[1:])
-    assert_within(actual, expected, (stored * 2 * HALF_ROUNDING + sums * ROUNDING) * expected)
+    assert_within(actual, expected, (stored * HALF_ROUNDING + sums * ROUNDING) * expected)
     assert not np.array_equal(actual, run_wholly_on_gpu(model, feeds))
 
 
@@ -204,6 +204,20 @@ def test_f16_storage_about_halves_the_arena():
     model, _ = chain_of_convolutions(noise(1, 1, 64, 64), kernels)
     full, half = (on_gpu(model, f16_storage=flag).plan().arena_bytes for flag in (False, True))
     assert 0.45 * full < half < 0.55 * full
+
+
+def test_f16_storage_leaves_room_for_squares_and_their_statistics():
+    image = noise(1, 4, 16, 16, low=-3000, high=3000)
+    model, feeds = single("InstanceNormalization", [image, weight(ones(4)), weight(ones(4))])
+    expected = reference(model, feeds)
+    # The centred values, and up to three more tensors of a size below 4, are rounded.
+    bound = 4 * 4 * HALF_ROUNDING
+    assert_within(run_wholly_on_gpu(model, feeds, f16_storage=True), expected, bound)
+
+
+def test_f16_storage_keeps_sums_between_the_steps_of_a_reduction_in_f32():
+    model, feeds = single("ReduceSum", [ones(300, 2, 30) * 512, weight(np.int64([0, 2]))])
+    assert set(run_wholly_on_gpu(model, feeds, f16_storage=True).flat) == {300 * 30 * 512}
 
 
 def test_f16_storage_keeps_sums_in_f32():

@@ -27,7 +27,7 @@ struct ContextOptions {
 /// keep it alive.
 ///
 /// Any thread may use it, and calls take turns. Each makes it current, and then puts back whatever
-/// context the thread had. In the child of a `fork`, calls are refused.
+/// EGL context the thread had. In the child of a `fork`, calls are refused.
 class Context {
  public:
   /// A new one, with no window. Throws Unsupported, naming the cause, if there is no adapter.

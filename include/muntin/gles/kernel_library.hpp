@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "muntin/gles/context.hpp"
 
@@ -12,16 +13,22 @@ namespace muntin::gles {
 /// The macros that make one variant of a shader.
 using Defines = std::map<std::string, std::string>;
 
-/// A compute shader in GLSL ES 3.10. The library puts the `#version` line, the defines, high
-/// precision and the work-group size before its source, and these two functions:
+/// A compute shader in GLSL ES 3.10. The library puts the `#version` line, the extensions, the
+/// defines, high precision and the work-group size before its source, and these:
 ///
 ///     ivec3 position();   // How far this invocation is from the start of the window.
 ///     bool is_surplus();  // Whether it only fills up its work group, and must write nothing.
+///     ivec3 work_group(); // gl_WorkGroupID, but counting on if the limits cut the dispatch.
+///     LOCAL_SIZE_X, LOCAL_SIZE_Y, LOCAL_SIZE_Z
+///
+/// Names that start with muntin_ are the library's too.
 struct Shader {
   /// For messages.
   std::string name;
   std::string source;
   Defines defines{};
+  /// Those that it requires, such as "GL_EXT_gpu_shader5".
+  std::vector<std::string> extensions{};
 };
 
 /// A compiled shader. Copies share it, and keep its context alive.

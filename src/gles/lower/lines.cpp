@@ -36,7 +36,7 @@ Lowered resample(const Site& site, std::vector<ops::Resampling> steps) {
     Shape shape = image.shape();
     shape[step.axis] = step.size();
     const Operand next = &step == &steps.back() ? site.destination(Arrangement::Dense)
-                                                : assembler.temporary({shape, DataType::F32});
+                                                : assembler.scratch({shape, DataType::F32});
     add_resample(assembler, around(image, step.axis), table_of(assembler, step),
                  around(next, step.axis));
     image = next;
@@ -96,6 +96,12 @@ bool accepts_resize(const ops::Resize& op, const Candidate& candidate) {
 
 Lowered lower_resize(const ops::Resize& op, const Site& site) {
   return resample(site, op.resamplings(site.operands));
+}
+
+bool accepts_pad(const ops::Pad& op, const Candidate& candidate) {
+  const auto table_fits = [&](Index size) { return can_bind(2 * size, candidate); };
+  return op.mode == ops::Pad::Mode::Constant ||
+         std::ranges::all_of(candidate.outputs[0].shape(), table_fits);
 }
 
 Lowered lower_pad(const ops::Pad& op, const Site& site) {

@@ -19,6 +19,7 @@ bool can_bind(Index elements, const Candidate& candidate);
 
 bool accepts_convolution(const ops::Convolution& op, const Candidate& candidate);
 bool accepts_matmul(const ops::MatMul& op, const Candidate& candidate);
+bool accepts_pad(const ops::Pad& op, const Candidate& candidate);
 bool accepts_pool(const ops::Pool& op, const Candidate& candidate);
 bool accepts_resize(const ops::Resize& op, const Candidate& candidate);
 bool accepts_softmax(const ops::Softmax& op, const Candidate& candidate);

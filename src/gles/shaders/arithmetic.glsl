@@ -18,7 +18,7 @@ vec4 quotient(vec4 a, vec4 b) {
   ivec4 below = (y >> 23) & 0xff;
   ivec4 exponent = above - below + 150 - shift;
   uvec4 farthest = max(max(uvec4(above - 1), uvec4(below - 1)), uvec4(exponent - 1));
-  vec4 exact = with_sign_of(intBitsToFloat(x ^ y), intBitsToFloat(((exponent - 1) << 23) + digits));
+  vec4 exact = intBitsToFloat((((exponent - 1) << 23) + digits) | (((x ^ y) >> 31) << 31));
   return mix(a / b, exact, lessThan(farthest, uvec4(254)));
 }
 

@@ -6,6 +6,7 @@
 #define HALVES 2
 #define HALF_VECTORS 3
 
+#define GROUP_SIZE (LOCAL_SIZE_X * LOCAL_SIZE_Y * LOCAL_SIZE_Z)
 #define INFINITY uintBitsToFloat(0x7f800000u)
 #define NOT_A_NUMBER uintBitsToFloat(0x7fc00000u)
 

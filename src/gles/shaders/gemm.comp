@@ -1,9 +1,10 @@
 // The multiply block of every matrix product and convolution. An invocation sums TILE_ROWS by
 // TILE_COLUMNS blocks of 4x4 in registers. They lie a work group's width apart, so that neighbours
 // read and write neighbouring vectors. Every variant adds its products in the order of K.
-// variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2 STAGES=1..2
+// variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2,4 STAGES=1..2
 // variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 addend_FORMAT=0..3
 // variants: TILE_ROWS=1..2 TILE_COLUMNS=1..2 HAS_BIAS=0..1 HAS_ADDEND=0..1
+// variants: LOCAL_SIZE_X=1,4,8,16 LOCAL_SIZE_Y=1,8,16 LOCAL_SIZE_Z=1,2
 // variants: ACTIVATION=0..24
 
 #define MATRIX 0

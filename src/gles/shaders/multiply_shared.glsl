@@ -82,6 +82,7 @@ void multiply(const Share share, ivec2 corner, ivec2 own) {
       }
     }
 #if STAGES == 1
+    memoryBarrierShared();
     barrier();
 #else
     slab = slab_size - slab;

@@ -4,7 +4,6 @@ precision highp float;
 precision highp int;
 
 layout(local_size_x = LOCAL_SIZE_X, local_size_y = LOCAL_SIZE_Y, local_size_z = LOCAL_SIZE_Z) in;
-#define GROUP_SIZE (LOCAL_SIZE_X * LOCAL_SIZE_Y * LOCAL_SIZE_Z)
 
 // This dispatch's first work group, the window's positions and steps, and each binding's offset.
 uniform ivec4 muntin_dispatch[4];

@@ -1,5 +1,6 @@
 // From [outer, size, inner] to [outer, parts, inner].
 // variants: a_FORMAT=0,2 dst_FORMAT=0,2 TEAMS_ALONG_X=0..1 REDUCTION=0..4
+// variants: LOCAL_SIZE_X=1,8,16,128 LOCAL_SIZE_Y=1,8
 
 #include "common.glsl"
 #include "destination.glsl"

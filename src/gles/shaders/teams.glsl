@@ -54,6 +54,7 @@ float combine_team(int reduction, float value) {
     memoryBarrierShared();
     barrier();
     value = combine(reduction, value, findings[own + ((member() ^ reach) - member()) * apart]);
+    memoryBarrierShared();
     barrier();
   }
   return value;
