@@ -3,7 +3,8 @@
 # shellcheck disable=SC2034
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libprotozero-dev libfmt-dev
-  libepoxy-dev libcli11-dev nlohmann-json3-dev libstb-dev libexif-dev)
+  libflatbuffers-dev flatbuffers-compiler libepoxy-dev libcli11-dev nlohmann-json3-dev
+  libstb-dev libexif-dev)
 test_packages=(libgtest-dev python3-dev python3-venv libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)
 bench_packages=(libbenchmark-dev libopenblas-dev)
 

@@ -1,8 +1,11 @@
-# Highway, fmt and protozero serve as headers only, so the library needs none of them at run time.
+# Highway, fmt, protozero and FlatBuffers serve as headers only, so the library needs none of them at
+# run time.
 find_package(Threads REQUIRED)
 find_path(MUNTIN_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(MUNTIN_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(MUNTIN_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(MUNTIN_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
+find_program(MUNTIN_FLATC flatc REQUIRED)
 
 # What the library's own sources, its tests and its benchmarks see.
 add_library(muntin_internal INTERFACE)
@@ -35,7 +38,15 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
-add_library(muntin STATIC ${sources} shaders/shaders.inc)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
+add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
+  COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
+
+add_library(muntin STATIC ${sources} shaders/shaders.inc tflite/schema_generated.h)
+target_include_directories(muntin SYSTEM PRIVATE
+  ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
+# With it on, reading a number would need the FlatBuffers library.
+target_compile_definitions(muntin PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)

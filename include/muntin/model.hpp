@@ -44,8 +44,9 @@ struct ModelSummary {
 /// sessions keep it alive and share its packed weights.
 class Model {
  public:
-  /// Loads an ONNX file. Unless `options.copy` is set, the file is mapped, and must not change
-  /// while the model lives. Throws one error that lists every unsupported operator.
+  /// Loads an ONNX or TFLite file, told apart by their contents. Unless `options.copy` is set, the
+  /// file is mapped, and must not change while the model lives. Throws one error that lists every
+  /// unsupported operator.
   static Model load(const std::filesystem::path& path, const LoadOptions& options = {});
   /// Loads a copy of a file's bytes.
   static Model load(std::span<const std::byte> bytes, const LoadOptions& options = {});

@@ -36,7 +36,7 @@ class Model:
     """A network and its weights: immutable, and safe to share between sessions and threads.
 
     Args:
-        source: An ONNX file's path, or its contents.
+        source: An ONNX or TFLite file's path, or its contents.
         copy: Read files into memory. Otherwise they are mapped, and must not change while the
             model or one of its sessions lives.
         data_folder: The folder that holds external weights; by default the model file's.

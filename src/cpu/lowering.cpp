@@ -1,6 +1,7 @@
 #include <array>
 
 #include "cpu/kernels/reference_kernel.hpp"
+#include "cpu/lower/codes.hpp"
 #include "cpu/lower/lowerings.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/convolution.hpp"
@@ -22,9 +23,12 @@ Lowered row(const ops::Operator& op, const Site& site) {
 
 constexpr std::array lowerings{
     row<lower_arithmetic>,  row<program::lower_concat<Site>>,
-    row<lower_convolution>, row<lower_gather>,
-    row<lower_matmul>,      row<lower_pad>,
-    row<lower_pool>,        row<program::lower_rearrangement<Site>>,
+    row<lower_convolution>, row<lower_dequantize>,
+    row<lower_gather>,      row<lower_integer_product>,
+    row<lower_lookup>,      row<lower_matmul>,
+    row<lower_max_pool>,    row<lower_pad>,
+    row<lower_pool>,        row<lower_quantize>,
+    row<lower_quantized>,   row<program::lower_rearrangement<Site>>,
     row<lower_reduce>,      row<program::lower_reshaping<Site>>,
     row<lower_resize>,      row<lower_softmax>,
     row<lower_unary>,

@@ -4,11 +4,13 @@
 #include <iterator>
 
 #include "core/tensors.hpp"
+#include "ops/quantization.hpp"
 
 namespace muntin::graph {
 namespace {
 
-bool reads_only_constants(const ops::Operator& op, const ops::Values& inputs) {
+bool can_fold(const ops::Operator& op, const ops::Values& inputs) {
+  if (dynamic_cast<const ops::WaitsForFusion*>(&op) != nullptr) return false;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (inputs[i] && op.reads(i) && !inputs[i].is_constant()) return false;
   }
@@ -82,7 +84,7 @@ ops::Values Builder::add_node(ops::OperatorPtr op, const ops::Values& inputs, in
   std::vector<ops::Outline> outlines;
   if (const auto operands = static_operands(*op, inputs)) {
     const ops::Infos infos = op->infer(*operands);
-    if (reads_only_constants(*op, inputs)) {
+    if (can_fold(*op, inputs)) {
       ops::Values results;
       for (const Tensor& result : evaluate(*op, *operands, infos)) {
         results.push_back(add_constant(result));

@@ -15,6 +15,10 @@ Graph recognise_activations(const Graph& graph);
 /// them. Since each convolution arrives between two, this leaves image networks channels-last.
 Graph propagate_layout(const Graph& graph);
 
+/// Turns float operators between a Dequantize and a Quantize into integer ones, and computes the
+/// weights that are left to dequantize.
+Graph fuse_quantized(const Graph& graph);
+
 /// Moves zero padding into the convolution or average pooling that follows it.
 Graph fuse_padding(const Graph& graph);
 
@@ -22,7 +26,8 @@ Graph fuse_padding(const Graph& graph);
 Graph fuse_epilogues(const Graph& graph);
 
 inline Graph optimise(const Graph& graph) {
-  return fuse_epilogues(fuse_padding(propagate_layout(recognise_activations(graph))));
+  return fuse_epilogues(
+      fuse_padding(fuse_quantized(propagate_layout(recognise_activations(graph)))));
 }
 
 }  // namespace muntin::graph

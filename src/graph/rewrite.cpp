@@ -14,36 +14,39 @@ ops::Values copy_leaves(const Graph& source, Builder& builder) {
   return copies;
 }
 
-Graph rewrite(const Graph& source, const std::vector<Rule>& rules) {
+Graph rebuild(const Graph& source,
+              const std::function<ops::Values(Builder&, const Node&, const ops::Values&)>& add) {
   Builder builder;
   ops::Values copies = copy_leaves(source, builder);
-  const std::vector<int> old_uses = count_uses(source);
-  std::vector<int> uses;
-
-  const auto improve = [&](ops::Value value) {
-    for (const Rule& rule : rules) {
-      const std::optional<Match> match = Match::find(builder, uses, rule.pattern, value);
-      if (const ops::Value better = match ? rule.replace(*match) : ops::Value()) value = better;
-    }
-    return value;
-  };
-  const auto copy_node = [&](const Node& node) {
+  for (const Node& node : source.nodes) {
     ops::Values inputs;
     for (const ValueId input : node.inputs) {
       inputs.push_back(input == no_value ? ops::Value() : copies[input]);
     }
     builder.set_origin(node.origin);
-    const ops::Values outputs = builder.add_node(node.op, inputs, std::ssize(node.outputs));
-    for (int i = 0; i < std::ssize(outputs); ++i) {
-      const ops::Value copy = copies[node.outputs[i]] = improve(outputs[i]);
-      if (copy.id() >= std::ssize(uses)) uses.resize(copy.id() + 1);
-      uses[copy.id()] += old_uses[node.outputs[i]];
-    }
-  };
-
-  for (const Node& node : source.nodes) at_node(node.origin, [&] { copy_node(node); });
+    const ops::Values outputs = at_node(node.origin, [&] { return add(builder, node, inputs); });
+    for (int i = 0; i < std::ssize(outputs); ++i) copies[node.outputs[i]] = outputs[i];
+  }
   for (const ValueId output : source.outputs) builder.add_output(copies[output]);
   return std::move(builder).finish();
+}
+
+Graph rewrite(const Graph& source, const std::vector<Rule>& rules) {
+  const std::vector<int> old_uses = count_uses(source);
+  std::vector<int> uses;
+  return rebuild(source, [&](Builder& builder, const Node& node, const ops::Values& inputs) {
+    ops::Values outputs = builder.add_node(node.op, inputs, std::ssize(node.outputs));
+    for (int i = 0; i < std::ssize(outputs); ++i) {
+      ops::Value& value = outputs[i];
+      for (const Rule& rule : rules) {
+        const std::optional<Match> match = Match::find(builder, uses, rule.pattern, value);
+        if (const ops::Value better = match ? rule.replace(*match) : ops::Value()) value = better;
+      }
+      if (value.id() >= std::ssize(uses)) uses.resize(value.id() + 1);
+      uses[value.id()] += old_uses[node.outputs[i]];
+    }
+    return outputs;
+  });
 }
 
 }  // namespace muntin::graph

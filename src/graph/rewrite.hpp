@@ -11,6 +11,10 @@ namespace muntin::graph {
 /// under their old numbers.
 ops::Values copy_leaves(const Graph& source, Builder& builder);
 
+/// A new version of a graph, with `add(builder, node, new inputs)` in place of each node.
+Graph rebuild(const Graph& source,
+              const std::function<ops::Values(Builder&, const Node&, const ops::Values&)>& add);
+
 /// Replaces the value that `pattern` matches by another of the same shape. `replace` may decline,
 /// by returning a default Value.
 struct Rule {

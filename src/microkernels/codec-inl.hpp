@@ -86,6 +86,16 @@ HWY_INLINE auto nearest_step(Floats x) {
   return hn::Sub(hn::BitCast(words, rounded), hn::BitCast(words, magic));
 }
 
+/// Stores the low byte of round(steps) + zero_point, rounded half to even, for |steps| < 2^22.
+template <class Lanes>
+HWY_INLINE void store_codes(Lanes lanes, Floats steps, std::int32_t zero_point, std::uint8_t* to) {
+  // Adding this does the rounding, and leaves the integer in the low bits, which a NaN has clear.
+  const hn::RebindToUnsigned<FloatTag> bits;
+  const hn::Rebind<std::uint8_t, FloatTag> bytes;
+  const auto rounded = hn::BitCast(bits, hn::Add(steps, splat(0x1.8p23F)));
+  lanes.store(hn::TruncateTo(bytes, hn::Add(rounded, hn::Set(bits, zero_point))), bytes, to);
+}
+
 /// Computes 8-bit codes as the real numbers that they stand for. No step is fused or approximate,
 /// so every tier gives the same bytes.
 template <class Code>
@@ -108,12 +118,7 @@ struct QuantizedCodec {
     using Limits = std::numeric_limits<Code>;
     const Floats steps = clamp(hn::Mul(v, splat(inverse_scale)), splat(Limits::min() - zero_point),
                                splat(Limits::max() - zero_point));
-    // Adding this does the rounding, and leaves the integer in the low bits, which a NaN has clear.
-    const hn::RebindToUnsigned<Tag> bits;
-    const auto rounded = hn::BitCast(bits, hn::Add(steps, splat(0x1.8p23F)));
-    const auto codes = hn::Add(rounded, hn::Set(bits, zero_point));
-    lanes.store(hn::BitCast(Codes(), hn::TruncateTo(hn::RebindToUnsigned<Codes>(), codes)), Codes(),
-                to);
+    store_codes(lanes, steps, zero_point, reinterpret_cast<std::uint8_t*>(to));
   }
 
   float scale = 1;

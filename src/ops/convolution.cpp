@@ -30,19 +30,6 @@ std::optional<Index> contributing_pixel(const Geometry& axes, const Dims& positi
   return pixel;
 }
 
-Convolution read_convolution(Call& call) {
-  const std::optional<Dims> kernel = call.attributes.take<Dims>("kernel_shape");
-  const Outline weights = call[1].outline();
-  const Sliding sliding(call.attributes, kernel ? kernel->rank() : call[1].rank() - 2);
-  require(weights.rank().value_or(sliding.rank() + 2) == sliding.rank() + 2 &&
-              (!kernel || !weights.is_static() || *kernel == kernel_of(*weights.shape)),
-          "kernel_shape is {}, but the weights have the shape {}", kernel.value_or(Dims()),
-          weights.shape.value_or(Shape()));
-  const Index groups = call.attributes.integer("group", 1);
-  require(groups >= 1, "group must be positive, not {}", groups);
-  return {sliding, groups};
-}
-
 Value emit_convolution(Call& call, Convolution op, Value weights) {
   op.came_channels_first = !call.attributes.flag("channels_last");
   if (!op.came_channels_first) return emit(op, {call[0], weights, call[2]});
@@ -86,6 +73,19 @@ Definitions convolution_definitions() {
       {"ConvTranspose", 2, 3, define_conv_transpose},
   });
   return definitions;
+}
+
+Convolution read_convolution(Call& call) {
+  const std::optional<Dims> kernel = call.attributes.take<Dims>("kernel_shape");
+  const Outline weights = call[1].outline();
+  const Sliding sliding(call.attributes, kernel ? kernel->rank() : call[1].rank() - 2);
+  require(weights.rank().value_or(sliding.rank() + 2) == sliding.rank() + 2 &&
+              (!kernel || !weights.is_static() || *kernel == kernel_of(*weights.shape)),
+          "kernel_shape is {}, but the weights have the shape {}", kernel.value_or(Dims()),
+          weights.shape.value_or(Shape()));
+  const Index groups = call.attributes.integer("group", 1);
+  require(groups >= 1, "group must be positive, not {}", groups);
+  return {sliding, groups};
 }
 
 Geometry Convolution::geometry(const Operands& inputs) const {

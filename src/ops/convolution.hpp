@@ -36,4 +36,9 @@ struct Convolution final : Product {
   double product_at(const Operands& inputs, const Shape& shape, const Dims& at) const override;
 };
 
+struct Call;
+
+/// Takes the attributes that all convolutions have. Input 1 is the weights.
+Convolution read_convolution(Call& call);
+
 }  // namespace muntin::ops

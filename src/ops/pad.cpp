@@ -61,6 +61,9 @@ std::optional<Index> Pad::source(const Amounts& amounts, const Shape& input, int
   if (mode == Mode::Constant) return std::nullopt;
   if (mode == Mode::Edge || kept == 1) return first + std::clamp<Index>(at, 0, kept - 1);
   if (mode == Mode::Wrap) return first + floor_mod(at, kept);
+  if (mode == Mode::Symmetric) {
+    return first + std::min(floor_mod(at, 2 * kept), floor_mod(-1 - at, 2 * kept));
+  }
   return first + (kept - 1) - std::abs(floor_mod(at, 2 * (kept - 1)) - (kept - 1));
 }
 

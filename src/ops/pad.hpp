@@ -9,7 +9,8 @@ namespace muntin::ops {
 /// Inputs: the data, the amounts (all those before, then all those after; negative ones crop), and
 /// optionally the value to pad with and the axes.
 struct Pad final : Operator {
-  enum class Mode { Constant, Reflect, Edge, Wrap };
+  /// `Symmetric` reflects too, but repeats the edge.
+  enum class Mode { Constant, Reflect, Edge, Wrap, Symmetric };
 
   /// For each axis of the input.
   struct Amounts {

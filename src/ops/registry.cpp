@@ -6,12 +6,16 @@ namespace muntin::ops {
 namespace {
 
 constexpr auto families = {
-    arithmetic_definitions, cast_definitions,        comparison_definitions,
-    concat_definitions,     convolution_definitions, gather_definitions,
-    generator_definitions,  matmul_definitions,      normalization_definitions,
-    pad_definitions,        pooling_definitions,     rearrangement_definitions,
-    reduction_definitions,  reshape_definitions,     resize_definitions,
-    softmax_definitions,    unary_definitions,
+    arithmetic_definitions,   cast_definitions,
+    comparison_definitions,   concat_definitions,
+    convolution_definitions,  gather_definitions,
+    generator_definitions,    integer_product_definitions,
+    matmul_definitions,       normalization_definitions,
+    pad_definitions,          pooling_definitions,
+    quantization_definitions, rearrangement_definitions,
+    reduction_definitions,    reshape_definitions,
+    resize_definitions,       softmax_definitions,
+    unary_definitions,
 };
 
 void check_inputs(const Definition& definition, const Call& call) {
@@ -50,6 +54,12 @@ Values define(std::string_view name, Call& call) {
   }
   results.resize(call.outputs);
   return results;
+}
+
+Value call(std::string_view name, const Values& inputs, std::vector<Attribute> attributes) {
+  require(!inputs.empty() && inputs[0], "input 0 is missing");
+  Call request{inputs[0].emitter(), inputs, Attributes(std::move(attributes))};
+  return define(name, request)[0];
 }
 
 }  // namespace muntin::ops

@@ -42,10 +42,12 @@ Definitions concat_definitions();
 Definitions convolution_definitions();
 Definitions gather_definitions();
 Definitions generator_definitions();
+Definitions integer_product_definitions();
 Definitions matmul_definitions();
 Definitions normalization_definitions();
 Definitions pad_definitions();
 Definitions pooling_definitions();
+Definitions quantization_definitions();
 Definitions rearrangement_definitions();
 Definitions reduction_definitions();
 Definitions reshape_definitions();
@@ -58,5 +60,7 @@ const Definition* find_definition(std::string_view name);
 
 /// Checks a call against its definition, and adds the nodes.
 Values define(std::string_view name, Call& call);
+/// The same for one result, in the graph of the first input.
+Value call(std::string_view name, const Values& inputs, std::vector<Attribute> attributes = {});
 
 }  // namespace muntin::ops

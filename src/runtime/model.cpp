@@ -1,4 +1,5 @@
 #include "import/onnx/import.hpp"
+#include "import/tflite/import.hpp"
 #include "runtime/model_state.hpp"
 
 namespace muntin {
@@ -8,7 +9,9 @@ Model load_file(const FileBytes& file, const std::filesystem::path& path,
                 const LoadOptions& options) {
   try {
     return with_memory_errors([&] {
-      return Model(std::make_shared<Model::State>(onnx::import_model(file, path, options)));
+      return Model(std::make_shared<Model::State>(tflite::is_model(file.bytes())
+                                                      ? tflite::import_model(file)
+                                                      : onnx::import_model(file, path, options)));
     });
   } catch (const Error& error) {
     // Here, whatever breaks an operator's rules is the file.

@@ -20,13 +20,16 @@ runtime::Memory memory_of(const gles::Tensor& tensor) { return tensor; }
 template <class AnyTensor, class Make>
 class NewOutputs final : public runtime::Executor::OutputSource {
  public:
-  NewOutputs(std::vector<AnyTensor>& tensors, Make make) : tensors_(tensors), make_(make) {}
+  NewOutputs(Specs specs, std::vector<AnyTensor>& tensors, Make make)
+      : specs_(specs), tensors_(tensors), make_(make) {}
 
   runtime::Memory memory_for(int output, const TensorInfo& info) override {
-    return memory_of(tensors_[output] = make_(info));
+    const TensorSpec& spec = specs_[output];
+    return memory_of(tensors_[output] = make_({info.shape(), spec.type, spec.quantization}));
   }
 
  private:
+  Specs specs_;
   std::vector<AnyTensor>& tensors_;
   Make make_;
 };
@@ -106,8 +109,7 @@ class Session::State {
       runtime::check_input(network.inputs[i], inputs[i].info());
       runtime::check_memory("input", network.inputs[i], inputs[i]);
       // Only the bits must agree; what they mean is for the model to say.
-      const TensorInfo info(inputs[i].shape(), network.inputs[i].type,
-                            network.inputs[i].quantization);
+      const TensorInfo info(inputs[i].shape(), storage_type(network.inputs[i].type));
       inputs[i] = {inputs[i].data(), info.with_strides(inputs[i].info().strides())};
     }
   }
@@ -122,7 +124,7 @@ class Session::State {
       runtime::check_memory("input", spec, input, *context);
       require(!executor.watches(i), "the input \"{}\" sets a shape, so it cannot be a GPU tensor",
               spec.name);
-      input = {input.storage(), input.offset(), {input.shape(), spec.type, spec.quantization}};
+      input = {input.storage(), input.offset(), {input.shape(), storage_type(spec.type)}};
     }
   }
 
@@ -181,7 +183,8 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
     Outputs results;
     results.specs_ = state_->output_specs;
     results.tensors_.resize(outputs().size());
-    NewOutputs memory(results.tensors_, [](const TensorInfo& info) { return Tensor(info); });
+    NewOutputs memory(outputs(), results.tensors_,
+                      [](const TensorInfo& info) { return Tensor(info); });
     state_->executor.run(state_->inputs, memory);
     return results;
   });
@@ -205,7 +208,7 @@ std::vector<gles::Tensor> Session::enqueue(NamedList<gles::Tensor> inputs) {
   return state_->serve([&] {
     state_->take_gpu_inputs(inputs);
     std::vector<gles::Tensor> results(outputs().size());
-    NewOutputs memory(results,
+    NewOutputs memory(outputs(), results,
                       [&](const TensorInfo& info) { return gles::Tensor(*state_->context, info); });
     state_->executor.enqueue(state_->gpu_inputs, memory);
     return results;
@@ -235,7 +238,7 @@ std::vector<TensorSpec> Session::reshape(NamedList<Shape> shapes) {
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       require(has_static_shape(wanted[i]), "the input \"{}\" needs a shape with every size given",
               wanted[i].name);
-      state_->inputs[i] = {nullptr, {*wanted[i].shape, wanted[i].type, wanted[i].quantization}};
+      state_->inputs[i] = {nullptr, {*wanted[i].shape, storage_type(wanted[i].type)}};
       runtime::check_input(inputs()[i], state_->inputs[i].info());
     }
     std::vector<TensorSpec> results = outputs();

@@ -28,6 +28,8 @@ OPERATORS = {
     *("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Shape", "Size", "Cast", "CastLike"),
     *("Constant", "ConstantOfShape", "Range", "Identity", "Dropout"),
     *("ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ArgMax", "ArgMin"),
+    *("QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear", "GatherND"),
+    *("QLinearConv", "QLinearMatMul", "ConvInteger", "MatMulInteger"),
 }
 TYPES = set(map(element_type, DTYPES))
 

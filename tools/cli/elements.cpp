@@ -62,6 +62,23 @@ Tensor from_doubles(const TensorInfo& info, std::span<const double> values) {
   return tensor;
 }
 
+void quantize(std::span<double> values, const TensorInfo& info) {
+  if (!is_quantized(info.type())) return;
+  const Quantization& quantization = info.quantization();
+  const double least = info.type() == DataType::QASYMM8 ? 0 : -128;
+  for (double& value : values) {
+    const double code = std::nearbyint(value / quantization.scale()) + quantization.zero_point();
+    value = std::fmin(std::fmax(code, least), least + 255);
+  }
+}
+
+void dequantize(std::span<double> values, const TensorInfo& info) {
+  if (!is_quantized(info.type())) return;
+  for (double& value : values) {
+    value = (value - info.quantization().zero_point()) * info.quantization().scale();
+  }
+}
+
 Statistics statistics_of(std::span<const double> values) {
   constexpr double none = std::numeric_limits<double>::quiet_NaN();
   constexpr std::size_t shown = 8;

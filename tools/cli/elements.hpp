@@ -14,6 +14,10 @@ std::vector<double> to_doubles(const ConstTensorView& tensor);
 /// range.
 Tensor from_doubles(const TensorInfo& info, std::span<const double> values);
 
+/// Between real numbers and the codes of `info`. Neither does anything unless that is quantized.
+void quantize(std::span<double> values, const TensorInfo& info);
+void dequantize(std::span<double> values, const TensorInfo& info);
+
 /// A glance at some values.
 struct Statistics {
   /// Of the finite values; NaN if there are none.

@@ -52,9 +52,14 @@ Normalisation imagenet_normalisation(int channels, bool bgr) {
   return {scale, {0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
 }
 
+/// Whether the input gets normalised values, quantized if need be, rather than the pixels.
+bool takes_real_values(const TensorSpec& input, const PictureOptions& options) {
+  return is_float(input.type) || (is_quantized(input.type) && options.normalises());
+}
+
 Normalisation normalisation_for(const TensorSpec& input, int channels,
                                 const PictureOptions& options) {
-  if (is_float(input.type)) {
+  if (takes_real_values(input, options)) {
     const Normalisation usual = imagenet_normalisation(channels, options.bgr);
     return {options.scale.value_or(usual.scale), per_channel("--mean", options.mean, usual.mean),
             per_channel("--std", options.deviation, usual.deviation)};
@@ -108,6 +113,7 @@ ConvertedPicture convert_picture(std::string_view bytes, const TensorSpec& input
           (scaled - normalisation.mean[channel]) / normalisation.deviation[channel];
     }
   }
+  if (takes_real_values(input, options)) quantize(values, info);
   const std::string_view colours = channels == 1 ? "grey" : options.bgr ? "BGR" : "RGB";
   return {from_doubles(info, values), {picture.size(), size, colours, layout.name, normalisation}};
 }

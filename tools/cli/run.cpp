@@ -13,9 +13,10 @@ namespace {
 
 RunReport::Output describe(const std::string& name, const Tensor& tensor,
                            const std::optional<Labels>& labels, int top) {
-  const std::vector values = to_doubles(tensor);
+  std::vector values = to_doubles(tensor);
   RunReport::Output output{name, tensor.info(), statistics_of(values)};
   if (labels && labels->fit(tensor.shape())) {
+    dequantize(values, tensor.info());
     output.rankings = labels->rank(values, tensor.shape(), top);
   }
   return output;

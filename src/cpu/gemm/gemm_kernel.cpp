@@ -73,7 +73,8 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
   Index words = is_staged_ ? staged_sums : 0;
   if (widen_ != nullptr) words += widened_words(depth, kernel_.depth_block);
   if (settings.geometry) {
-    words += patches_.emplace(*settings.geometry, depth, tensors.a.strides()[-2]).scratch_words();
+    patches_.emplace(*settings.geometry, std::vector<float>(depth), tensors.a.strides()[-2]);
+    words += patches_->scratch_words();
   }
   set_up_product("GemmKernel", kernel_, words);
 }

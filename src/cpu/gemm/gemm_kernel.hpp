@@ -31,7 +31,7 @@ class GemmKernel final : public ProductKernel {
 
   const micro::GemmKernel<float>& kernel_;
   Settings settings_;
-  std::optional<Patches> patches_;
+  std::optional<Patches<float>> patches_;
   bool broadcasts_addend_;
   /// Whether the sums need more than the tile can do in registers, and so pass through scratch.
   bool is_staged_;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "cpu/gemm/patches.hpp"
 #include "cpu/gemm/product_kernel.hpp"
 #include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/output.hpp"
@@ -10,7 +11,8 @@
 
 namespace muntin::cpu {
 
-/// How S32 sums become 8-bit codes. Each list has one entry per column.
+/// How S32 sums become 8-bit codes. Each list has one entry per column, or else for each column of
+/// each of a convolution's groups.
 struct OutputStage {
   /// For the float stage.
   std::vector<float> scales;
@@ -25,8 +27,16 @@ struct OutputStage {
 /// what A's zero point contributes, which is the same for all rows, into the bias.
 class GemmLowpKernel final : public ProductKernel {
  public:
+  /// Then A is an image from `WidenKernel`, around which all codes are the zero point.
+  struct Convolution {
+    ops::Geometry geometry;
+    /// The image before it was widened.
+    TensorInfo codes;
+  };
+
   /// `b` is B before it was packed.
-  GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage);
+  GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage,
+                 const std::optional<Convolution>& convolution = {});
 
  private:
   class Job;
@@ -38,8 +48,9 @@ class GemmLowpKernel final : public ProductKernel {
   /// What packing has left of it.
   std::int32_t b_zero_point_;
   OutputStage stage_;
-  micro::Widen widen_;
-  ReductionFunction row_sums_;
+  std::optional<Patches<std::int32_t>> patches_;
+  micro::Widen widen_ = nullptr;
+  ReductionFunction row_sums_ = nullptr;
   micro::Requantize requantize_;
 };
 

@@ -9,34 +9,42 @@ bool joins_taps(const ops::SlidingAxis& axis, Index channels, Index pitch) {
 
 }  // namespace
 
-Patches::Patches(const ops::Geometry& geometry, Index channels, Index pitch)
+template <class Word>
+Patches<Word>::Patches(const ops::Geometry& geometry, const std::vector<Word>& padding, Index pitch)
     : vertical_(geometry.y()),
       horizontal_(geometry.x()),
-      channels_(channels),
+      channels_(std::ssize(padding)),
       pitch_(pitch),
-      taps_per_segment_(joins_taps(horizontal_, channels, pitch) ? horizontal_.kernel : 1),
-      zeros_(depth()) {}
+      taps_per_segment_(joins_taps(horizontal_, channels_, pitch) ? horizontal_.kernel : 1) {
+  for (Index tap = 0; tap < taps_per_segment_; ++tap) {
+    padding_.insert(padding_.end(), padding.begin(), padding.end());
+  }
+}
 
-Index Patches::segments() const {
+template <class Word>
+Index Patches<Word>::segments() const {
   return vertical_.kernel * horizontal_.kernel / taps_per_segment_;
 }
 
-Index Patches::scratch_words() const {
+template <class Word>
+Index Patches<Word>::scratch_words() const {
   if (taps_per_segment_ == 1) return 0;
   return most_block_rows * std::min(segments(), most_block_segments) * depth();
 }
 
-const float* Patches::padded_copy(const float* line, Index column, float*& scratch) const {
+template <class Word>
+const Word* Patches<Word>::padded_copy(const Word* line, Index column, Word*& scratch) const {
   const Index first = std::max<Index>(column, 0);
   const Index end = std::min(column + taps_per_segment_, horizontal_.input);
-  if (first >= end) return zeros_.data();
-  std::fill_n(scratch, depth(), 0.0F);
+  if (first >= end) return padding_.data();
+  std::ranges::copy(padding_, scratch);
   std::copy(line + (first * pitch_), line + (end * pitch_), scratch + ((first - column) * pitch_));
   return std::exchange(scratch, scratch + depth());
 }
 
-void Patches::locate(const float* images, float* scratch, const DepthBlock& block,
-                     micro::Rows<const float*> table) const {
+template <class Word>
+void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& block,
+                           micro::Rows<const Word*> table) const {
   const Range rows = block.rows;
   const Range segments = block.segments;
   const Index per_kernel_row = horizontal_.kernel / taps_per_segment_;
@@ -52,13 +60,13 @@ void Patches::locate(const float* images, float* scratch, const DepthBlock& bloc
     for (Index s = 0; s < segments.count; ++s) {
       const Index segment = segments.first + s;
       const Index y = vertical_.source(output_row % vertical_.output, segment / per_kernel_row);
-      const float** pointers = table[s] + done;
+      const Word** pointers = table[s] + done;
       if (!vertical_.is_inside(y)) {
-        std::fill_n(pointers, run, zeros_.data());
+        std::fill_n(pointers, run, padding_.data());
         continue;
       }
       // Joined taps are too short to be cut into stretches.
-      const float* line =
+      const Word* line =
           images + block.stretch.first + ((first_row + y) * horizontal_.input * pitch);
       Index column = horizontal_.source(x, segment % per_kernel_row);
       for (Index i = 0; i < run; ++i, column += stride) {
@@ -68,5 +76,8 @@ void Patches::locate(const float* images, float* scratch, const DepthBlock& bloc
     }
   }
 }
+
+template class Patches<float>;
+template class Patches<std::int32_t>;
 
 }  // namespace muntin::cpu

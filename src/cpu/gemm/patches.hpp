@@ -9,10 +9,11 @@ namespace muntin::cpu {
 
 /// A convolution's input as the left operand of a product, with no copy: a row is the patch under
 /// one output pixel, and a segment is the channels under one tap.
+template <class Word>
 class Patches {
  public:
-  /// The image has `channels` per pixel, and pixels `pitch` elements apart.
-  Patches(const ops::Geometry& geometry, Index channels, Index pitch);
+  /// The image's pixels are `pitch` words apart, and those around it are like `padding`.
+  Patches(const ops::Geometry& geometry, const std::vector<Word>& padding, Index pitch);
 
   Index segments() const;
   Index depth() const { return channels_ * taps_per_segment_; }
@@ -20,12 +21,12 @@ class Patches {
   Index scratch_words() const;
 
   /// As `GemmJob::locate`.
-  void locate(const float* images, float* scratch, const DepthBlock& block,
-              micro::Rows<const float*> table) const;
+  void locate(const Word* images, Word* scratch, const DepthBlock& block,
+              micro::Rows<const Word*> table) const;
 
  private:
-  /// A segment that overhangs the image, copied with its zeros.
-  const float* padded_copy(const float* line, Index column, float*& scratch) const;
+  /// A segment that overhangs the image, copied with its padding.
+  const Word* padded_copy(const Word* line, Index column, Word*& scratch) const;
 
   ops::SlidingAxis vertical_;
   ops::SlidingAxis horizontal_;
@@ -33,7 +34,7 @@ class Patches {
   Index pitch_;
   /// With few channels, as in a picture, a whole row of the kernel is one segment.
   Index taps_per_segment_;
-  std::vector<float> zeros_;
+  std::vector<Word> padding_;
 };
 
 }  // namespace muntin::cpu

@@ -21,7 +21,8 @@ void ProductKernel::execute(const TensorPack& pack, const Window& window,
                        .b = static_cast<const std::byte*>(matrix(Slot::Src1, tensors_.b).data),
                        .bias = matrix(Slot::Src2, tensors_.bias).data,
                        .addend = matrix(Slot::Src3, tensors_.addend),
-                       .dst = {const_cast<void*>(dst.data), dst.stride}},
+                       .dst = {const_cast<void*>(dst.data), dst.stride},
+                       .group = batch[Window::Z]},
                       window, scratch<std::byte>(pack, info), *info.cpu_info);
   }
 }

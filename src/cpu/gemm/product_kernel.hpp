@@ -46,6 +46,8 @@ class ProductKernel : public EngineKernel {
     const void* bias;
     micro::Rows<const void> addend;
     micro::Rows<void> dst;
+    /// The position along the last batch axis, which for a convolution is the group.
+    Index group;
   };
 
   explicit ProductKernel(Tensors tensors) : tensors_(std::move(tensors)) {}

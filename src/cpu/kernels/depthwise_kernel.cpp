@@ -1,29 +1,47 @@
 #include "cpu/kernels/depthwise_kernel.hpp"
 
 namespace muntin::cpu {
+namespace {
 
-DepthwiseKernel::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
-                                 const Activation& activation, const TensorInfo& src,
-                                 const TensorInfo& dst)
-    : implementation_(&micro::select(micro::depthwise_table(), isa)),
+template <class T>
+using Sum = typename micro::DepthwiseRow<T>::Sum;
+
+template <class T>
+micro::Table<micro::Depthwise<T>> depthwise_family() {
+  if constexpr (std::is_same_v<T, float>) {
+    return micro::depthwise_table();
+  } else {
+    return micro::code_depthwise_table();
+  }
+}
+
+}  // namespace
+
+template <class T>
+DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
+                                    const Activation& activation, const TensorInfo& src,
+                                    const TensorInfo& dst)
+    : implementation_(&micro::select(depthwise_family<T>(), isa, src.type())),
       geometry_(geometry),
       epilogue_(isa, activation),
       src_(src),
       dst_(dst),
       span_(((dst_.width - 1) * geometry.x().stride) + geometry.x().reach()),
-      zeros_(src_.channels) {
+      zeros_(src_.channels, static_cast<T>(src.quantization().zero_point())),
+      zero_point_(dst.quantization().zero_point()) {
   const Index taps = geometry.y().kernel * geometry.x().kernel;
   set_up({.name = text("DepthwiseKernel/{}", implementation_->name),
           .window = dst_.rows(),
           .cycles = static_cast<double>(dst_.width * dst_.channels * taps) / 8,
-          .scratch_bytes = checked_product(geometry.y().kernel * Index{sizeof(float*)}, span_),
+          .scratch_bytes = checked_product(geometry.y().kernel * Index{sizeof(T*)}, span_),
           .tensors = {{Slot::Src0, src},
-                      {Slot::Src1, TensorInfo({taps, dst_.channels}, DataType::F32)},
-                      {Slot::Src2, TensorInfo({dst_.channels}, DataType::F32)},
+                      {Slot::Src1, TensorInfo({taps, dst_.channels}, data_type_of<Sum<T>>)},
+                      {Slot::Src2, TensorInfo({dst_.channels}, data_type_of<Sum<T>>)},
                       {Slot::Dst0, dst}}});
 }
 
-void DepthwiseKernel::locate_pixels(const float* image, Index y, const float** pixels) const {
+template <class T>
+void DepthwiseKernel<T>::locate_pixels(const T* image, Index y, const T** pixels) const {
   const ops::SlidingAxis& vertical = geometry_.y();
   const Index left = std::min(geometry_.x().pad_before, span_);
   for (Index ky = 0; ky < vertical.kernel; ++ky, pixels += span_) {
@@ -37,26 +55,32 @@ void DepthwiseKernel::locate_pixels(const float* image, Index y, const float** p
   }
 }
 
-void DepthwiseKernel::execute(const TensorPack& tensors, const Window& window,
-                              const ThreadInfo& info) const {
-  const auto** pixels = scratch<const float*>(tensors, info);
-  micro::DepthwiseRow row{.pixels = {pixels, span_},
-                          .weights = source(tensors, Slot::Src1),
-                          .bias = source(tensors, Slot::Src2),
-                          .width = dst_.width,
-                          .channels = dst_.channels,
-                          .kernel_height = geometry_.y().kernel,
-                          .kernel_width = geometry_.x().kernel,
-                          .stride = geometry_.x().stride,
-                          .dilation = geometry_.x().dilation,
-                          .min = epilogue_.min(),
-                          .max = epilogue_.max()};
+template <class T>
+void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window,
+                                 const ThreadInfo& info) const {
+  const auto** pixels = scratch<const T*>(tensors, info);
+  micro::DepthwiseRow<T> row{.pixels = {pixels, span_},
+                             .weights = source<Sum<T>>(tensors, Slot::Src1),
+                             .bias = source<Sum<T>>(tensors, Slot::Src2),
+                             .width = dst_.width,
+                             .channels = dst_.channels,
+                             .kernel_height = geometry_.y().kernel,
+                             .kernel_width = geometry_.x().kernel,
+                             .stride = geometry_.x().stride,
+                             .dilation = geometry_.x().dilation,
+                             .min = epilogue_.min(),
+                             .max = epilogue_.max(),
+                             .scales = source(tensors, Slot::Src3),
+                             .zero_point = zero_point_};
   for (const Coordinates& at : window) {
-    locate_pixels(source(tensors) + src_.offset(at[Window::Y], 0), at[Window::X], pixels);
-    row.dst = {destination(tensors) + dst_.offset(at[Window::Y], at[Window::X]), dst_.pitch};
+    locate_pixels(source<T>(tensors) + src_.offset(at[Window::Y], 0), at[Window::X], pixels);
+    row.dst = {destination<T>(tensors) + dst_.offset(at[Window::Y], at[Window::X]), dst_.pitch};
     implementation_->function(row);
-    epilogue_.finish(row.dst, {row.width, row.channels});
+    if constexpr (std::is_same_v<T, float>) epilogue_.finish(row.dst, {row.width, row.channels});
   }
 }
+
+template class DepthwiseKernel<float>;
+template class DepthwiseKernel<std::uint8_t>;
 
 }  // namespace muntin::cpu

@@ -8,8 +8,10 @@
 
 namespace muntin::cpu {
 
-/// Convolves each channel of an F32 image with a filter of its own. Src 1 holds the weights,
-/// [taps, channels], and src 2 the bias.
+/// Convolves each channel of an image with a filter of its own. T is float, or a byte for a
+/// quantized image. Src 1 holds the weights, [taps, channels], and src 2 the bias. For codes those
+/// are S32, src 3 holds each channel's scale, and the activation is a clamp of the result's codes.
+template <class T>
 class DepthwiseKernel final : public EngineKernel {
  public:
   DepthwiseKernel(Isa isa, const ops::Geometry& geometry, const Activation& activation,
@@ -20,16 +22,18 @@ class DepthwiseKernel final : public EngineKernel {
  private:
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
-  void locate_pixels(const float* image, Index y, const float** pixels) const;
+  void locate_pixels(const T* image, Index y, const T** pixels) const;
 
-  const micro::Row<micro::Depthwise>* implementation_;
+  const micro::Row<micro::Depthwise<T>>* implementation_;
   ops::Geometry geometry_;
   Epilogue epilogue_;
   ImageLayout src_;
   ImageLayout dst_;
   /// The columns of the padded input that a row of outputs reads.
   Index span_;
-  std::vector<float> zeros_;
+  /// A pixel that stands for zero.
+  std::vector<T> zeros_;
+  std::int32_t zero_point_;
 };
 
 }  // namespace muntin::cpu

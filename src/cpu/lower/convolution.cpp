@@ -41,13 +41,13 @@ Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geom
   const Operand filters = assembler.reshape(weights, {sizes[0] * sizes[1], sizes[3]});
   const Operand src = repeat_channels(assembler, site.inputs[Convolution::data], sizes[1]);
   const ProductSite product(op, site, Fuses::Activation);
-  assembler.add(
-      assembler.make<DepthwiseKernel>(geometry, product.activation, src.info, product.dst.info),
-      {{Slot::Src0, src},
-       {Slot::Src1,
-        assembler.arranged(filters.view(matrix_transposed(filters.info)), Arrangement::Dense)},
-       {Slot::Src2, bias_or_zeros(site)},
-       {Slot::Dst0, product.dst}});
+  assembler.add(assembler.make<DepthwiseKernel<float>>(geometry, product.activation, src.info,
+                                                       product.dst.info),
+                {{Slot::Src0, src},
+                 {Slot::Src1, assembler.arranged(filters.view(matrix_transposed(filters.info)),
+                                                 Arrangement::Dense)},
+                 {Slot::Src2, bias_or_zeros(site)},
+                 {Slot::Dst0, product.dst}});
   return product.finish();
 }
 

@@ -1,27 +1,27 @@
 #include "import/onnx/import.hpp"
 
-#include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "graph/builder.hpp"
+#include "import/onnx/microsoft.hpp"
 #include "import/onnx/node_order.hpp"
 #include "import/onnx/operators.hpp"
 #include "import/onnx/tensor_reader.hpp"
+#include "import/unsupported.hpp"
 
 namespace muntin::onnx {
 namespace {
 
-using Counts = std::map<std::string, Index>;
-
 constexpr int max_nesting = 32;
 
-void count_unsupported(const GraphMessage& graph, Counts& counts, int depth = 0) {
+void count_unsupported(const GraphMessage& graph, OperatorCounts& counts, int depth = 0) {
   if (depth > max_nesting) {
     fail(ErrorCode::Unsupported, "its graphs are nested more than {} deep", max_nesting);
   }
   for (const NodeMessage& node : graph.nodes) {
     if (!is_default_domain(node.domain)) {
+      if (node.domain == microsoft_domain && is_microsoft_operator(node.type)) continue;
       ++counts[text("{}.{}", node.domain, node.type)];
     } else if (!is_supported(node.type)) {
       ++counts[std::string(node.type)];
@@ -34,15 +34,9 @@ void count_unsupported(const GraphMessage& graph, Counts& counts, int depth = 0)
 }
 
 void check_support(const GraphMessage& graph, Index opset) {
-  Counts unsupported;
+  OperatorCounts unsupported;
   count_unsupported(graph, unsupported);
-  if (!unsupported.empty()) {
-    const auto spell = [](const Counts::value_type& entry) {
-      return text("{} ({} {})", entry.first, entry.second, entry.second == 1 ? "node" : "nodes");
-    };
-    fail(ErrorCode::Unsupported, "the model uses operators that are not supported: {}",
-         join(unsupported, ", ", spell));
-  }
+  refuse_any(unsupported);
   if (opset < oldest_opset) {
     fail(ErrorCode::Unsupported,
          "the model uses opset {}, and the oldest supported is {}; onnx.version_converter can "
@@ -170,7 +164,8 @@ class Importer {
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
       Call call = call_of(node);
-      const ops::Values results = import_node(call);
+      const ops::Values results =
+          node.domain == microsoft_domain ? import_microsoft_node(call) : import_node(call);
       for (std::size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
         if (!node.outputs[i].empty()) define(node.outputs[i], results[i]);
       }

@@ -66,6 +66,15 @@ Values cast(Call& call) {
   return as_is(call);
 }
 
+Values quantization(Call& call) {
+  for (const char* name : {"output_dtype", "precision"}) {
+    if (const Index type = call.attributes.integer(name, 0))
+      call.attributes.set({name, data_type(type)});
+  }
+  call.attributes.ignore("saturate");  // It concerns only 8-bit floats.
+  return as_is(call);
+}
+
 Values clip(Call& call) {
   move_real_to_input(call, "min", 1);
   move_real_to_input(call, "max", 2);
@@ -176,10 +185,13 @@ constexpr auto operators = std::to_array<Row>({
     {"Constant", constant},
     {"ConstantOfShape"},
     {"Conv"},
+    {"ConvInteger"},
     {"ConvTranspose"},
     {"DepthToSpace"},
+    {"DequantizeLinear", quantization},
     {"Div"},
     {"Dropout", dropout},
+    {"DynamicQuantizeLinear"},
     {"Elu"},
     {"Equal"},
     {"Erf"},
@@ -188,6 +200,7 @@ constexpr auto operators = std::to_array<Row>({
     {"Flatten"},
     {"Floor"},
     {"Gather"},
+    {"GatherND"},
     {"Gelu"},
     {"Gemm"},
     {"GlobalAveragePool"},
@@ -205,6 +218,7 @@ constexpr auto operators = std::to_array<Row>({
     {"Log"},
     {"LogSoftmax", softmax},
     {"MatMul"},
+    {"MatMulInteger"},
     {"Max"},
     {"MaxPool", max_pool},
     {"Mean"},
@@ -215,6 +229,9 @@ constexpr auto operators = std::to_array<Row>({
     {"PRelu"},
     {"Pad", pad},
     {"Pow"},
+    {"QLinearConv"},
+    {"QLinearMatMul"},
+    {"QuantizeLinear", quantization},
     {"Range"},
     {"Reciprocal"},
     {"ReduceMax", with_axes_input},

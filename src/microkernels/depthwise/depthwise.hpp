@@ -1,18 +1,23 @@
 #pragma once
 
+#include <cstdint>
+
 #include "microkernels/table.hpp"
 
 namespace muntin::micro {
 
-/// One output row of a depthwise convolution, channels last.
+/// One output row of a depthwise convolution, channels last. T is float, or a byte for codes.
+template <class T>
 struct DepthwiseRow {
+  using Sum = std::conditional_t<std::is_same_v<T, float>, float, std::int32_t>;
+
   /// pixels[ky][i] is the input pixel in column i of the padded row under kernel row ky. Padding
-  /// points to zeros, so no loop has an edge case.
-  Rows<const float* const> pixels;
+  /// points to a pixel of its own, so no loop has an edge case.
+  Rows<const T* const> pixels;
   /// [kernel_height, kernel_width, channels].
-  const float* weights = nullptr;
-  const float* bias = nullptr;
-  Rows<float> dst;
+  const Sum* weights = nullptr;
+  const Sum* bias = nullptr;
+  Rows<T> dst;
   Index width = 0;
   Index channels = 0;
   Index kernel_height = 0;
@@ -21,12 +26,19 @@ struct DepthwiseRow {
   Index dilation = 1;
   float min = 0;
   float max = 0;
+  /// For codes: each sum is first multiplied by its channel's scale in F32, rounded half to even
+  /// and moved by the zero point.
+  const float* scales = nullptr;
+  std::int32_t zero_point = 0;
 };
 
 /// dst[x][c] = clamp(bias[c] + Σ pixels[ky][x·stride + kx·dilation][c] · weights[ky][kx][c]), for
 /// x < width. Every x sums in the same order.
-using Depthwise = void (*)(const DepthwiseRow& row);
+template <class T>
+using Depthwise = void (*)(const DepthwiseRow<T>& row);
 
-Table<Depthwise> depthwise_table();
+Table<Depthwise<float>> depthwise_table();
+/// For QASYMM8 and QASYMM8_SIGNED.
+Table<Depthwise<std::uint8_t>> code_depthwise_table();
 
 }  // namespace muntin::micro

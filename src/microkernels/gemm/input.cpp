@@ -29,9 +29,12 @@ void widen_codes(Rows<const void> src, Rows<void> dst, Extent extent) {
   for (Index row = 0; row < extent.rows; ++row) {
     const Code* from = src.as<const Code>()[row];
     auto* to = static_cast<std::int16_t*>(dst.data) + (2 * row * dst.stride);
-    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      lanes.store(hn::PromoteTo(d, lanes.load(narrow, from + i)), d, to + i);
-    });
+    // A part of a vector of bytes is slow to load, and a picture's rows are nothing else.
+    Index i = 0;
+    for (; i + lane_count(d) <= extent.columns; i += lane_count(d)) {
+      hn::StoreU(hn::PromoteTo(d, hn::LoadU(narrow, from + i)), d, to + i);
+    }
+    for (; i < extent.columns; ++i) to[i] = from[i];
     if (extent.columns % 2 == 1) to[extent.columns] = 0;
   }
 }

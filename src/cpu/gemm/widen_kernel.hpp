@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/shapes.hpp"
+#include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/gemm/input.hpp"
+
+namespace muntin::cpu {
+
+/// Turns codes [groups, pixels, channels] into the pairs of S16 that the integer tiles read. A
+/// convolution reads each pixel through many taps, so it is widened once beforehand.
+class WidenKernel final : public EngineKernel {
+ public:
+  WidenKernel(Isa isa, const TensorInfo& src)
+      : implementation_(micro::select(micro::widen_table(), isa, src.type())),
+        src_(src),
+        dst_({src.shape()[0], src.shape()[1], ceil_div(src.shape()[2], 2)}, DataType::S32) {
+    set_up({.name = text("WidenKernel/{}", implementation_.name),
+            .window = Window({src.shape()[0], src.shape()[1]}),
+            .cycles = 4 + (static_cast<double>(src.shape()[2]) / 12),
+            .tensors = {{Slot::Src0, src_}, {Slot::Dst0, dst_}}});
+  }
+
+  const TensorInfo& widened_info() const { return dst_; }
+
+ private:
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& /*info*/) const override {
+    const auto [first, end, step] = window[Window::X];
+    for (Index group = window[Window::Y].start; group < window[Window::Y].end; ++group) {
+      const Dims at{group, first, 0};
+      implementation_.function(
+          {source<std::byte>(tensors) + dot(at, src_.strides()), src_.strides()[1]},
+          {destination<std::int32_t>(tensors) + dot(at, dst_.strides()), dst_.strides()[1]},
+          {end - first, src_.shape()[2]});
+    }
+  }
+
+  const micro::Row<micro::Widen>& implementation_;
+  TensorInfo src_;
+  TensorInfo dst_;
+};
+
+}  // namespace muntin::cpu

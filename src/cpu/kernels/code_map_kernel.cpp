@@ -1,0 +1,34 @@
+#include "cpu/kernels/code_map_kernel.hpp"
+
+#include "cpu/kernels/row_loops.hpp"
+
+namespace muntin::cpu {
+
+CodeMapKernel::CodeMapKernel(Isa isa, micro::Table<micro::MapCodes> family, const TensorInfo& src,
+                             const TensorInfo& dst, const ops::Lookup::Table& table)
+    : table_(table) {
+  const TensorInfo& codes = is_quantized(src.type()) ? src : dst;
+  const auto& row = micro::select(family, isa, codes.type());
+  function_ = row.function;
+  quantization_ = codes.quantization();
+  set_up({.name = text("CodeMapKernel/{}", row.name),
+          .window = Window(dst.shape()),
+          .cycles = 0.6,
+          .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
+}
+
+void CodeMapKernel::execute(const TensorPack& tensors, const Window& window,
+                            const ThreadInfo& /*info*/) const {
+  const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
+  const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
+  const RowLoops<2> loops(window, {src.info().strides(), dst.info().strides()});
+  const micro::Rows<const void> from{src.data(), loops.row_stride(0)};
+  const micro::Rows<void> to{dst.data(), loops.row_stride(1)};
+  loops.for_each([&](const auto& at) {
+    function_({from.from(0, at[0], element_size(src.type())),
+               to.from(0, at[1], element_size(dst.type())), loops.extent(), quantization_.scale(),
+               quantization_.zero_point(), table_.data()});
+  });
+}
+
+}  // namespace muntin::cpu

@@ -1,0 +1,135 @@
+#include "cpu/gemm/gemm_lowp_kernel.hpp"
+#include "cpu/gemm/pack_kernel.hpp"
+#include "cpu/gemm/widen_kernel.hpp"
+#include "cpu/kernels/depthwise_kernel.hpp"
+#include "cpu/lower/codes.hpp"
+#include "ops/matmul.hpp"
+#include "program/convolution.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+using ops::IntegerProduct;
+
+/// The bias, less what the data's zero point adds to a product of the raw codes.
+Operand raw_bias(const IntegerProduct& op, Assembler& assembler) {
+  std::vector<std::int32_t> terms(op.bias.size());
+  std::ranges::transform(op.bias, op.weight_sums, terms.begin(), [&](Index bias, Index sum) {
+    return static_cast<std::int32_t>(bias - (sum * op.data_zero_point));
+  });
+  return assembler.constant(make_tensor<std::int32_t>({std::ssize(terms)}, terms));
+}
+
+OutputStage stage_of(const IntegerProduct& op) {
+  if (!op.stage) return {};
+  return {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
+}
+
+Operand as_result(const IntegerProduct& op, const Operand& dst) {
+  return op.stage ? as_codes(dst, op.stage->encoding) : dst;
+}
+
+/// All are [groups, rows, columns]. B is not packed yet.
+struct IntegerOperands {
+  Operand a;
+  Operand b;
+  Operand dst;
+};
+
+void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
+                      const IntegerOperands& operands,
+                      const std::optional<ops::Geometry>& geometry = {}) {
+  Operand a = as_codes(operands.a, op.data_zero_point);
+  const Operand b = as_codes(operands.b, op.weights_zero_point);
+  const Operand dst = as_result(op, operands.dst);
+  std::optional<GemmLowpKernel::Convolution> convolution;
+  if (geometry) {
+    convolution = {*geometry, a.info};
+    auto widener = assembler.make<WidenKernel>(a.info);
+    const TensorInfo wide = widener->widened_info();
+    a = assembler.derive(std::move(widener), a, wide);
+  }
+  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
+  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
+  const TensorInfo panels = packer->packed_info();
+  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand bias = by_group(raw_bias(op, assembler), dst.shape()[0]);
+  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage_of(op), convolution),
+                {{Slot::Src0, a}, {Slot::Src1, packed}, {Slot::Src2, bias}, {Slot::Dst0, dst}});
+}
+
+/// [taps, channels] in S32, without their zero point. `filters` is a constant [channels, taps].
+Operand depthwise_weights(const IntegerProduct& op, const ConstTensorView& filters,
+                          Assembler& assembler) {
+  const Index channels = filters.shape()[0];
+  const Index taps = filters.info().elements() / channels;
+  const bool is_signed = filters.type() == DataType::S8;
+  const Tensor weights(TensorInfo({taps, channels}, DataType::S32));
+  for (Index i = 0; i < taps * channels; ++i) {
+    const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
+    data_of<std::int32_t>(weights)[(i % taps * channels) + (i / taps)] =
+        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_point;
+  }
+  return assembler.constant(weights);
+}
+
+void add_integer_depthwise(const IntegerProduct& op, const ops::Geometry& geometry,
+                           const Site& site, const Operand& dst) {
+  Assembler& assembler = site.assembler;
+  const Index multiplier = dst.shape()[-1] / site.operands.shape(0)[-1];
+  const Operand src =
+      as_codes(repeat_channels(assembler, site.inputs[0], multiplier), op.data_zero_point);
+  const Operand result = as_result(op, dst);
+  const Operand scales =
+      assembler.constant(make_tensor<float>({dst.shape()[-1]}, op.stage->scales));
+  assembler.add(
+      assembler.make<DepthwiseKernel<std::uint8_t>>(
+          geometry, Activation::clamp(op.stage->min, op.stage->max), src.info, result.info),
+      {{Slot::Src0, src},
+       {Slot::Src1, depthwise_weights(op, site.operands[1], assembler)},
+       {Slot::Src2, raw_bias(op, assembler)},
+       {Slot::Src3, scales},
+       {Slot::Dst0, result}});
+}
+
+Lowered lower_integer_convolution(const IntegerProduct& op, const ops::Convolution& convolution,
+                                  const Site& site) {
+  if (convolution.sliding.rank() > 2) return {};
+  const ops::Geometry geometry = convolution.geometry(site.operands);
+  const Operand dst = site.destination(Arrangement::Pitched);
+  if (program::is_depthwise(convolution, site.operands) &&
+      site.operands.type(0) == op.result_type()) {
+    add_integer_depthwise(op, geometry, site, dst);
+    return {dst};
+  }
+  const Operand weights = program::grouped_weights(convolution, site);
+  const Shape& sizes = weights.shape();
+  const Operand filters = weights.as({sizes[0], sizes[1], sizes[2] * sizes[3]});
+  const bool is_pointwise = std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise);
+  add_integer_gemm(
+      site.assembler, op,
+      {by_group(site.input(0, Arrangement::Pitched), convolution.groups),
+       filters.view(matrix_transposed(filters.info)), by_group(dst, convolution.groups)},
+      is_pointwise ? std::nullopt : std::optional(geometry));
+  return {dst};
+}
+
+}  // namespace
+
+Lowered lower_integer_product(const IntegerProduct& op, const Site& site) {
+  if (const auto* convolution = dynamic_cast<const ops::Convolution*>(op.product.get())) {
+    return lower_integer_convolution(op, *convolution, site);
+  }
+  const Operand& weights = site.inputs[1];
+  const TensorInfo b = dynamic_cast<const ops::MatMul&>(*op.product)
+                           .matrices(site.inputs[0].info, weights.info)
+                           .second;
+  const Operand a = by_group(site.input(0, Arrangement::Pitched), 1);
+  const Operand dst = site.destination(Arrangement::Pitched);
+  add_integer_gemm(site.assembler, op,
+                   {a, weights.view(b).as(concatenated({1}, b.shape())), by_group(dst, 1)});
+  return {dst};
+}
+
+}  // namespace muntin::cpu

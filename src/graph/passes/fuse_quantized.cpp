@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include "graph/passes.hpp"
+#include "graph/quantized/codes.hpp"
+#include "graph/rewrite.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/concat.hpp"
+#include "ops/gather.hpp"
+#include "ops/generators.hpp"
+#include "ops/integer.hpp"
+#include "ops/pad.hpp"
+#include "ops/pooling.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reduction.hpp"
+#include "ops/reshape.hpp"
+#include "ops/resize.hpp"
+#include "ops/softmax.hpp"
+#include "ops/unary.hpp"
+
+namespace muntin::graph {
+namespace {
+
+using ops::Encoding;
+using ops::Value;
+using ops::Values;
+
+template <class Op>
+const Op* as(const ops::Operator& op) {
+  return dynamic_cast<const Op*>(&op);
+}
+
+bool resizes_by(const ops::Operator& op, ops::Resize::Filter filter) {
+  const auto* resize = as<ops::Resize>(op);
+  return resize != nullptr && resize->filter == filter && !resize->antialias &&
+         resize->mapping != ops::Resize::Mapping::Crop;
+}
+
+/// Whether each element of the results is one of the data's, or a Pad's value.
+bool only_selects(const ops::Operator& op) {
+  const auto* pool = as<ops::Pool>(op);
+  return as<ops::Reshaping>(op) || as<ops::Rearrangement>(op) || as<ops::Gather>(op) ||
+         as<ops::Concat>(op) || as<ops::Pad>(op) || resizes_by(op, ops::Resize::Filter::Nearest) ||
+         (pool != nullptr && pool->kind == ops::Pool::Kind::Max);
+}
+
+/// How many of an operator's inputs may be codes, if it has a kernel for a result of this encoding.
+int coded_inputs(const ops::Operator& op, const Encoding& result) {
+  if (const auto* arithmetic = as<ops::Arithmetic>(op)) {
+    return arithmetic->operation == ArithmeticOperation::Power ? 0 : 2;
+  }
+  if (const auto* softmax = as<ops::Softmax>(op)) {
+    const Encoding fixed = softmax->is_log ? Encoding{result.type, 16 / 256.0F, result.most()}
+                                           : Encoding{result.type, 1 / 256.0F, result.least()};
+    return result == fixed ? 1 : 0;
+  }
+  const auto* pool = as<ops::Pool>(op);
+  const auto* reduce = as<ops::Reduce>(op);
+  const bool blends = (pool != nullptr && pool->sliding.rank() <= 2 && !only_selects(op)) ||
+                      (reduce != nullptr && reduce->reduction == Reduction::Mean) ||
+                      resizes_by(op, ops::Resize::Filter::Linear);
+  return blends ? 1 : 0;
+}
+
+/// Copies a graph. Each Dequantize is put off past the nodes that only select, and each Quantize
+/// takes in as much as it can of what lies between it and the Dequantizes before.
+class Fusion {
+ public:
+  explicit Fusion(Builder& graph) : graph_(graph) {}
+
+  Values add(const Node& node, const Values& inputs) {
+    if (const auto* quantize = as<ops::Quantize>(*node.op)) {
+      return codes_of(inputs[0], quantize->encoding, node.origin);
+    }
+    const Producer<ops::Dequantize> data(graph_, inputs[0]);
+    if (data && as<ops::ShapeOf>(*node.op)) return ops::shape_of(data[0]);
+    const Values codes =
+        data && only_selects(*node.op) ? as_codes(*node.op, inputs, data.op->encoding) : Values();
+    if (codes.empty()) return graph_.add_node(node.op, inputs, std::ssize(node.outputs));
+    Values results = graph_.add_node(node.op, codes, std::ssize(node.outputs));
+    graph_.set_origin(data.origin);
+    for (Value& result : results) result = ops::emit(*data.op, {result});
+    return results;
+  }
+
+ private:
+  /// The inputs of a node that only selects, if all that it selects from have this encoding.
+  Values as_codes(const ops::Operator& op, Values inputs, const Encoding& encoding) {
+    for (Value& input : std::span(inputs).first(as<ops::Concat>(op) ? inputs.size() : 1)) {
+      const Producer<ops::Dequantize> source(graph_, input);
+      if (!source || source.op->encoding != encoding) return {};
+      input = source[0];
+    }
+    if (!as<ops::Pad>(op)) return inputs;
+    const std::optional<Tensor> filler = real_constant(graph_, inputs[2]);
+    if (!filler || filler->info().elements() != 1) return {};
+    const float real = filler->values<float>()[0];
+    inputs[2] = inputs[0].literal(encoding.code_of(real));
+    return encoding.real_of(encoding.code_of(real)) == real ? inputs : Values();
+  }
+
+  Value as_quantized(Value real, const Wanted& wanted) {
+    Producer<ops::Operator> node(graph_, real);
+    const int count = node ? coded_inputs(*node.op, wanted.encoding) : 0;
+    std::vector<Encoding> sources;
+    for (Value& input : std::span(node.inputs).first(count)) {
+      const Producer<ops::Dequantize> source(graph_, input);
+      if (!source || source.op->encoding.type != wanted.encoding.type) return {};
+      sources.push_back(source.op->encoding);
+      input = source[0];
+    }
+    if (sources.empty()) return {};
+    graph_.set_origin(node.origin);
+    return clamped(ops::emit(ops::Quantized(node.op, sources, wanted.encoding), node.inputs),
+                   wanted);
+  }
+
+  /// A default value if no integer operator gives them.
+  Value fused_codes(Value real, const Encoding& encoding) {
+    if (const Value codes = as_lookup(graph_, real, encoding)) return codes;
+    Wanted wanted{encoding, encoding.least(), encoding.most()};
+    const Producer<ops::Unary> clamp(graph_, real);
+    if (clamp && clamp.op->activation.function == Activation::Function::Clamp) {
+      const Activation& bounds = clamp.op->activation;
+      wanted = {encoding, encoding.code_of(bounds.alpha), encoding.code_of(bounds.beta)};
+      real = clamp[0];
+    }
+    const Value product = as_integer_product(graph_, real, wanted);
+    return product ? product : as_quantized(real, wanted);
+  }
+
+  Value codes_of(Value real, const Encoding& encoding, const Origin& origin) {
+    const auto directly = [&](Value part) {
+      graph_.set_origin(origin);
+      const Value codes = fused_codes(part, encoding);
+      return codes ? codes : ops::emit(ops::Quantize(encoding), {part});
+    };
+    Producer<ops::Operator> node(graph_, real);
+    const bool joins = node && as<ops::Concat>(*node.op);
+    if (!joins && !(node && as<ops::Reshaping>(*node.op))) return directly(real);
+    for (Value& part : std::span(node.inputs).first(joins ? node.inputs.size() : 1)) {
+      part = directly(part);
+    }
+    graph_.set_origin(node.origin);
+    return graph_.add_node(node.op, node.inputs, 1)[0];
+  }
+
+  Builder& graph_;
+};
+
+}  // namespace
+
+Graph fuse_quantized(const Graph& graph) {
+  const auto is_quantization = [](const Node& node) {
+    return as<ops::Quantize>(*node.op) || as<ops::WaitsForFusion>(*node.op);
+  };
+  if (std::ranges::none_of(graph.nodes, is_quantization)) return graph;
+  const Graph fused = rebuild(graph, [](Builder& builder, const Node& node, const Values& inputs) {
+    return Fusion(builder).add(node, inputs);
+  });
+  // The weights that no integer operator took become floats.
+  return rebuild(fused, [](Builder& builder, const Node& node, const Values& inputs) -> Values {
+    const Values results = builder.add_node(node.op, inputs, std::ssize(node.outputs));
+    const auto weights =
+        results[0].is_constant() ? std::nullopt : real_constant(builder, results[0]);
+    return weights ? builder.add_constant(*weights) : results;
+  });
+}
+
+}  // namespace muntin::graph

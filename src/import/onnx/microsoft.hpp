@@ -1,0 +1,15 @@
+#pragma once
+
+#include "import/onnx/operators.hpp"
+
+/// @file
+/// The operators of the domain com.microsoft that ONNX Runtime's quantizer writes.
+
+namespace muntin::onnx {
+
+inline constexpr std::string_view microsoft_domain = "com.microsoft";
+
+bool is_microsoft_operator(std::string_view type);
+ops::Values import_microsoft_node(Call& node);
+
+}  // namespace muntin::onnx

@@ -1,0 +1,128 @@
+#include "import/tflite/import.hpp"
+
+#include "import/tflite/node.hpp"
+#include "import/unsupported.hpp"
+
+namespace muntin::tflite {
+namespace {
+
+const file::Model& verified(std::span<const std::byte> bytes) {
+  // Beyond this size, a file holds only weights.
+  const std::size_t size = std::min<std::size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
+  require(file::VerifyModelBuffer(verifier), "the TFLite file is truncated or corrupt");
+  const file::Model& model = *file::GetModel(bytes.data());
+  require(model.graphs() != nullptr && model.graphs()->size() > 0, "the model holds no graph");
+  if (model.version() != 3) {
+    fail(ErrorCode::Unsupported, "the TFLite schema's version is {}, not 3", model.version());
+  }
+  return model;
+}
+
+/// An operator's name, and how to import it; null if it is not supported.
+struct Kind {
+  std::string name;
+  Values (*import)(const Node&) = nullptr;
+};
+
+Kind kind_of(const file::Code& code) {
+  const auto builtin = std::max(code.builtin(), static_cast<file::Builtin>(code.narrow()));
+  if (builtin == file::Builtin::CUSTOM) {
+    const std::string name = flatbuffers::GetString(code.custom());
+    return {name, name == detection_name ? import_detection : nullptr};
+  }
+  Kind kind{file::EnumNameBuiltin(builtin)};
+  if (kind.name.empty()) kind.name = text("builtin {}", static_cast<int>(builtin));
+  for (const std::span rows : {elementwise_rows(), layer_rows(), movement_rows()}) {
+    const auto row = std::ranges::find(rows, builtin, &Row::code);
+    if (row != rows.end()) kind.import = row->import;
+  }
+  return kind;
+}
+
+class Importer {
+ public:
+  Importer(const FileBytes& file, const file::Model& model)
+      : graph_(*model.graphs()->Get(0)), tensors_(file, model, builder_) {
+    for (const auto* code : list_of<const file::Code*>(model.codes()))
+      kinds_.push_back(kind_of(*code));
+  }
+
+  graph::Network run() && {
+    const auto operators = list_of<const file::Operator*>(graph_.operators());
+    OperatorCounts unsupported;
+    for (const file::Operator* op : operators) {
+      ++network_.summary.operators[kind(*op).name];
+      if (kind(*op).import == nullptr) ++unsupported[kind(*op).name];
+    }
+    refuse_any(unsupported);
+
+    for (const int index : list_of<int>(graph_.inputs())) {
+      const TensorSpec& spec = add_spec(network_.inputs, tensors_.spec(index));
+      tensors_.define_stored(index, builder_.add_input({storage_type(spec.type), spec.shape}));
+    }
+    for (const file::Operator* op : operators) add_node(*op);
+    for (const int index : list_of<int>(graph_.outputs())) add_output(index);
+    require(!network_.outputs.empty(), "the model has no outputs");
+    network_.summary.format = "TFLite";
+    network_.summary.weight_bytes = tensors_.weight_bytes();
+    network_.graph = std::move(builder_).finish();
+    return std::move(network_);
+  }
+
+ private:
+  const Kind& kind(const file::Operator& op) const {
+    require(op.code() < kinds_.size(), "there is no operator code {} among {}", op.code(),
+            kinds_.size());
+    return kinds_[op.code()];
+  }
+
+  /// The format lets names repeat, and a session does not.
+  static const TensorSpec& add_spec(std::vector<TensorSpec>& specs, TensorSpec spec) {
+    while (std::ranges::count(specs, spec.name, &TensorSpec::name) > 0) {
+      spec.name += text("_{}", specs.size());
+    }
+    return specs.emplace_back(std::move(spec));
+  }
+
+  void add_node(const file::Operator& op) {
+    const Node node(tensors_, op);
+    require(!node.outputs().empty(), "a {} has no outputs", kind(op).name);
+    const graph::Origin origin{kind(op).name, tensors_.spec(node.outputs()[0]).name};
+    builder_.set_origin(origin);
+    graph::at_node(origin, [&] {
+      const Values results = kind(op).import(node);
+      require(results.size() == node.outputs().size(), "it has {} outputs, but gives {}",
+              node.outputs().size(), results.size());
+      for (std::size_t i = 0; i < results.size(); ++i)
+        tensors_.define_real(node.outputs()[i], results[i]);
+    });
+  }
+
+  void add_output(int index) {
+    TensorSpec spec = tensors_.spec(index);
+    const Value value = tensors_.stored(index);
+    builder_.add_output(value);
+    // What was inferred is certain; what the file declares only fills in.
+    if (value.outline().is_static()) spec.shape = value.outline().shape;
+    add_spec(network_.outputs, std::move(spec));
+  }
+
+  const file::Graph& graph_;
+  graph::Builder builder_;
+  Tensors tensors_;
+  std::vector<Kind> kinds_;
+  graph::Network network_;
+};
+
+}  // namespace
+
+bool is_model(std::span<const std::byte> bytes) {
+  return bytes.size() >= 8 && file::ModelBufferHasIdentifier(bytes.data());
+}
+
+graph::Network import_model(const FileBytes& file) {
+  return Importer(file, verified(file.bytes())).run();
+}
+
+}  // namespace muntin::tflite

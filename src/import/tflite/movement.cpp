@@ -1,0 +1,242 @@
+#include <array>
+#include <bit>
+#include <limits>
+
+#include "import/tflite/node.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
+#include "ops/generators.hpp"
+#include "ops/pad.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::tflite {
+namespace {
+
+constexpr Index far = std::numeric_limits<Index>::max();
+
+Value wide(const Node& node, int input) { return ops::cast(node.stored(input), DataType::S64); }
+Value joined(const Values& lists) { return call("Concat", lists, {{"axis", 0}}); }
+Value sizes(Value x, Index first, Index end = max_rank) {
+  return ops::slice(ops::shape_of(x), 0, first, end);
+}
+
+Values concatenation(const Node& node) {
+  const auto& options = node.options<file::Concatenation>(file::Options::Concatenation);
+  return activate(call("Concat", node.all(), {{"axis", options.axis()}}), options.activation());
+}
+
+Values reshape_to(const Node& node) {
+  const Value x = node[0];
+  if (node.has(1) && node.input_shape(1).rank() == 1)
+    return call("Reshape", {x, wide(node, 1)}, {{"allowzero", true}});
+  const Shape shape(list_of<Index>(node.options<file::Reshape>(file::Options::Reshape).shape()));
+  // Older files spell a scalar [0].
+  return ops::reshape(x, shape == Shape{0} ? Shape() : shape);
+}
+
+Values squeeze_axes(const Node& node) {
+  const Dims axes(list_of<Index>(node.options<file::Squeeze>(file::Options::Squeeze).axes()));
+  return axes.rank() == 0 ? call("Squeeze", {node[0]}) : ops::squeeze(node[0], axes);
+}
+
+Values transpose_axes(const Node& node) {
+  Dims order(node.integers(1));
+  for (Index& axis : order) axis = resolve_axis(axis, order.rank());
+  return ops::transpose(node[0], order);
+}
+
+Values pack(const Node& node) {
+  const int axis = node.options<file::Pack>(file::Options::Pack).axis();
+  Values parts = node.all();
+  for (Value& part : parts) part = ops::unsqueeze(part, {axis});
+  return call("Concat", parts, {{"axis", axis}});
+}
+
+Values split_along(const Node& node, const Values& inputs, Index axis) {
+  ops::Call split{inputs[0].emitter(), inputs, ops::Attributes({{"axis", axis}}),
+                  static_cast<int>(node.outputs().size())};
+  return ops::define("Split", split);
+}
+
+Values unpack(const Node& node) {
+  const int axis = node.options<file::Pack>(file::Options::Unpack).axis();
+  Values parts = split_along(node, node[0], axis);
+  for (Value& part : parts) part = ops::squeeze(part, {axis});
+  return parts;
+}
+
+/// One size may be -1, for whatever is left.
+Values split_by_sizes(const Node& node) {
+  const Value x = node[0];
+  const Value given = wide(node, 1);
+  const Value length = call("Gather", {ops::shape_of(x), given.literal(node.integer(2))});
+  const Value rest = length - call("ReduceSum", {given}) + -1;
+  const Value lengths = call("Where", {call("Less", {given, given.literal(0)}), rest, given});
+  return split_along(node, {x, lengths}, node.integer(2));
+}
+
+/// A size of -1 goes to the end.
+Values slice_by_sizes(const Node& node) {
+  const Value begin = wide(node, 1);
+  const Value size = wide(node, 2);
+  const Value is_open = call("Less", {size, size.literal(0)});
+  return call("Slice",
+              {node[0], begin, call("Where", {is_open, size.literal(Dims{far}), begin + size})});
+}
+
+Values strided_slice(const Node& node) {
+  const auto& options = node.options<file::StridedSlice>(file::Options::StridedSlice);
+  const Dims steps(node.integers(3));
+  const auto has = [](int mask, int entry) { return (mask >> entry & 1) != 0; };
+  const int new_axes = std::popcount(unsigned(options.new_axis_mask() & ~options.ellipsis_mask()) &
+                                     ((1U << steps.rank()) - 1));
+  // Each entry is for one axis of the input with its new axes, and an ellipsis for those left over.
+  Dims entries, axes, added, dropped, moves, open_begins, open_ends;
+  for (int entry = 0, axis = 0; entry < steps.rank(); ++entry, ++axis) {
+    if (has(options.ellipsis_mask(), entry)) {
+      axis += node.input_shape(0).rank() + new_axes - steps.rank();
+    } else if (has(options.new_axis_mask(), entry)) {
+      added.push_back(axis);
+    } else {
+      const bool shrinks = has(options.shrink_mask(), entry);
+      if (shrinks) dropped.push_back(axis);
+      entries.push_back(entry);
+      axes.push_back(axis);
+      moves.push_back(shrinks ? 1 : steps[entry]);
+      open_begins.push_back(
+          !shrinks && has(options.begin_mask(), entry) ? (steps[entry] > 0 ? -far : far) : 0);
+      open_ends.push_back(shrinks                          ? 1
+                          : has(options.end_mask(), entry) ? (steps[entry] > 0 ? far : -far)
+                                                           : 0);
+    }
+  }
+  Value x = added.rank() > 0 ? ops::unsqueeze(node[0], added) : node[0];
+  if (entries.rank() == 0) return x;
+  const auto choose = [&](const Dims& flags, Index value, Value then, Value otherwise) {
+    return call("Where",
+                {call("Equal", {x.literal(flags), x.literal(Dims{value})}), then, otherwise});
+  };
+  const Value begin = call("Gather", {wide(node, 1), x.literal(entries)});
+  Value end = call("Gather", {wide(node, 2), x.literal(entries)});
+  if (options.end_is_offset()) end = end + begin;
+  const Value after_begin =
+      call("Where", {call("Equal", {begin, begin.literal(-1)}), x.literal(Dims{far}), begin + 1});
+  end = choose(open_ends, 0, end, choose(open_ends, 1, after_begin, x.literal(open_ends)));
+  x = call("Slice", {x, choose(open_begins, 0, begin, x.literal(open_begins)), end, x.literal(axes),
+                     x.literal(moves)});
+  return dropped.rank() > 0 ? ops::squeeze(x, dropped) : x;
+}
+
+/// From a pair for each axis to all those before, and then all those after.
+Value amounts_of(const Node& node, int input) {
+  return ops::reshape(ops::transpose(wide(node, input), {1, 0}), Shape{-1});
+}
+
+Values constant_pad(const Node& node) {
+  return call("Pad", {node[0], amounts_of(node, 1), node.optional(2)});
+}
+
+Values mirror_pad(const Node& node) {
+  const bool is_symmetric = node.options<file::MirrorPad>(file::Options::MirrorPad).is_symmetric();
+  const Value x = node[0];
+  return ops::emit(ops::Pad(is_symmetric ? ops::Pad::Mode::Symmetric : ops::Pad::Mode::Reflect),
+                   {x, amounts_of(node, 1), x.literal(0), {}});
+}
+
+Values gather(const Node& node) {
+  const auto& options = node.options<file::Gather>(file::Options::Gather);
+  if (options.batch_axes() != 0) fail(ErrorCode::Unsupported, "batch_dims is not supported");
+  return call("Gather", {node[0], wide(node, 1)}, {{"axis", options.axis()}});
+}
+
+Values shuffle_blocks(std::string_view name, const Node& node, file::Options kind) {
+  const Value image = ops::transpose(node[0], {0, 3, 1, 2});
+  return ops::transpose(
+      call(name, {image}, {{"blocksize", node.options<file::Blocks>(kind).size()}}), {0, 2, 3, 1});
+}
+
+/// The axes 1, 2, ..., one for each of a batch rearrangement's block sizes.
+Dims spatial_axes(const Dims& block) {
+  require(block.rank() >= 1 && block.rank() <= 3 && std::ranges::min(block) >= 1,
+          "the block must have 1 to 3 positive sizes, not {}", list(block));
+  return subshape(identity_order(block.rank() + 1), 1, block.rank() + 1);
+}
+
+/// From [batch, size / block, block, ..., rest] to [blocks..., batch, sizes / blocks..., rest].
+Dims blocks_first(const Dims& block) {
+  Dims order;
+  for (const Index axis : spatial_axes(block)) order.push_back(2 * axis);
+  order.push_back(0);
+  for (const Index axis : spatial_axes(block)) order.push_back((2 * axis) - 1);
+  order.push_back(order.rank());
+  return order;
+}
+
+Values space_to_batch(const Node& node) {
+  const Dims block(node.integers(1));
+  const int rank = block.rank();
+  const Value x =
+      call("Pad", {node[0], amounts_of(node, 2), {}, node[0].literal(spatial_axes(block))});
+  const Value counts = sizes(x, 1, rank + 1) / x.literal(block);
+  Values split{sizes(x, 0, 1)};
+  for (int axis = 0; axis < rank; ++axis) {
+    split.push_back(joined({ops::slice(counts, 0, axis, axis + 1), x.literal(Dims{block[axis]})}));
+  }
+  split.push_back(x.literal(Dims{-1}));
+  return ops::reshape(ops::transpose(ops::reshape(x, joined(split)), blocks_first(block)),
+                      joined({x.literal(Dims{-1}), counts, sizes(x, rank + 1)}));
+}
+
+Values batch_to_space(const Node& node) {
+  const Dims block(node.integers(1));
+  const int rank = block.rank();
+  const Value x = node[0];
+  const Value counts = sizes(x, 1, rank + 1);
+  const Value batch = sizes(x, 0, 1) / x.literal(Dims{block.elements()});
+  const Value split =
+      ops::reshape(x, joined({x.literal(block), batch, counts, x.literal(Dims{-1})}));
+  const Value whole = ops::reshape(ops::transpose(split, inverse_order(blocks_first(block))),
+                                   joined({batch, counts * x.literal(block), sizes(x, rank + 1)}));
+  return call("Pad", {whole, amounts_of(node, 2) * -1, {}, x.literal(spatial_axes(block))});
+}
+
+}  // namespace
+
+std::span<const Row> movement_rows() {
+  using enum file::Builtin;
+  using Kind = file::Options;
+  using N = const Node&;
+  static constexpr auto rows = std::to_array<Row>({
+      {BATCH_TO_SPACE_ND, batch_to_space},
+      {BROADCAST_TO, [](N node) -> Values { return ops::expand(node[0], wide(node, 1)); }},
+      {CONCATENATION, concatenation},
+      {DEPTH_TO_SPACE,
+       [](N node) { return shuffle_blocks("DepthToSpace", node, Kind::DepthToSpace); }},
+      {EXPAND_DIMS, [](N node) -> Values { return ops::unsqueeze(node[0], {node.integer(1)}); }},
+      {FILL, [](N node) -> Values { return ops::expand(node[1], wide(node, 0)); }},
+      {GATHER, gather},
+      {GATHER_ND, [](N node) -> Values { return call("GatherND", {node[0], wide(node, 1)}); }},
+      {MIRROR_PAD, mirror_pad},
+      {PACK, pack},
+      {PAD, constant_pad},
+      {PADV2, constant_pad},
+      {RANGE, [](N node) -> Values { return call("Range", node.all()); }},
+      {RESHAPE, reshape_to},
+      {SHAPE, [](N node) -> Values { return ops::shape_of(node.stored(0)); }},
+      {SLICE, slice_by_sizes},
+      {SPACE_TO_BATCH_ND, space_to_batch},
+      {SPACE_TO_DEPTH,
+       [](N node) { return shuffle_blocks("SpaceToDepth", node, Kind::SpaceToDepth); }},
+      {SPLIT, [](N node) { return split_along(node, node[1], node.integer(0)); }},
+      {SPLIT_V, split_by_sizes},
+      {SQUEEZE, squeeze_axes},
+      {STRIDED_SLICE, strided_slice},
+      {TILE, [](N node) -> Values { return call("Tile", {node[0], wide(node, 1)}); }},
+      {TRANSPOSE, transpose_axes},
+      {UNPACK, unpack},
+  });
+  return rows;
+}
+
+}  // namespace muntin::tflite

@@ -1,0 +1,139 @@
+#include "import/tflite/tensors.hpp"
+
+#include "core/tensors.hpp"
+#include "ops/cast.hpp"
+#include "ops/quantization.hpp"
+
+namespace muntin::tflite {
+namespace {
+
+DataType data_type(file::Type type) {
+  using enum DataType;
+  constexpr std::array types{F32, F16, S32,     U8,  S64,     Unknown, Bool, S16, Unknown,
+                             S8,  F64, Unknown, U64, Unknown, Unknown, U32,  U16};
+  const auto number = static_cast<std::size_t>(type);
+  if (number < types.size() && types[number] != Unknown) return types[number];
+  fail(ErrorCode::Unsupported, "tensors of type {} (number {}) are not supported",
+       file::EnumNameType(type), static_cast<int>(type));
+}
+
+std::vector<float> scales_in(const file::Tensor& tensor) {
+  const file::Quantization* quantization = tensor.quantization();
+  if (quantization == nullptr || is_float(data_type(tensor.type()))) return {};
+  if (quantization->details_kind() != 0) {
+    fail(ErrorCode::Unsupported, "custom and block-wise quantization are not supported");
+  }
+  return list_of<float>(quantization->scales());
+}
+
+std::vector<Index> zero_points_in(const file::Tensor& tensor) {
+  // Their list may be aligned to only 4 bytes.
+  const auto* list = tensor.quantization()->zero_points();
+  std::vector<Index> zero_points(list == nullptr ? 0 : list->size());
+  if (zero_points.empty()) return {0};
+  std::memcpy(zero_points.data(), list->Data(), zero_points.size() * sizeof(Index));
+  return zero_points;
+}
+
+}  // namespace
+
+Tensors::Tensors(const FileBytes& file, const file::Model& model, graph::Builder& builder)
+    : file_(file),
+      builder_(builder),
+      entries_(list_of<const file::Tensor*>(model.graphs()->Get(0)->tensors())),
+      buffers_(list_of<const file::Buffer*>(model.buffers())),
+      values_(entries_.size()) {}
+
+const file::Tensor& Tensors::entry(int index) const {
+  require(index >= 0 && index < std::ssize(entries_), "there is no tensor {} among {}", index,
+          entries_.size());
+  return *entries_[index];
+}
+
+std::span<const std::byte> Tensors::bytes_of(const file::Tensor& tensor) const {
+  if (tensor.buffer() == 0) return {};
+  require(tensor.buffer() < buffers_.size(), "there is no buffer {} among {}", tensor.buffer(),
+          buffers_.size());
+  const file::Buffer& buffer = *buffers_[tensor.buffer()];
+  if (buffer.offset() > 1) {
+    const std::size_t size = file_.bytes().size();
+    require(buffer.offset() <= size && buffer.size() <= size - buffer.offset(),
+            "buffer {} lies beyond the file's {} bytes", tensor.buffer(), size);
+    return file_.bytes().subspan(buffer.offset(), buffer.size());
+  }
+  if (buffer.bytes() == nullptr) return {};
+  return std::as_bytes(std::span(buffer.bytes()->data(), buffer.bytes()->size()));
+}
+
+TensorSpec Tensors::spec(int index) const {
+  const file::Tensor& tensor = entry(index);
+  TensorSpec spec{flatbuffers::GetString(tensor.name()), data_type(tensor.type())};
+  const bool has_signature = tensor.signature() != nullptr && tensor.signature()->size() > 0;
+  spec.shape = Shape(list_of<Index>(has_signature ? tensor.signature() : tensor.shape()));
+  require(std::ranges::all_of(*spec.shape, [](Index size) { return size >= Shape::dynamic; }),
+          "the tensor \"{}\" has the shape {}", spec.name, list(*spec.shape));
+  const std::vector<float> scales = scales_in(tensor);
+  if (scales.size() == 1 && element_size(spec.type) == 1 && spec.type != DataType::Bool) {
+    spec.type = spec.type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
+    spec.quantization = {scales[0], static_cast<std::int32_t>(zero_points_in(tensor)[0])};
+  }
+  return spec;
+}
+
+ops::Value Tensors::stored(int index) {
+  if (index == -1) return {};
+  const file::Tensor& tensor = entry(index);
+  if (values_[index]) return values_[index];
+  const std::string name = flatbuffers::GetString(tensor.name());
+  if (tensor.sparsity() != nullptr || tensor.is_variable() || tensor.external_buffer() != 0) {
+    fail(ErrorCode::Unsupported, "the tensor \"{}\" is sparse, variable or in another file", name);
+  }
+  const std::span bytes = bytes_of(tensor);
+  const TensorInfo info(Shape(list_of<Index>(tensor.shape())), data_type(tensor.type()));
+  require(!bytes.empty() || info.elements() == 0, "nothing defines the tensor \"{}\"", name);
+  require(std::ssize(bytes) == info.bytes(), "the tensor \"{}\" is {}, but has {} bytes", name,
+          info, bytes.size());
+  weight_bytes_ += info.bytes();
+  return values_[index] = builder_.add_constant(
+             bytes.empty() ? Tensor(info) : file_.tensor_at(bytes.data(), info));
+}
+
+std::optional<Tensors::Scales> Tensors::scales_of(int index) {
+  const file::Tensor& tensor = entry(index);
+  const std::vector<float> scales = scales_in(tensor);
+  const DataType type = data_type(tensor.type());
+  if (type == DataType::S16 && !scales.empty()) {
+    fail(ErrorCode::Unsupported, "int16 activations are not supported");
+  }
+  // Converters leave a scale on some indices, and only a bias is a quantized wide integer.
+  const bool is_bias = type == DataType::S32 && is_constant(index);
+  if (scales.empty() || (type != DataType::U8 && type != DataType::S8 && !is_bias)) return {};
+  const std::vector<Index> zero_points = zero_points_in(tensor);
+  const ops::Value zeros =
+      builder_.add_constant(make_tensor<Index>({std::ssize(zero_points)}, zero_points));
+  // Some files give a bias the axis of its weights.
+  const bool is_list = tensor.shape() != nullptr && tensor.shape()->size() == 1;
+  return Scales{builder_.add_constant(make_tensor<float>({std::ssize(scales)}, scales)),
+                ops::cast(zeros, type), is_list ? 0 : tensor.quantization()->axis()};
+}
+
+ops::Value Tensors::real(int index, ops::Value value, std::optional<int> axis) {
+  const std::optional<Scales> scales = value ? scales_of(index) : std::nullopt;
+  if (!scales) return value;
+  return ops::dequantize(value, scales->scales, scales->zero_points, axis.value_or(scales->axis));
+}
+
+void Tensors::define_stored(int index, ops::Value value) {
+  require(!is_constant(index) && !values_[index], "the tensor \"{}\" is defined twice",
+          spec(index).name);
+  values_[index] = value;
+}
+
+void Tensors::define_real(int index, ops::Value value) {
+  const std::optional<Scales> scales = scales_of(index);
+  define_stored(index, scales
+                           ? ops::quantize(value, scales->scales, scales->zero_points, scales->axis)
+                           : ops::cast(value, data_type(entry(index).type())));
+}
+
+}  // namespace muntin::tflite

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+
+#include "ops/product.hpp"
+#include "ops/quantization.hpp"
+
+/// @file
+/// Operators from codes to codes, which give the same bytes on every tier.
+
+namespace muntin::ops {
+
+/// Any function of one code. The table is in the order of the input's bytes.
+struct Lookup final : Elementwise<Lookup> {
+  using Table = std::array<std::uint8_t, 256>;
+
+  Lookup(DataType type, const Table& table) : type(type), table(table) {}
+
+  std::string name() const override { return "Lookup"; }
+  DataType result_type(DataType /*last_input*/) const { return type; }
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  DataType type;
+  Table table;
+};
+
+/// A float operator whose first inputs and whose result are codes, all of one type.
+struct Quantized final : Operator {
+  Quantized(OperatorPtr real, std::vector<Encoding> sources, const Encoding& result)
+      : real(std::move(real)), sources(std::move(sources)), result(result) {}
+
+  std::string name() const override { return "Quantized" + real->name(); }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override {
+    return real->outline(inputs, output);
+  }
+  bool shapes_need(int input) const override { return real->shapes_need(input); }
+
+  OperatorPtr real;
+  std::vector<Encoding> sources;
+  Encoding result;
+};
+
+/// A convolution or matrix product of codes by constant codes, summed exactly:
+///
+///     sum = product(data − data_zero_point, weights − weights_zero_point) + bias
+struct IntegerProduct final : Operator {
+  /// code = clamp(round(sum·scales[channel]) + zero point, min, max), in F32 and half to even.
+  struct Requantization {
+    std::vector<float> scales;
+    Encoding encoding;
+    std::int32_t min = 0;
+    std::int32_t max = 0;
+  };
+
+  /// `product` has nothing fused into it, and `weights` have a channel axis.
+  IntegerProduct(std::shared_ptr<const Product> product, const ConstTensorView& weights,
+                 std::int32_t data_zero_point, std::int32_t weights_zero_point);
+
+  std::string name() const override { return "Integer" + product->name(); }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
+
+  DataType result_type() const { return stage ? stage->encoding.type : DataType::S32; }
+
+  std::shared_ptr<const Product> product;
+  std::int32_t data_zero_point;
+  std::int32_t weights_zero_point;
+  /// For each channel: Σ (weights − weights_zero_point), and the bias.
+  std::vector<std::int32_t> weight_sums;
+  std::vector<std::int32_t> bias;
+  /// Without it, the result is the sum in S32.
+  std::optional<Requantization> stage;
+};
+
+}  // namespace muntin::ops

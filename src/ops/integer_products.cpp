@@ -1,0 +1,120 @@
+// ONNX's products of codes.
+
+#include <array>
+
+#include "core/tensors.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
+#include "ops/convolution.hpp"
+#include "ops/elements.hpp"
+#include "ops/generators.hpp"
+#include "ops/integer.hpp"
+#include "ops/matmul.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/registry.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// Codes, and their zero point if they have one, which broadcasts to them.
+struct Shifted {
+  Shifted(Value codes, Value zero_point) : codes(codes), zero_point(zero_point) {
+    const DataType type = codes.type();
+    require(type == DataType::U8 || type == DataType::S8, "it takes U8 or S8, not {}", type);
+    require(!zero_point || zero_point.type() == type, "a zero point of {} must be that too", type);
+  }
+
+  bool has_one_zero_point() const { return !zero_point || zero_point.outline().elements() == 1; }
+
+  /// If it is a constant, and the same for all codes.
+  std::optional<std::int32_t> known_zero_point() const {
+    if (!zero_point) return 0;
+    if (!zero_point.is_constant() || zero_point.outline().elements() == 0) return std::nullopt;
+    const Tensor zeros = zero_point.data();
+    for (Index i = 1; i < zeros.info().elements(); ++i) {
+      if (integer_at(zeros, i) != integer_at(zeros, 0)) return std::nullopt;
+    }
+    return integer_at(zeros, 0);
+  }
+
+  Value in_f64() const {
+    const Value wide = cast(codes, DataType::F64);
+    return zero_point ? wide - cast(zero_point, DataType::F64) : wide;
+  }
+
+  Value codes;
+  Value zero_point;
+};
+
+/// A list with one entry for each index along an axis, in a shape that broadcasts along it.
+Value along(Value list, int axes_after) {
+  if (!list || list.outline().rank() != 1 || list.outline().elements() == 1) return list;
+  return reshape(list, concatenated({-1}, Shape::filled(axes_after, 1)));
+}
+
+Value exact_product(const std::shared_ptr<const Product>& product, const Shifted& data,
+                    const Shifted& weights, bool has_channels) {
+  const std::optional<std::int32_t> weights_zero_point = weights.known_zero_point();
+  if (!has_channels || !weights.codes.is_constant() || !weights_zero_point ||
+      !data.has_one_zero_point()) {
+    const Value sums =
+        data.codes.emitter().add_node(product, {data.in_f64(), weights.in_f64()}, 1)[0];
+    return cast(cast(sums, DataType::S64), DataType::S32);
+  }
+  const std::optional<std::int32_t> zero_point = data.known_zero_point();
+  const IntegerProduct op(product, weights.codes.data(), zero_point.value_or(0),
+                          *weights_zero_point);
+  const Value sums = emit(op, {data.codes, weights.codes});
+  if (zero_point) return sums;
+
+  // Σ (a − z)·w = Σ a·w − z·Σ w, where a convolution's padding leaves some of the weights out.
+  const Value weight_sums =
+      dynamic_cast<const Convolution*>(product.get()) != nullptr
+          ? emit(op, {expand(data.codes.literal(1), shape_of(data.codes)), weights.codes})
+          : sums.emitter().add_constant(
+                make_tensor<std::int32_t>({std::ssize(op.weight_sums)}, op.weight_sums));
+  return sums - cast(reshape(data.zero_point, Shape{}), DataType::S32) * weight_sums;
+}
+
+Values define_matmul_integer(Call& node) {
+  return exact_product(std::make_shared<MatMul>(), {node[0], along(node[2], 1)}, {node[1], node[3]},
+                       node[1].outline().rank() == 2);
+}
+
+Values define_conv_integer(Call& node) {
+  const auto convolution = std::make_shared<Convolution>(read_convolution(node));
+  convolution->came_channels_first = true;
+  const int rank = convolution->sliding.rank();
+  return to_channels_first(exact_product(convolution, {to_channels_last(node[0], rank), node[2]},
+                                         {node[1], along(node[3], rank + 1)}, true),
+                           rank);
+}
+
+Values define_qlinear_matmul(Call& node) {
+  const Value product = call("MatMul", {dequantize(node[0], node[1], node[2], -2),
+                                        dequantize(node[3], node[4], node[5], -1)});
+  return quantize(product, node[6], node[7], -2);
+}
+
+Values define_qlinear_conv(Call& node) {
+  const Value bias = node[8] ? dequantize(node[8], node[1] * node[4], {}, 0) : Value();
+  Call real{node.emitter,
+            {dequantize(node[0], node[1], node[2]), dequantize(node[3], node[4], node[5], 0), bias},
+            std::exchange(node.attributes, {})};
+  return quantize(define("Conv", real)[0], node[6], node[7]);
+}
+
+}  // namespace
+
+Definitions integer_product_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"ConvInteger", 2, 4, define_conv_integer},
+      {"MatMulInteger", 2, 4, define_matmul_integer},
+      {"QLinearConv", 8, 9, define_qlinear_conv},
+      {"QLinearMatMul", 8, 8, define_qlinear_matmul},
+  });
+  return definitions;
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,188 @@
+#include "ops/quantization.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "core/tensors.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
+#include "ops/elements.hpp"
+#include "ops/generators.hpp"
+#include "ops/registry.hpp"
+#include "ops/reshape.hpp"
+#include "ops/unary.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// Which elements share a scale: all at one index along `axis`, or `block` neighbours along it.
+struct Sharing {
+  Index axis = 1;
+  Index block = 0;
+};
+
+/// A scale or a zero point, in a shape that broadcasts to x.
+Value spread(Value parameter, Value x, const Sharing& sharing) {
+  if (parameter.outline().elements() == 1) return reshape(parameter, Shape{});
+  const int axis = resolve_axis(sharing.axis, x.rank());
+  if (sharing.block == 0) {
+    require(parameter.rank() == 1, "without blocks, scales are a list, not of rank {}",
+            parameter.rank());
+    return reshape(parameter, concatenated({-1}, Shape::filled(x.rank() - 1 - axis, 1)));
+  }
+  const Value size = call("Gather", {shape_of(x), shape_of(x).literal(axis)});
+  const Value positions = call("Range", {size.literal(0), size, size.literal(1)});
+  return call("Gather", {parameter, positions / static_cast<double>(sharing.block)},
+              {{"axis", axis}});
+}
+
+/// One for each scale, if they are F32 constants and all usable.
+std::vector<Encoding> known_encodings(DataType type, Value scale, Value zero_point) {
+  if (!scale.is_constant() || scale.type() != DataType::F32) return {};
+  if (zero_point && !zero_point.is_constant()) return {};
+  const Tensor scales = scale.data();
+  const Tensor zeros = zero_point ? zero_point.data() : scalar_tensor(0);
+  const Index count = zeros.info().elements();
+  if (count != 1 && count != scales.info().elements()) return {};
+  std::vector<Encoding> encodings;
+  for (const float one : scales.values<float>()) {
+    const Index zero = integer_at(zeros, count == 1 ? 0 : std::ssize(encodings));
+    encodings.push_back({type, one, static_cast<std::int32_t>(zero)});
+  }
+  return std::ranges::all_of(encodings, &Encoding::is_usable) ? encodings : std::vector<Encoding>();
+}
+
+void require_codes(DataType type) {
+  if (is_float(type) || type == DataType::Bool || element_size(type) > 4) {
+    fail(ErrorCode::Unsupported, "codes must be integers of up to 32 bits, not {}", type);
+  }
+}
+
+Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const Sharing& sharing) {
+  require_codes(type);
+  require_float(scale.type());
+  x = cast(x, scale.type());
+  const std::vector<Encoding> known = known_encodings(type, scale, zero_point);
+  if (known.size() == 1) return emit(Quantize(known[0]), {x});
+
+  Value steps = cast(x / spread(scale, x, sharing), DataType::F32);
+  steps = unary({Activation::Function::Round}, steps);
+  if (zero_point) steps = steps + spread(cast(zero_point, DataType::F32), x, sharing);
+  return cast(steps, type);  // It saturates.
+}
+
+Value dequantize_as(DataType type, Value codes, Value scale, Value zero_point,
+                    const Sharing& sharing) {
+  require_codes(codes.type());
+  require_float(type);
+  const std::vector<Encoding> known = known_encodings(codes.type(), scale, zero_point);
+  if (known.size() == 1) return cast(emit(Dequantize(known[0]), {codes}), type);
+  if (!known.empty() && codes.is_constant() && sharing.block == 0) {
+    return cast(emit(DequantizeChannels(known, resolve_axis(sharing.axis, codes.rank())), {codes}),
+                type);
+  }
+  Value steps = cast(codes, DataType::F32);
+  if (zero_point) steps = steps - spread(cast(zero_point, DataType::F32), codes, sharing);
+  return cast(steps * spread(cast(scale, DataType::F32), codes, sharing), type);
+}
+
+Sharing read_sharing(Attributes& attributes) {
+  const Sharing sharing{attributes.integer("axis", 1), attributes.integer("block_size", 0)};
+  require(sharing.block >= 0, "block_size must not be negative, but is {}", sharing.block);
+  return sharing;
+}
+
+Values define_quantize(Call& node) {
+  const Value zero_point = node[2];
+  const DataType type = node.attributes.take<DataType>("output_dtype")
+                            .value_or(zero_point ? zero_point.type() : DataType::U8);
+  require(!zero_point || zero_point.type() == type, "the zero point must be {}", type);
+  const DataType precision = node.attributes.take<DataType>("precision").value_or(node[1].type());
+  return quantize_as(type, node[0], cast(node[1], precision), zero_point,
+                     read_sharing(node.attributes));
+}
+
+Values define_dequantize(Call& node) {
+  require(!node[2] || node[2].type() == node[0].type(), "the zero point must be {}",
+          node[0].type());
+  const DataType type = node.attributes.take<DataType>("output_dtype").value_or(node[1].type());
+  return dequantize_as(type, node[0], node[1], node[2], read_sharing(node.attributes));
+}
+
+Values define_dynamic_quantize(Call& node) {
+  const Value x = node[0];
+  const auto extreme = [&](std::string_view of_all, std::string_view of_two) {
+    return call(of_two, {reshape(call(of_all, {x}), Shape{}), x.literal(0)});
+  };
+  const Value least = extreme("ReduceMin", "Min");
+  const Value range = extreme("ReduceMax", "Max") - least;
+  const Value scale =
+      call("Where", {call("Equal", {range, x.literal(0)}), x.literal(1), range / 255});
+  const Value zero_point = quantize(x.literal(0) - least, scale, {});
+  return {quantize(x, scale, zero_point), scale, zero_point};
+}
+
+void dequantize_run(const Encoding& encoding, const ConstTensorView& codes, const TensorView& reals,
+                    Index first, Index count) {
+  const auto* bytes = data_of<std::uint8_t>(codes);
+  for (Index i = first; i < first + count; ++i) {
+    const std::int32_t code = encoding.type == DataType::U8 ? bytes[i] : std::int8_t(bytes[i]);
+    data_of<float>(reals)[i] = encoding.real_of(code);
+  }
+}
+
+}  // namespace
+
+Definitions quantization_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"DequantizeLinear", 2, 3, define_dequantize},
+      {"DynamicQuantizeLinear", 1, 1, define_dynamic_quantize},
+      {"QuantizeLinear", 2, 3, define_quantize},
+  });
+  return definitions;
+}
+
+Value quantize(Value x, Value scale, Value zero_point, Index axis) {
+  return quantize_as(zero_point ? zero_point.type() : DataType::U8, x, scale, zero_point, {axis});
+}
+
+Value dequantize(Value codes, Value scale, Value zero_point, Index axis) {
+  return dequantize_as(scale.type(), codes, scale, zero_point, {axis});
+}
+
+bool Encoding::is_usable() const {
+  return (type == DataType::U8 || type == DataType::S8) && std::isnormal(scale) && scale > 0 &&
+         zero_point >= least() && zero_point <= most();
+}
+
+std::int32_t Encoding::code_at(double steps) const {
+  if (std::isnan(steps)) return zero_point;
+  return static_cast<std::int32_t>(
+      std::clamp<double>(std::nearbyint(steps) + zero_point, least(), most()));
+}
+
+void Quantize::evaluate(const Operands& inputs, Results outputs) const {
+  std::ranges::transform(inputs[0].values<float>(), data_of<std::uint8_t>(outputs[0]),
+                         [&](float real) { return encoding.code_of(real); });
+}
+
+void Dequantize::evaluate(const Operands& inputs, Results outputs) const {
+  dequantize_run(encoding, inputs[0], outputs[0], 0, inputs.info(0).elements());
+}
+
+Infos DequantizeChannels::infer(const Operands& inputs) const {
+  require(inputs.shape(0)[axis] == std::ssize(encodings),
+          "there are {} scales for axis {} of the shape {}", encodings.size(), axis,
+          inputs.shape(0));
+  return {TensorInfo(inputs.shape(0), DataType::F32)};
+}
+
+void DequantizeChannels::evaluate(const Operands& inputs, Results outputs) const {
+  const AxisSplit split(inputs.shape(0), axis);
+  for (Index run = 0; run < split.outer * split.size; ++run) {
+    dequantize_run(encodings[run % split.size], inputs[0], outputs[0], run * split.inner,
+                   split.inner);
+  }
+}
+
+}  // namespace muntin::ops

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/elementwise.hpp"
+#include "ops/value.hpp"
+
+/// @file
+/// In a graph, codes are plain U8 or S8, and it is these operators that say what they stand for.
+/// Importers spell each quantized operator as a float one between them, and a pass fuses the three.
+
+namespace muntin::ops {
+
+/// real = scale·(code − zero_point), for a whole tensor.
+struct Encoding {
+  /// Whether it is of 8 bits, with a zero point among them and a scale that is an ordinary number.
+  bool is_usable() const;
+  std::int32_t least() const { return type == DataType::U8 ? 0 : -128; }
+  std::int32_t most() const { return least() + 255; }
+
+  float real_of(std::int32_t code) const { return static_cast<float>(code - zero_point) * scale; }
+  /// Rounds half to even, and saturates. NaN gives the zero point.
+  std::int32_t code_of(float real) const { return code_at(real / scale); }
+  /// The same, from a number of steps of the scale.
+  std::int32_t code_at(double steps) const;
+
+  bool operator==(const Encoding&) const = default;
+
+  DataType type = DataType::U8;
+  float scale = 1;
+  std::int32_t zero_point = 0;
+};
+
+/// From F32 to codes.
+struct Quantize final : Elementwise<Quantize> {
+  explicit Quantize(const Encoding& encoding) : encoding(encoding) {}
+
+  std::string name() const override { return "Quantize"; }
+  DataType result_type(DataType /*last_input*/) const { return encoding.type; }
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  Encoding encoding;
+};
+
+/// An operator that is not computed at once for a constant, since a later pass may want the codes.
+struct WaitsForFusion {};
+
+/// From codes to F32.
+struct Dequantize final : Elementwise<Dequantize>, WaitsForFusion {
+  explicit Dequantize(const Encoding& encoding) : encoding(encoding) {}
+
+  std::string name() const override { return "Dequantize"; }
+  static DataType result_type(DataType /*last_input*/) { return DataType::F32; }
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  Encoding encoding;
+};
+
+/// The same for a constant with an encoding for each index along an axis.
+struct DequantizeChannels final : Operator, WaitsForFusion {
+  DequantizeChannels(std::vector<Encoding> encodings, int axis)
+      : encodings(std::move(encodings)), axis(axis) {}
+
+  std::string name() const override { return "Dequantize"; }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  std::vector<Encoding> encodings;
+  int axis;
+};
+
+/// ONNX's QuantizeLinear and DequantizeLinear. The scale and the zero point, which is optional, are
+/// for the whole tensor or else along `axis`.
+Value quantize(Value x, Value scale, Value zero_point, Index axis = 1);
+Value dequantize(Value codes, Value scale, Value zero_point, Index axis = 1);
+
+}  // namespace muntin::ops

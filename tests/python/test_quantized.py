@@ -1,0 +1,255 @@
+"""ONNX's quantized operators: within a code of float64, and the same bytes on every tier."""
+
+import numpy as np
+import onnx
+import pytest
+
+import muntin
+from engines import assert_gives
+from graphs import Graph, floats, ints, noise, single, weight
+from oracles import onnx_reference, onnx_runtime
+
+DTYPES = [np.uint8, np.int8]
+
+
+def codes(dtype, *shape, seed=0):
+    """With both extremes among them."""
+    limits = np.iinfo(dtype)
+    values = noise(*shape, seed=seed, low=limits.min, high=limits.max + 1, dtype=dtype)
+    values.flat[0], values.flat[-1] = limits.min, limits.max
+    return values
+
+
+def zero(dtype, offset):
+    """The code this far from the middle."""
+    return dtype(offset + (128 if dtype == np.uint8 else 0))
+
+
+class Qdq(Graph):
+    """Adds float operators between DequantizeLinear and QuantizeLinear."""
+
+    def __init__(self, dtype):
+        super().__init__(opset=21)
+        self.dtype = dtype
+
+    def fed(self, *shape, scale=0.02, offset=-9):
+        values = self.input(codes(self.dtype, *shape, seed=len(self.inputs)))
+        return self.DequantizeLinear(values, np.float32(scale), zero(self.dtype, offset))
+
+    def weights(self, dtype, *shape, axis=0, offset=0):
+        scales = noise(shape[axis], low=0.001, high=0.003)
+        zeros = np.full(shape[axis], zero(dtype, offset))
+        return self.DequantizeLinear(codes(dtype, *shape), scales, zeros, axis=axis)
+
+    def check(self, real, scale=0.05, offset=-20, fuses=True):
+        point = zero(self.dtype, offset)
+        model = self.build(self.QuantizeLinear(real, np.float32(scale), point))
+        (exact,) = onnx_runtime(self.build(real), self.feeds)
+        limits = np.iinfo(self.dtype)
+        steps = np.clip(
+            exact.astype(np.float64) / np.float32(scale) + point, limits.min, limits.max
+        )
+        assert len(np.unique(np.round(steps))) > min(steps.size, 32) / 4
+
+        results = []
+        for isa, threads in [(isa, count) for isa in muntin.isas() for count in (1, 3)]:
+            session = muntin.Session(model, isa=isa, threads=threads)
+            results += session.run(self.feeds).values()
+            kernels = " ".join(step.kernel for step in session.plan().steps)
+            assert fuses == ("quantize" not in kernels and "Reference" not in kernels), kernels
+        results += muntin.Session(model, reference=True).run(self.feeds).values()
+        for result in results:
+            assert result.dtype == self.dtype
+            assert np.abs(result - steps).max() < 1
+        assert not fuses or all(np.array_equal(result, results[0]) for result in results[1:-1])
+
+
+@pytest.fixture(params=DTYPES, ids=["u8", "s8"])
+def graph(request):
+    return Qdq(request.param)
+
+
+CONVOLUTIONS = {
+    "pointwise": ((2, 17, 9, 7), (33, 17, 1, 1), {}),
+    "one channel": ((1, 1, 9, 7), (3, 1, 3, 3), {"pads": [1, 1, 1, 1]}),
+    "picture": ((1, 3, 33, 31), (17, 3, 7, 7), {"pads": [3, 2, 3, 3], "strides": [2, 2]}),
+    "few pixels": ((1, 35, 4, 3), (17, 35, 3, 3), {"pads": [1, 1, 1, 1]}),
+    "many taps": ((1, 18, 19, 17), (5, 18, 5, 5), {"pads": [4, 0, 1, 4], "dilations": [2, 1]}),
+    "groups": ((2, 6, 8, 7), (9, 2, 3, 2), {"group": 3, "pads": [1, 1, 0, 1]}),
+    "pointwise groups": ((1, 6, 8, 7), (9, 2, 1, 1), {"group": 3}),
+    "one axis": ((2, 5, 40), (7, 5, 4), {"pads": [2, 1]}),
+    "depthwise": ((2, 19, 9, 17), (19, 1, 3, 3), {"group": 19, "pads": [1, 1, 1, 1]}),
+    "strided depthwise": ((1, 8, 9, 31), (8, 1, 3, 3), {"group": 8, "strides": [2, 2]}),
+    "multiplier": ((1, 3, 9, 12), (9, 1, 5, 5), {"group": 3, "pads": [2, 2, 2, 2]}),
+}
+
+
+@pytest.mark.parametrize(("weights", "offset"), [(np.int8, 0), (np.uint8, -11)], ids=["s8", "u8"])
+@pytest.mark.parametrize("name", CONVOLUTIONS)
+def test_a_convolution_is_one_integer_operator(graph, name, weights, offset):
+    image, filters, attributes = CONVOLUTIONS[name]
+    kernel = graph.weights(weights, *filters, offset=offset)
+    y = graph.Conv(graph.fed(*image), kernel, noise(filters[0]), **attributes)
+    graph.check(graph.Clip(y, np.float32(-2), np.float32(3)), scale=0.03)
+
+
+def test_a_matmul_takes_in_its_bias_and_activation(graph):
+    y = graph.MatMul(graph.fed(3, 11, 37), graph.weights(np.int8, 37, 19, axis=1))
+    graph.check(graph.Relu(graph.Add(noise(19), y)))
+
+
+def test_a_gemm_of_transposed_weights_is_an_integer_operator(graph):
+    kernel = graph.weights(np.uint8, 50, 37, offset=5)
+    graph.check(graph.Gemm(graph.fed(1, 37), kernel, noise(50), transB=1))
+
+
+@pytest.mark.parametrize("operator", ["Add", "Sub", "Mul"])
+def test_arithmetic_broadcasts_between_encodings(graph, operator):
+    y = graph.node(operator, graph.fed(2, 5, 37), graph.fed(5, 1, scale=0.013, offset=30))
+    graph.check(graph.Relu(y))
+
+
+WINDOW = {"kernel_shape": [3, 2], "pads": [1, 0, 1, 1], "strides": [2, 1]}
+OF_ONE_IMAGE = {
+    "average": lambda graph, x: graph.AveragePool(x, **WINDOW),
+    "average with padding": lambda graph, x: graph.AveragePool(x, count_include_pad=1, **WINDOW),
+    "maximum": lambda graph, x: graph.MaxPool(x, **WINDOW),
+    "global average": lambda graph, x: graph.GlobalAveragePool(x),
+    "mean": lambda graph, x: graph.ReduceMean(x, ints(1), keepdims=0),
+    "linear": lambda graph, x: graph.Resize(x, None, floats(1, 1, 1.7, 0.6), mode="linear"),
+    "linear along one": lambda graph, x: graph.Resize(x, None, floats(1, 1, 1, 2), mode="linear"),
+    "nearest": lambda graph, x: graph.Resize(x, None, floats(1, 1, 2, 3)),
+    "pad": lambda graph, x: graph.Pad(x, ints(0, 0, 1, 2, 0, 1, 0, 3)),
+    "reflect": lambda graph, x: graph.Pad(x, ints(0, 0, 1, 2, 0, 1, 0, 3), mode="reflect"),
+    "slice": lambda graph, x: graph.Transpose(graph.Slice(x, ints(1), ints(4), ints(2))),
+    "concat": lambda graph, x: graph.Concat(x, graph.fed(2, 3, 7, 6, scale=0.01), axis=1),
+    "tanh": lambda graph, x: graph.Tanh(x),
+    "a formula": lambda graph, x: graph.Mul(x, graph.Exp(graph.Div(x, np.float32(-4)))),
+}
+
+
+@pytest.mark.parametrize("name", OF_ONE_IMAGE)
+def test_an_operator_stays_in_codes(graph, name):
+    graph.check(OF_ONE_IMAGE[name](graph, graph.fed(2, 19, 7, 6)), scale=0.015)
+
+
+@pytest.mark.parametrize("axis", [1, -1])
+def test_softmax_stays_in_codes_with_the_usual_encoding(graph, axis):
+    graph.check(graph.Softmax(graph.fed(3, 5, 7), axis=axis), scale=1 / 256, offset=-128)
+
+
+def test_what_does_not_fuse_still_runs(graph):
+    graph.check(graph.MatMul(graph.fed(9, 7), graph.fed(7, 11)), scale=0.1, fuses=False)
+
+
+def test_weights_with_several_zero_points_still_run(graph):
+    zeros = codes(np.uint8, 11)
+    kernel = graph.DequantizeLinear(codes(np.uint8, 7, 11), noise(11, low=0.002, high=0.003), zeros)
+    graph.check(graph.MatMul(graph.fed(9, 7), kernel), fuses=False)
+
+
+def test_requantization_rounds_half_to_even_in_the_body_and_the_tail():
+    sums = np.arange(-8, 9, dtype=np.int8).reshape(1, 1, 1, 17)
+    one, none = weight(np.float32(1)), weight(np.int8(0))
+    kernel, quarter = weight(np.ones((19, 1, 1, 1), np.int8)), weight(np.float32(4))
+    model, feeds = single("QLinearConv", [sums, one, none, kernel, one, none, quarter, none])
+    assert_gives(model, feeds, np.tile(np.round(sums / 4).astype(np.int8), (1, 19, 1, 1)))
+
+
+@pytest.mark.parametrize("value", [127, -128])
+def test_integer_products_do_not_saturate(value):
+    a, b = np.full((4, 64), 255, np.uint8), np.full((64, 16), value, np.int8)
+    expected = np.full((4, 16), 255 * 64 * value, np.int32)
+    assert_gives(*single("MatMulInteger", [a, weight(b)]), expected)
+    convolution = single("ConvInteger", [a.reshape(4, 16, 2, 2), weight(b.reshape(16, 16, 2, 2))])
+    assert_gives(*convolution, expected.reshape(4, 16, 1, 1))
+
+
+@pytest.mark.parametrize("stores_weights", [True, False])
+@pytest.mark.parametrize(
+    ("operator", "data", "weights", "attributes"),
+    [
+        ("MatMulInteger", (2, 30, 37), (37, 19), {}),
+        ("ConvInteger", (1, 5, 7, 6), (9, 5, 3, 3), {"pads": [1, 1, 1, 1]}),
+        ("ConvInteger", (1, 5, 7, 6), (5, 1, 3, 3), {"pads": [1, 0, 1, 1], "group": 5}),
+    ],
+)
+def test_dynamic_quantization_is_exact(operator, data, weights, attributes, stores_weights):
+    graph = Graph()
+    x, scale, point = graph.DynamicQuantizeLinear(graph.input(noise(*data, low=-0.3)), outputs=3)
+    kernel = codes(np.uint8, *weights)
+    kernel = kernel if stores_weights else graph.input(kernel)
+    model = graph.build(graph.node(operator, x, kernel, point, np.uint8(119), **attributes), scale)
+    assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
+
+
+def test_dynamic_quantization_of_zeros_gives_zeros():
+    model, feeds = single("DynamicQuantizeLinear", [np.zeros(5, np.float32)], outputs=3)
+    assert_gives(model, feeds, np.zeros(5, np.uint8), np.float32(1), np.uint8(0))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_quantizing_saturates_and_rounds_half_to_even(dtype):
+    x = np.tile(floats(0.25, 0.75, -0.25, -0.75, 1e30, -1e30, np.inf, -np.inf, np.nan), 5)
+    limits = np.iinfo(dtype)
+    point = int(zero(dtype, 3))
+    row = [point, point + 2, point, point - 2, *[limits.max, limits.min] * 2, point]
+    model, feeds = single("QuantizeLinear", [x, weight(np.float32(0.5)), weight(dtype(point))])
+    assert_gives(model, feeds, np.tile(np.array(row, dtype), 5))
+
+
+@pytest.mark.parametrize(("scales", "attributes"), [((7,), {}), ((9, 3), {"block_size": 3})])
+def test_weights_alone_are_dequantized_when_the_model_is_loaded(scales, attributes):
+    graph = Graph(opset=21)
+    stored = codes(np.int8, 9, 7), np.exp2(np.round(noise(*scales) * 3)), codes(np.int8, *scales)
+    x = graph.input(np.round(noise(4, 9) * 8))
+    model = graph.build(graph.MatMul(x, graph.DequantizeLinear(*stored, **attributes)))
+    assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
+    assert [step.operation for step in muntin.Session(model).plan().steps] == ["MatMul"]
+
+
+def triple(graph, *shape, scale=0.02):
+    values = graph.input(codes(np.uint8, *shape, seed=len(graph.inputs)))
+    return values, np.float32(scale), np.uint8(120)
+
+
+RESULT = np.float32(0.03), np.uint8(100)
+MICROSOFT = {
+    "QLinearAdd": lambda g: ([*triple(g, 3, 19), *triple(g, 19, scale=0.01), *RESULT], {}),
+    "QLinearMul": lambda g: ([*triple(g, 3, 19), *triple(g, 3, 19), *RESULT], {}),
+    "QLinearSigmoid": lambda g: ([*triple(g, 3, 19), np.float32(1 / 256), np.uint8(0)], {}),
+    "QLinearLeakyRelu": lambda g: ([*triple(g, 3, 19), *RESULT], {"alpha": 0.25}),
+    "QLinearSoftmax": lambda g: (
+        [*triple(g, 3, 19), np.float32(1 / 256), np.uint8(0)],
+        {"opset": 13},
+    ),
+    "QLinearAveragePool": lambda g: ([*triple(g, 1, 3, 6, 7), *RESULT], {"kernel_shape": [2, 3]}),
+    "QLinearGlobalAveragePool": lambda g: ([*triple(g, 1, 3, 2, 9), *RESULT], {"channels_last": 1}),
+    "QLinearConcat": lambda g: (
+        [*RESULT, *triple(g, 3, 4), *triple(g, 3, 2, scale=0.01)],
+        {"axis": 1},
+    ),
+    "QLinearWhere": lambda g: ([noise(3, 4) > 0, *triple(g, 3, 4), *triple(g, 4), *RESULT], {}),
+    "QGemm": lambda g: (
+        [
+            *triple(g, 3, 19),
+            *(codes(np.uint8, 7, 19), noise(7, low=0.001, high=0.002), np.full(7, 128, np.uint8)),
+            noise(7, low=-9000, high=9000, dtype=np.int32),
+            *RESULT,
+        ],
+        {"transB": 1},
+    ),
+}
+
+
+@pytest.mark.parametrize("operator", MICROSOFT)
+def test_an_operator_of_onnx_runtimes_quantizer_is_within_a_code_of_it(operator):
+    graph = Graph()
+    operands, attributes = MICROSOFT[operator](graph)
+    model = graph.model(graph.node(operator, *operands, domain="com.microsoft", **attributes))
+    model.opset_import.append(onnx.helper.make_opsetid("com.microsoft", 1))
+    model.graph.output[0].type.tensor_type.elem_type = onnx.TensorProto.UINT8
+    (expected,) = onnx_runtime(model.SerializeToString(), graph.feeds)
+    (actual,) = muntin.Session(model.SerializeToString()).run(graph.feeds).values()
+    assert actual.shape == expected.shape
+    assert np.abs(actual.astype(int) - expected).max() <= 1

@@ -1,0 +1,143 @@
+"""Builds small TFLite models, and runs them on LiteRT.
+
+graph = TfliteGraph()
+y = graph.add("ADD", [graph.input(x), b], Output(), options("Add", fusedActivationFunction=1))
+check(graph, y)
+"""
+
+from dataclasses import dataclass
+
+import flatbuffers
+import numpy as np
+from ai_edge_litert import interpreter
+from ai_edge_litert import schema_py_generated as schema
+
+from engines import assert_within, sessions
+
+TYPES = {
+    np.dtype(name.lower()): getattr(schema.TensorType, name)
+    for name in ("FLOAT32", "FLOAT16", "INT32", "UINT8", "INT64", "BOOL", "INT16", "INT8")
+}
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Codes, with a scale and a zero point for all of them or for each index along `axis`."""
+
+    codes: np.ndarray
+    scale: object
+    zero_point: int = 0
+    axis: int = 0
+
+
+@dataclass(frozen=True)
+class Output:
+    """What the file says about a result. LiteRT and Muntin both work out its sizes."""
+
+    dtype: object = np.float32
+    scale: object = None
+    zero_point: int = 0
+    shape: tuple = ()
+
+
+def options(kind, **fields):
+    table = getattr(schema, f"{kind}OptionsT")()
+    for name, value in fields.items():
+        assert hasattr(table, name), name
+        setattr(table, name, value)
+    return getattr(schema.BuiltinOptions, f"{kind}Options"), table
+
+
+class TfliteGraph:
+    """A graph under construction. Its values are the numbers of its tensors."""
+
+    def __init__(self):
+        self.graph = schema.SubGraphT(tensors=[], inputs=[], operators=[])
+        self.model = schema.ModelT(
+            version=3, operatorCodes=[], subgraphs=[self.graph], buffers=[schema.BufferT()]
+        )
+        self.feeds = {}
+
+    def _tensor(self, shape, dtype, scale=None, zero_point=0, axis=0):
+        tensor = schema.TensorT(shape=list(shape), type=TYPES[np.dtype(dtype)])
+        tensor.name = f"t{len(self.graph.tensors)}"
+        if scale is not None:
+            scales = np.atleast_1d(scale).tolist()
+            tensor.quantization = schema.QuantizationParametersT(
+                scale=scales, zeroPoint=[zero_point] * len(scales), quantizedDimension=axis
+            )
+        self.graph.tensors.append(tensor)
+        return len(self.graph.tensors) - 1
+
+    def _like(self, value):
+        coded = value if isinstance(value, Coded) else Coded(np.asarray(value), None)
+        array = coded.codes
+        return self._tensor(
+            array.shape, array.dtype, coded.scale, coded.zero_point, coded.axis
+        ), array
+
+    def input(self, value, signature=None):
+        index, array = self._like(value)
+        self.graph.tensors[index].shapeSignature = signature
+        self.graph.inputs.append(index)
+        self.feeds[f"t{index}"] = array
+        return index
+
+    def constant(self, value):
+        index, array = self._like(value)
+        self.graph.tensors[index].buffer = len(self.model.buffers)
+        self.model.buffers.append(schema.BufferT(data=np.frombuffer(array.tobytes(), np.uint8)))
+        return index
+
+    def add(self, operator, operands, results, settings=None, custom=None):
+        """An operand is a value, an array or `Coded` (a constant), or None (left out)."""
+        builtin = getattr(schema.BuiltinOperator, operator, schema.BuiltinOperator.CUSTOM)
+        code = schema.OperatorCodeT(deprecatedBuiltinCode=min(builtin, 127), builtinCode=builtin)
+        code.customCode = None if hasattr(schema.BuiltinOperator, operator) else operator
+        code.version = 2 if operator == "BROADCAST_TO" else 1
+        inputs = [
+            -1 if each is None else each if type(each) is int else self.constant(each)
+            for each in operands
+        ]
+        several = isinstance(results, list)
+        outputs = [
+            self._tensor(each.shape, each.dtype, each.scale, each.zero_point)
+            for each in (results if several else [results])
+        ]
+        node = schema.OperatorT(
+            len(self.model.operatorCodes), inputs, outputs, customOptions=custom
+        )
+        if settings:
+            node.builtinOptionsType, node.builtinOptions = settings
+        self.model.operatorCodes.append(code)
+        self.graph.operators.append(node)
+        return outputs if several else outputs[0]
+
+    def build(self, *outputs):
+        self.graph.outputs = list(outputs)
+        builder = flatbuffers.Builder()
+        builder.Finish(self.model.Pack(builder), file_identifier=b"TFL3")
+        return bytes(builder.Output())
+
+
+def litert(model, feeds, resolver=interpreter.OpResolverType.BUILTIN_REF):
+    """The outputs of LiteRT's reference kernels, or of those that `resolver` names."""
+    runner = interpreter.Interpreter(model_content=model, experimental_op_resolver_type=resolver)
+    for detail in runner.get_input_details():
+        runner.resize_tensor_input(detail["index"], feeds[detail["name"]].shape)
+    runner.allocate_tensors()
+    for detail in runner.get_input_details():
+        runner.set_tensor(detail["index"], feeds[detail["name"]])
+    runner.invoke()
+    return [runner.get_tensor(detail["index"]) for detail in runner.get_output_details()]
+
+
+def check(graph, *outputs, bound=0):
+    """Every engine gives what LiteRT does, within `bound` for floats and codes."""
+    model = graph.build(*outputs)
+    expected = litert(model, graph.feeds)
+    for engine, session in sessions(model):
+        for actual, wanted in zip(session.run(graph.feeds).values(), expected, strict=True):
+            assert actual.dtype == wanted.dtype, engine
+            kind = np.float32 if wanted.dtype.itemsize == 1 else wanted.dtype
+            assert_within(actual.astype(kind), wanted.astype(kind), bound, engine)
