@@ -16,7 +16,7 @@ from machine import describe_machine
 from measure import compare
 from models import MODELS, Model, Source
 from report import Report
-from runtimes import MUNTIN, ORACLE, PEERS
+from runtimes import MUNTIN, PEERS, Runtime
 from worker import Job, WorkerError
 
 BENCH = Path(__file__).resolve().parent
@@ -49,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=Path,
         default=os.environ.get("MUNTIN_SHARED_MODELS") or None,
         metavar="FOLDER",
-        help="holds ultraface/ and yunet/ (default: MUNTIN_SHARED_MODELS)",
+        help="holds mobilenet/, ultraface/ and yunet/ (default: MUNTIN_SHARED_MODELS)",
     )
     add("--list-missing", action="store_true", help="only name the models that need exporting")
     return parser
@@ -77,8 +77,11 @@ def export(names: list[str], folder: Path) -> None:
 
 
 def measure(arguments: argparse.Namespace, models: list[tuple[Model, Path]]) -> Report:
-    peers = [PEERS[name] for name in dict.fromkeys(arguments.peers)]
-    for runtime in (MUNTIN, ORACLE, *peers):
+    def peers_of(model: Model) -> list[Runtime]:
+        return [PEERS[name] for name in model.peers if name in arguments.peers]
+
+    peers = list({peer.title: peer for model, _ in models for peer in peers_of(model)}.values())
+    for runtime in (MUNTIN, *(PEERS[model.peers[0]] for model, _ in models), *peers):
         if importlib.util.find_spec(runtime.package) is None:
             sys.exit(f"Python cannot find {runtime.package}; bench/run installs it")
 
@@ -90,9 +93,9 @@ def measure(arguments: argparse.Namespace, models: list[tuple[Model, Path]]) -> 
             print(f"Timing {model.title}, threads: {threads}", file=sys.stderr)
             job = Job(path, model.feeds(), threads, cap_at_avx2=bool(machine.unused_extensions))
             try:
-                comparisons.append(compare(model, job, [MUNTIN, *peers], schedule))
+                comparisons.append(compare(model, job, [MUNTIN, *peers_of(model)], schedule))
             except WorkerError as error:
-                sys.exit(f"{ORACLE.title} gives no outputs to check against for {path}: {error}")
+                sys.exit(f"{model.peers[0]} gives no outputs to check against for {path}: {error}")
     return Report(machine, schedule, peers, comparisons)
 
 

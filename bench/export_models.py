@@ -22,6 +22,8 @@ import torchvision
 from timm.data.imagenet_info import ImageNetInfo
 from torch import nn
 
+from quantize_model import quantize
+
 OPSET = 18
 CLASSES = 1000
 LABELS = "imagenet.txt"
@@ -64,6 +66,10 @@ def pictures(side: int) -> torch.Tensor:
             for cells in (2, 8, 32, side)
         ]
     )
+
+
+#: Each is the QDQ form of a network.
+QUANTIZED = {"resnet50_qdq": "resnet50"}
 
 
 def calibrate(network: nn.Module, side: int) -> None:
@@ -128,7 +134,9 @@ def write_labels(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help=f"of {', '.join(NETWORKS)}; by default, all")
+    parser.add_argument(
+        "names", nargs="*", help=f"of {', '.join([*NETWORKS, *QUANTIZED])}; by default, all"
+    )
     parser.add_argument(
         "--out",
         type=Path,
@@ -136,17 +144,20 @@ def main() -> None:
         help="the folder to fill; files already there are kept (default: build/models)",
     )
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.names if name not in NETWORKS]:
+    if unknown := [name for name in arguments.names if name not in (*NETWORKS, *QUANTIZED)]:
         parser.error(f"no such network: {', '.join(unknown)}")
 
     torch.set_num_threads(1)  # The calibration's sums, and so the files, depend on the count.
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_labels(arguments.out / LABELS)
-    for name in arguments.names or NETWORKS:
-        path = arguments.out / f"{name}.onnx"
+    for name in arguments.names or (*NETWORKS, *QUANTIZED):
+        source = QUANTIZED.get(name, name)
+        float_path, path = (arguments.out / f"{each}.onnx" for each in (source, name))
+        if not float_path.exists():
+            print(f"Exporting {float_path}", flush=True)
+            export(source, float_path)
         if not path.exists():
-            print(f"Exporting {path}", flush=True)
-            export(name, path)
+            quantize(float_path, path)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The models that the benchmark can time. A new model is one row of `MODELS`."""
 
+import dataclasses
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ class Input:
     shape: tuple[int, ...]
     low: float = -2.0
     high: float = 2.0
+    dtype: type[np.generic] = np.float32
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,35 @@ class Model:
     title: str
     source: Source
     file: str
+    #: By name, or "" for a model's only one.
     inputs: Mapping[str, Input]
     #: The most relative L2 error that any output may have against the oracle's.
     tolerance: float = 1e-4
     #: The oracle's own absolute error in each element, which is not held against a runtime.
     oracle_noise: float = 0.0
+    #: Those that can run it, by their names in `PEERS`. The first is the oracle.
+    peers: tuple[str, ...] = ("onnxruntime", "openvino")
+    #: For a quantized ONNX file, the one that it was made from.
+    float_file: str | None = None
+    #: For a quantized output, by how many codes it may differ, in place of `tolerance`.
+    codes: int | None = None
 
     def feeds(self) -> Tensors:
         generator = np.random.default_rng(0)
         return {
-            name: generator.uniform(spec.low, spec.high, spec.shape).astype(np.float32)
+            name: generator.uniform(spec.low, spec.high, spec.shape).astype(spec.dtype)
             for name, spec in self.inputs.items()
         }
 
 
 def classifier(title: str, file: str, side: int = 224) -> Model:
     return Model(title, Source.EXPORTED, file, {"input": Input((1, 3, side, side))})
+
+
+def quantized_mobilenet(title: str, file: str) -> Model:
+    """Correct runtimes round differently, and that compounds to several codes."""
+    pixels = {"": Input((1, 224, 224, 3), 0, 256, np.uint8)}
+    return Model(title, Source.SHARED, f"mobilenet/{file}", pixels, peers=("litert",), codes=10)
 
 
 MODELS = {
@@ -71,5 +86,17 @@ MODELS = {
         # ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where there is
         # no face the scores are hardly larger than that.
         oracle_noise=2.0**-23,
+    ),
+    "resnet50_qdq": dataclasses.replace(
+        classifier("ResNet-50, int8 QDQ", "resnet50_qdq.onnx"),
+        peers=("onnxruntime", "onnxruntime_saturating", "onnxruntime_float"),
+        float_file="resnet50.onnx",
+        codes=10,
+    ),
+    "mobilenet_v2_uint8": quantized_mobilenet(
+        "MobileNetV2, uint8 TFLite", "mobilenet_v2_1.0_224_quant.tflite"
+    ),
+    "mobilenet_v2_int8": quantized_mobilenet(
+        "MobileNetV2, int8 TFLite", "tf2_mobilenet_v2_1.0_224_ptq.tflite"
     ),
 }

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from common import MIN_ROUNDS, TOO_FEW_ROUNDS, Schedule, format_ratio, format_table
 from machine import Machine
 from measure import Comparison, Series
-from runtimes import MUNTIN, ORACLE, Runtime
+from runtimes import MUNTIN, Runtime
 
 
 @dataclass(frozen=True)
@@ -38,20 +38,12 @@ class Report:
         return json.dumps(data, indent=2) + "\n"
 
     def to_markdown(self) -> str:
-        header = ["Model", "Threads", "Muntin, ms"]
-        for peer in self.peers:
-            header += [f"{peer.title}, ms", f"Speed against {peer.title}"]
-        header.append("Error")
-        table = format_table(header, [self._row(comparison) for comparison in self.comparisons])
-        return "\n".join([table, "", *(f"- {note}" for note in self._notes())])
-
-    def _row(self, comparison: Comparison) -> list[str]:
-        ours = comparison.series[MUNTIN.title]
-        row = [comparison.model, str(comparison.threads), format_time(ours)]
-        for peer in self.peers:
-            theirs = comparison.series[peer.title]
-            row += [format_time(theirs), format_speed(ours, theirs)]
-        return [*row, "" if ours.failure else f"{ours.error:.0e}"]
+        """One table for each set of peers."""
+        tables: dict[tuple[str, ...], list[list[str]]] = {}
+        for comparison in self.comparisons:
+            tables.setdefault(tuple(comparison.series)[1:], []).append(format_row(comparison))
+        parts = [format_table(header_for(peers), rows) for peers, rows in tables.items()]
+        return "\n\n".join([*parts, "\n".join(f"- {note}" for note in self._notes())])
 
     def _notes(self) -> Iterator[str]:
         machine, schedule = self.machine, self.schedule
@@ -60,8 +52,8 @@ class Report:
         yield (
             f"Each runtime has its own process; they alternate over {schedule.rounds} rounds of "
             f"{schedule.seconds:g} s. Speed is the peer's time over Muntin's: the median of the "
-            f"rounds' ratios, and their range. Error is Muntin's relative L2 distance from "
-            f"{ORACLE.title}, in its worst output."
+            f"rounds' ratios, and their range. Error is Muntin's distance from the first peer, in "
+            f"its worst output: relative L2, or in codes."
         )
         if schedule.rounds < MIN_ROUNDS:
             yield TOO_FEW_ROUNDS
@@ -75,6 +67,20 @@ class Report:
                 if series.failure:
                     case = f"{comparison.model}, threads: {comparison.threads}"
                     yield f"{title} failed ({case}): {' '.join(series.failure.split())}"
+
+
+def header_for(peers: Sequence[str]) -> list[str]:
+    columns = (column for peer in peers for column in (f"{peer}, ms", f"Speed against {peer}"))
+    return ["Model", "Threads", "Muntin, ms", *columns, "Error"]
+
+
+def format_row(comparison: Comparison) -> list[str]:
+    ours, *others = comparison.series.values()
+    row = [comparison.model, str(comparison.threads), format_time(ours)]
+    for theirs in others:
+        row += [format_time(theirs), format_speed(ours, theirs)]
+    error = f"{ours.error:.0f} codes" if comparison.is_quantized else f"{ours.error:.0e}"
+    return [*row, "" if ours.failure else error]
 
 
 def format_time(series: Series) -> str:

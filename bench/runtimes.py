@@ -3,6 +3,7 @@
 Each loader imports its own library, so that a process holds only the runtime that it times.
 """
 
+import dataclasses
 import functools
 import importlib
 import importlib.metadata
@@ -33,6 +34,10 @@ class Runtime:
     environment: Mapping[str, str] = field(default_factory=dict)
     #: The variables that hold it to AVX2; None if it has no such switch.
     avx2_cap: Mapping[str, str] | None = None
+    #: Whether it computes the same function, so that its outputs can be checked.
+    is_exact: bool = True
+    #: Whether it runs the float model that a quantized one was made from.
+    runs_float_file: bool = False
 
     def version(self) -> str:
         try:
@@ -44,10 +49,11 @@ class Runtime:
 def load_muntin(path: Path, feeds: Tensors, threads: int) -> Loaded:
     muntin = importlib.import_module("muntin")
     session = muntin.Session(path, threads=threads)
+    feeds = {name or session.inputs[0].name: array for name, array in feeds.items()}
     return Loaded(functools.partial(session.run, feeds), dict)
 
 
-def load_onnxruntime(path: Path, feeds: Tensors, threads: int) -> Loaded:
+def load_onnxruntime(path: Path, feeds: Tensors, threads: int, is_exact: bool = True) -> Loaded:
     onnxruntime = importlib.import_module("onnxruntime")
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -55,6 +61,8 @@ def load_onnxruntime(path: Path, feeds: Tensors, threads: int) -> Loaded:
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = 3
+    # Without it, int8 sums saturate on a CPU that has no VNNI.
+    options.add_session_config_entry("session.x64quantprecision", str(int(is_exact)))
     session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
     names = [output.name for output in session.get_outputs()]
     return Loaded(
@@ -78,14 +86,36 @@ def load_openvino(path: Path, feeds: Tensors, threads: int) -> Loaded:
     )
 
 
+def load_litert(path: Path, feeds: Tensors, threads: int) -> Loaded:
+    """With XNNPACK, which is its default. Its input is copied in once, untimed."""
+    litert = importlib.import_module("ai_edge_litert.interpreter")
+    runner = litert.Interpreter(str(path), num_threads=threads)
+    runner.allocate_tensors()
+    for detail, array in zip(runner.get_input_details(), feeds.values(), strict=True):
+        runner.set_tensor(detail["index"], array)
+    details = runner.get_output_details()
+    return Loaded(
+        runner.invoke,
+        lambda _: {each["name"]: runner.get_tensor(each["index"]) for each in details},
+    )
+
+
 MUNTIN = Runtime("Muntin", "muntin", load_muntin)
 
+ONNX_RUNTIME = Runtime(
+    "ONNX Runtime", "onnxruntime", load_onnxruntime, environment={"ORT_DISABLE_TELEMETRY": "1"}
+)
+
 PEERS = {
-    "onnxruntime": Runtime(
-        "ONNX Runtime",
-        "onnxruntime",
-        load_onnxruntime,
-        environment={"ORT_DISABLE_TELEMETRY": "1"},
+    "onnxruntime": ONNX_RUNTIME,
+    "onnxruntime_saturating": dataclasses.replace(
+        ONNX_RUNTIME,
+        title="ONNX Runtime (saturating)",
+        load=functools.partial(load_onnxruntime, is_exact=False),
+        is_exact=False,
+    ),
+    "onnxruntime_float": dataclasses.replace(
+        ONNX_RUNTIME, title="ONNX Runtime (F32)", is_exact=False, runs_float_file=True
     ),
     "openvino": Runtime(
         "OpenVINO",
@@ -94,7 +124,5 @@ PEERS = {
         environment={"OPENVINO_TELEMETRY_OPTOUT": "1"},
         avx2_cap={"ONEDNN_MAX_CPU_ISA": "AVX2"},
     ),
+    "litert": Runtime("LiteRT", "ai_edge_litert", load_litert),
 }
-
-#: The peer whose outputs every runtime's are checked against.
-ORACLE = PEERS["onnxruntime"]

@@ -77,15 +77,6 @@ struct HalfCodec {
   std::int32_t zero_point = 0;
 };
 
-/// x rounded half to even, and saturated at ±256, which is as far as a code is from a zero point.
-HWY_INLINE auto nearest_step(Floats x) {
-  // Adding this does the rounding, and leaves the integer in the sum's low bits.
-  const Floats magic = splat(0x1.8p23F);
-  const hn::RebindToSigned<FloatTag> words;
-  const Floats rounded = hn::Add(clamp(x, splat(-256), splat(256)), magic);
-  return hn::Sub(hn::BitCast(words, rounded), hn::BitCast(words, magic));
-}
-
 /// Stores the low byte of round(steps) + zero_point, rounded half to even, for |steps| < 2^22.
 template <class Lanes>
 HWY_INLINE void store_codes(Lanes lanes, Floats steps, std::int32_t zero_point, std::uint8_t* to) {

@@ -138,6 +138,19 @@ def test_softmax_stays_in_codes_with_the_usual_encoding(graph, axis):
     graph.check(graph.Softmax(graph.fed(3, 5, 7), axis=axis), scale=1 / 256, offset=-128)
 
 
+def test_a_bias_that_fills_32_bits_does_not_overflow(graph):
+    kernel = codes(np.int8, 64, 2)
+    kernel[:, 1] = 127
+    scales = floats(0.002, 2.0**-26)
+    bias = np.int32([5, 2**31 - 1024])
+    y = graph.Gemm(
+        graph.fed(20, 64),
+        graph.DequantizeLinear(kernel, scales),
+        graph.DequantizeLinear(bias, scales * np.float32(0.02), axis=0),
+    )
+    graph.check(y)
+
+
 def test_what_does_not_fuse_still_runs(graph):
     graph.check(graph.MatMul(graph.fed(9, 7), graph.fed(7, 11)), scale=0.1, fuses=False)
 

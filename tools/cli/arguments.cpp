@@ -113,7 +113,7 @@ CLI::App& add_command(CLI::App& app, Options& options, Options::Command which,
 }
 
 void add_model_options(CLI::App& command, Options& options) {
-  command.add_option("MODEL", options.model, "An ONNX file")->type_name("")->required();
+  command.add_option("MODEL", options.model, "An ONNX or TFLite file")->type_name("")->required();
   add_value(command, "--threads", "N", "Default: MUNTIN_THREADS, or else every usable CPU",
             [&](const std::string& text) { options.session.threads = parse_count(text, 0); });
   add_value(command, "--device", "NAME", "Where to compute: cpu (the default) or gles",

@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
+#include "core/tensors.hpp"
 #include "graph/quantized/codes.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/convolution.hpp"
+#include "ops/elements.hpp"
 #include "ops/integer.hpp"
 
 namespace muntin::graph {
@@ -53,21 +56,45 @@ std::pair<Producer<Product>, Value> biased_product(Builder& graph, Value real) {
   return {product, product[Product::bias]};
 }
 
-/// In steps of the sums. False if the bias is no constant with a value for each channel.
-bool set_bias(ops::IntegerProduct& op, const std::optional<Tensor>& bias, float data_scale,
+/// The largest bias with which no sum of this channel overflows, or one that is `enough`.
+Index room_for_bias(const ops::IntegerProduct& op, const Tensor& weights, Index channel,
+                    double enough) {
+  const AxisSplit split(weights.shape(), *op.product->channel_axis(weights.info().rank()));
+  Index room = std::numeric_limits<std::int32_t>::max();
+  const Index at_worst = room - (split.outer * split.inner * 255 * 255);
+  if (static_cast<double>(at_worst) >= enough) return at_worst;
+  for (Index outer = 0; outer < split.outer; ++outer) {
+    const Index first = ((outer * split.size) + channel) * split.inner;
+    for (Index i = first; i < first + split.inner; ++i) {
+      room -= 255 * std::abs(ops::integer_at(weights, i) - op.weights_zero_point);
+    }
+  }
+  return room;
+}
+
+/// Rounds a real bias to steps of the sums, and cuts it where they could overflow, as they can in a
+/// channel with next to no weights. False if that would move a result by a quarter of a code.
+bool set_bias(ops::IntegerProduct& op, std::span<const float> bias, float data_scale,
               const Weights& weights) {
-  const Index channels = std::ssize(op.bias);
-  if (!bias || bias->info().elements() != channels) return false;
-  if (bias->info().rank() > 0 && bias->shape()[-1] != channels) return false;
-  for (Index channel = 0; channel < channels; ++channel) {
-    const double exact =
-        bias->values<float>()[channel] / (double{data_scale} * weights.encodings[channel].scale);
-    const double steps = std::nearbyint(exact);
-    const bool costs_little = std::abs(steps - exact) * op.stage->scales[channel] < 0.25;
-    if (!(std::abs(steps) < 0x1p30) || !costs_little) return false;
+  const Tensor codes = weights.codes.data();
+  for (Index channel = 0; channel < std::ssize(bias); ++channel) {
+    const double exact = bias[channel] / (double{data_scale} * weights.encodings[channel].scale);
+    const auto room = static_cast<double>(room_for_bias(op, codes, channel, std::abs(exact)));
+    if (room < 0) return false;
+    const double steps = std::clamp(std::nearbyint(exact), -room, room);
+    if (!(std::abs(steps - exact) * op.stage->scales[channel] < 0.25)) return false;
     op.bias[channel] = static_cast<std::int32_t>(steps);
   }
   return true;
+}
+
+/// Zeros if there is no bias, and nothing unless it is a constant with a value for each channel.
+std::optional<Tensor> channel_bias(Builder& graph, Value bias, Index channels) {
+  if (!bias) return make_tensor<float>({channels}, std::vector<float>(channels));
+  const std::optional<Tensor> values = real_constant(graph, bias);
+  const bool fits = values && values->info().elements() == channels &&
+                    broadcasts_to(values->shape(), padded_to_rank({channels}, max_rank));
+  return fits ? values : std::nullopt;
 }
 
 }  // namespace
@@ -78,10 +105,6 @@ Value as_integer_product(Builder& graph, Value real, const Wanted& wanted) {
   const Producer<ops::Dequantize> data(graph, product[Product::data]);
   const std::optional<Weights> weights = weights_of(graph, *product.op, product[Product::weights]);
   if (!data || !weights) return {};
-  // With the bias, no sum may pass 2^31.
-  const Index depth = *weights->codes.outline().elements() / std::ssize(weights->encodings);
-  if (depth * 255 * 255 >= Index{1} << 30) return {};
-
   const Encoding& source = data.op->encoding;
   ops::IntegerProduct op(product.op, weights->codes.data(), source.zero_point,
                          weights->encodings[0].zero_point);
@@ -90,7 +113,8 @@ Value as_integer_product(Builder& graph, Value real, const Wanted& wanted) {
     op.stage->scales.push_back(source.scale * channel.scale / wanted.encoding.scale);
     if (!std::isfinite(op.stage->scales.back())) return {};
   }
-  if (bias && !set_bias(op, real_constant(graph, bias), source.scale, *weights)) return {};
+  const std::optional<Tensor> offsets = channel_bias(graph, bias, std::ssize(op.bias));
+  if (!offsets || !set_bias(op, offsets->values<float>(), source.scale, *weights)) return {};
   graph.set_origin(product.origin);
   return ops::emit(std::move(op), {data[0], weights->codes});
 }

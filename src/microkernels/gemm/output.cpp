@@ -94,16 +94,17 @@ void requantize(const Requantization& arguments) {
       Words x = hn::Add(lanes.load(d, job.sums[row] + i), term);
       if constexpr (sizeof(Stored) == 4) {
         lanes.store(x, d, dst + i);
-      } else {
-        if constexpr (IsFixedPoint) {
-          x = scaled_in_fixed_point(x, lanes.load(d, job.multipliers + i),
-                                    lanes.load(d, job.shifts + i));
-        } else {
-          x = nearest_step(
-              hn::Mul(hn::ConvertTo(FloatTag(), x), lanes.load(FloatTag(), job.scales + i)));
-        }
+      } else if constexpr (IsFixedPoint) {
+        x = scaled_in_fixed_point(x, lanes.load(d, job.multipliers + i),
+                                  lanes.load(d, job.shifts + i));
         x = hn::Min(hn::Max(x, words(job.min - job.zero_point)), words(job.max - job.zero_point));
         lanes.store(hn::DemoteTo(stored, hn::Add(x, words(job.zero_point))), stored, dst + i);
+      } else {
+        const Floats steps =
+            hn::Mul(hn::ConvertTo(FloatTag(), x), lanes.load(FloatTag(), job.scales + i));
+        store_codes(lanes,
+                    clamp(steps, splat(job.min - job.zero_point), splat(job.max - job.zero_point)),
+                    job.zero_point, reinterpret_cast<std::uint8_t*>(dst + i));
       }
     });
   }

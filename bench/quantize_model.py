@@ -1,0 +1,35 @@
+"""Writes the QDQ form of an exported classifier."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+from onnxruntime import quantization
+
+
+class Noise:
+    """Calibrates on the kind of input that the benchmark feeds."""
+
+    def __init__(self) -> None:
+        generator = np.random.default_rng(1)
+        self._images: Iterator[NDArray[np.float32]] = iter(
+            generator.uniform(-2, 2, (4, 1, 3, 224, 224)).astype(np.float32)
+        )
+
+    def get_next(self) -> dict[str, NDArray[np.float32]] | None:
+        image = next(self._images, None)
+        return None if image is None else {"input": image}
+
+
+def quantize(source: Path, destination: Path) -> None:
+    """Unsigned activations and signed per-channel weights, ONNX Runtime's fastest on x86-64."""
+    partial = destination.with_suffix(".partial.onnx")
+    quantization.quantize_static(
+        source, partial, Noise(), per_channel=True, activation_type=quantization.QuantType.QUInt8
+    )
+    partial.replace(destination)
