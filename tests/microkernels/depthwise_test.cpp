@@ -2,9 +2,10 @@
 
 #include <cmath>
 
+#include "core/shapes.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
-#include "support/random.hpp"
+#include "support/typed.hpp"
 
 namespace muntin::test {
 namespace {
@@ -59,6 +60,63 @@ TEST(DepthwiseMicrokernel, MatchesFloat64AtEveryWidthAndTail) {
                  .min = random.among({-infinity, 0.0F}),
                  .max = random.among({infinity, 1.5F})},
                 random);
+    }
+  });
+}
+
+/// `row` comes with its sizes set.
+void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
+                 micro::DepthwiseRow<std::uint8_t> row, Random& random) {
+  const Index channels = row.channels;
+  const Index taps = row.kernel_height * row.kernel_width;
+  const Index span = ((row.width - 1) * row.stride) + row.kernel_width;
+  const Tensor image = random_tensor({{row.kernel_height * span, channels}, kernel.type}, random);
+  const Guarded<const std::uint8_t*> pixels(row.kernel_height * span);
+  for (Index i = 0; i < std::ssize(pixels); ++i)
+    pixels[i] = data_of<std::uint8_t>(image) + (i * channels);
+  const Guarded<std::int32_t> weights((taps + 1) * channels);
+  for (std::int32_t& weight : weights)
+    weight = static_cast<std::int32_t>(random.between(-255, 255));
+  const Guarded scales(random.reals(channels, 1e-4F, 1e-3F));
+  const Tensor dst = guarded_tensor({{row.width, channels}, kernel.type});
+  row.pixels = {pixels.data(), span};
+  row.weights = weights.data();
+  row.bias = &weights[taps * channels];
+  row.scales = scales.data();
+  row.dst = {data_of<std::uint8_t>(dst), channels};
+  kernel.function(row);
+
+  const std::vector<double> codes = stored_values(image);
+  std::vector<double> expected;
+  for_each_position(dst.shape(), [&](const Dims& at) {
+    double sum = row.bias[at[1]];
+    for (Index tap = 0; tap < taps; ++tap) {
+      const Index pixel =
+          (tap / row.kernel_width * span) + (at[0] * row.stride) + (tap % row.kernel_width);
+      sum += codes[(pixel * channels) + at[1]] * weights[(tap * channels) + at[1]];
+    }
+    const float steps = std::nearbyint(static_cast<float>(sum) * scales[at[1]]);
+    expected.push_back(std::clamp(steps + static_cast<float>(row.zero_point), row.min, row.max));
+  });
+  ASSERT_EQ(stored_values(dst), expected);
+}
+
+TEST(DepthwiseMicrokernel, GivesExactCodesAtEveryWidthAndTail) {
+  Random random;
+  for_each_usable(micro::code_depthwise_table(), [&](const auto& kernel) {
+    const float least = kernel.type == DataType::QASYMM8 ? 0 : -128;
+    for (Index trial = 0; trial < 3 * 2 * 35; ++trial) {
+      SCOPED_TRACE(trial);
+      check_codes(kernel,
+                  {.width = random.between(1, 20),
+                   .channels = 1 + (trial / 6),
+                   .kernel_height = random.between(1, 3),
+                   .kernel_width = 2 + (trial % 3),
+                   .stride = 1 + (trial / 3 % 2),
+                   .min = least + random.among({0.0F, 90.0F}),
+                   .max = least + 255,
+                   .zero_point = static_cast<std::int32_t>(least) + 101},
+                  random);
     }
   });
 }

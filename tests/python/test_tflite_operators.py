@@ -143,6 +143,7 @@ ELEMENTWISE = [
     row("SELECT", [np.array([True, False, True]), CUBE, -CUBE], fed=(0, 1)),
     row("SELECT_V2", [MASK[0], CUBE, noise(5)], fed=(0, 1)),
     row("CAST", [CUBE * 9], results=INT),
+    row("CAST", [CUBE * 9 + 9], results=Output(np.uint8, 0.5, 3)),
 ]
 
 MOVEMENT = [

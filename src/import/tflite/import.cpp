@@ -94,8 +94,10 @@ class Importer {
       const Values results = kind(op).import(node);
       require(results.size() == node.outputs().size(), "it has {} outputs, but gives {}",
               node.outputs().size(), results.size());
-      for (std::size_t i = 0; i < results.size(); ++i)
-        tensors_.define_real(node.outputs()[i], results[i]);
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        // A cast converts the codes themselves, whatever the tensors say that they stand for.
+        tensors_.define_result(node.outputs()[i], results[i], origin.type != "CAST");
+      }
     });
   }
 

@@ -129,8 +129,8 @@ void Tensors::define_stored(int index, ops::Value value) {
   values_[index] = value;
 }
 
-void Tensors::define_real(int index, ops::Value value) {
-  const std::optional<Scales> scales = scales_of(index);
+void Tensors::define_result(int index, ops::Value value, bool is_real) {
+  const std::optional<Scales> scales = is_real ? scales_of(index) : std::nullopt;
   define_stored(index, scales
                            ? ops::quantize(value, scales->scales, scales->zero_points, scales->axis)
                            : ops::cast(value, data_type(entry(index).type())));

@@ -32,8 +32,8 @@ class Tensors {
   ops::Value real(int index, ops::Value value, std::optional<int> axis = {});
 
   void define_stored(int index, ops::Value value);
-  /// Quantizes or converts it, as the tensor is stored.
-  void define_real(int index, ops::Value value);
+  /// Converts it to the tensor's type; if it `is_real` and that is quantized, by quantizing it.
+  void define_result(int index, ops::Value value, bool is_real);
 
  private:
   struct Scales {
