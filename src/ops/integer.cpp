@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "core/error.hpp"
 #include "core/tensors.hpp"
 #include "ops/elements.hpp"
 
@@ -55,14 +56,21 @@ void Quantized::evaluate(const Operands& inputs, Results outputs) const {
 
 IntegerProduct::IntegerProduct(std::shared_ptr<const Product> product,
                                const ConstTensorView& weights, std::int32_t data_zero_point,
-                               std::int32_t weights_zero_point)
+                               std::vector<std::int32_t> zero_points)
     : product(std::move(product)),
       data_zero_point(data_zero_point),
-      weights_zero_point(weights_zero_point) {
+      weights_zero_points(std::move(zero_points)) {
   const AxisSplit split(weights.shape(), *this->product->channel_axis(weights.info().rank()));
   // Flipping its top bit makes a signed code an unsigned one that is 128 higher.
   const std::uint8_t flip = weights.type() == DataType::S8 ? 128 : 0;
-  std::vector<Index> sums(split.size, -split.outer * split.inner * (flip + weights_zero_point));
+  if (weights_zero_points.size() == 1)
+    weights_zero_points = std::vector(split.size, weights_zero_points[0]);
+  require(std::ssize(weights_zero_points) == split.size, "there are {} zero points for {} channels",
+          weights_zero_points.size(), split.size);
+  std::vector<Index> sums(split.size);
+  std::ranges::transform(weights_zero_points, sums.begin(), [&](std::int32_t zero) {
+    return -split.outer * split.inner * (flip + zero);
+  });
   const auto* bytes = data_of<std::uint8_t>(weights);
   for (Index outer = 0; outer < split.outer; ++outer) {
     for (Index& sum : sums) {
@@ -86,7 +94,11 @@ Outline IntegerProduct::outline(Outlines inputs, int output) const {
 
 void IntegerProduct::evaluate(const Operands& inputs, Results outputs) const {
   const Tensor data = real_values(inputs[0], data_zero_point);
-  const Tensor weights = real_values(inputs[1], weights_zero_point);
+  const Tensor weights = real_values(inputs[1], 0);
+  const AxisSplit split(weights.shape(), *product->channel_axis(weights.info().rank()));
+  for (Index i = 0; i < weights.info().elements(); ++i) {
+    data_of<double>(weights)[i] -= weights_zero_points[i / split.inner % split.size];
+  }
   const Tensor sums =
       evaluate_in_f64(*product, std::array<ConstTensorView, 2>{data, weights}, outputs[0].shape());
   for (Index i = 0; i < sums.info().elements(); ++i) {

@@ -44,7 +44,7 @@ struct Quantized final : Operator {
 
 /// A convolution or matrix product of codes by constant codes, summed exactly:
 ///
-///     sum = product(data − data_zero_point, weights − weights_zero_point) + bias
+///     sum = product(data − data_zero_point, weights − weights_zero_points) + bias
 struct IntegerProduct final : Operator {
   /// code = clamp(round(sum·scales[channel]) + zero point, min, max), in F32 and half to even.
   struct Requantization {
@@ -54,9 +54,10 @@ struct IntegerProduct final : Operator {
     std::int32_t max = 0;
   };
 
-  /// `product` has nothing fused into it, and `weights` have a channel axis.
+  /// `product` has nothing fused into it, and `weights` have a channel axis. They have one zero
+  /// point, or one for each channel.
   IntegerProduct(std::shared_ptr<const Product> product, const ConstTensorView& weights,
-                 std::int32_t data_zero_point, std::int32_t weights_zero_point);
+                 std::int32_t data_zero_point, std::vector<std::int32_t> zero_points);
 
   std::string name() const override { return "Integer" + product->name(); }
   Infos infer(const Operands& inputs) const override;
@@ -67,8 +68,8 @@ struct IntegerProduct final : Operator {
 
   std::shared_ptr<const Product> product;
   std::int32_t data_zero_point;
-  std::int32_t weights_zero_point;
-  /// For each channel: Σ (weights − weights_zero_point), and the bias.
+  /// These three have an entry for each channel. A sum is of the weights less their zero point.
+  std::vector<std::int32_t> weights_zero_points;
   std::vector<std::int32_t> weight_sums;
   std::vector<std::int32_t> bias;
   /// Without it, the result is the sum in S32.

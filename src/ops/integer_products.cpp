@@ -27,15 +27,12 @@ struct Shifted {
 
   bool has_one_zero_point() const { return !zero_point || zero_point.outline().elements() == 1; }
 
-  /// If it is a constant, and the same for all codes.
-  std::optional<std::int32_t> known_zero_point() const {
-    if (!zero_point) return 0;
-    if (!zero_point.is_constant() || zero_point.outline().elements() == 0) return std::nullopt;
-    const Tensor zeros = zero_point.data();
-    for (Index i = 1; i < zeros.info().elements(); ++i) {
-      if (integer_at(zeros, i) != integer_at(zeros, 0)) return std::nullopt;
-    }
-    return integer_at(zeros, 0);
+  /// None unless they are constants.
+  std::vector<std::int32_t> known_zero_points() const {
+    if (!zero_point) return {0};
+    if (!zero_point.is_constant()) return {};
+    const Tensor zeros = cast(zero_point, DataType::S32).data();
+    return {zeros.values<std::int32_t>().begin(), zeros.values<std::int32_t>().end()};
   }
 
   Value in_f64() const {
@@ -55,18 +52,18 @@ Value along(Value list, int axes_after) {
 
 Value exact_product(const std::shared_ptr<const Product>& product, const Shifted& data,
                     const Shifted& weights, bool has_channels) {
-  const std::optional<std::int32_t> weights_zero_point = weights.known_zero_point();
-  if (!has_channels || !weights.codes.is_constant() || !weights_zero_point ||
+  const std::vector<std::int32_t> weights_zero_points = weights.known_zero_points();
+  if (!has_channels || !weights.codes.is_constant() || weights_zero_points.empty() ||
       !data.has_one_zero_point()) {
     const Value sums =
         data.codes.emitter().add_node(product, {data.in_f64(), weights.in_f64()}, 1)[0];
     return cast(cast(sums, DataType::S64), DataType::S32);
   }
-  const std::optional<std::int32_t> zero_point = data.known_zero_point();
-  const IntegerProduct op(product, weights.codes.data(), zero_point.value_or(0),
-                          *weights_zero_point);
+  const std::vector<std::int32_t> known = data.known_zero_points();
+  const IntegerProduct op(product, weights.codes.data(), known.empty() ? 0 : known[0],
+                          weights_zero_points);
   const Value sums = emit(op, {data.codes, weights.codes});
-  if (zero_point) return sums;
+  if (!known.empty()) return sums;
 
   // Σ (a − z)·w = Σ a·w − z·Σ w, where a convolution's padding leaves some of the weights out.
   const Value weight_sums =

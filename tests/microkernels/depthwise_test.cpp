@@ -11,7 +11,7 @@ namespace muntin::test {
 namespace {
 
 /// `row` comes with its sizes set.
-void check_row(micro::Depthwise function, micro::DepthwiseRow<float> row, Random& random) {
+void check_row(micro::Depthwise<float> function, micro::DepthwiseRow<float> row, Random& random) {
   const Index channels = row.channels;
   const Index taps = row.kernel_height * row.kernel_width;
   const Index span = ((row.width - 1) * row.stride) + ((row.kernel_width - 1) * row.dilation) + 1;

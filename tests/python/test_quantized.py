@@ -37,8 +37,10 @@ class Qdq(Graph):
         return self.DequantizeLinear(values, np.float32(scale), zero(self.dtype, offset))
 
     def weights(self, dtype, *shape, axis=0, offset=0):
+        """With no `offset`, each channel has a zero point of its own."""
         scales = noise(shape[axis], low=0.001, high=0.003)
-        zeros = np.full(shape[axis], zero(dtype, offset))
+        offsets = noise(shape[axis], low=-99, high=99, dtype=int) if offset is None else offset
+        zeros = np.full(shape[axis], zero(dtype, offsets))
         return self.DequantizeLinear(codes(dtype, *shape), scales, zeros, axis=axis)
 
     def check(self, real, scale=0.05, offset=-20, fuses=True):
@@ -84,7 +86,11 @@ CONVOLUTIONS = {
 }
 
 
-@pytest.mark.parametrize(("weights", "offset"), [(np.int8, 0), (np.uint8, -11)], ids=["s8", "u8"])
+@pytest.mark.parametrize(
+    ("weights", "offset"),
+    [(np.int8, 0), (np.uint8, -11), (np.uint8, None)],
+    ids=["s8", "u8", "zero points"],
+)
 @pytest.mark.parametrize("name", CONVOLUTIONS)
 def test_a_convolution_is_one_integer_operator(graph, name, weights, offset):
     image, filters, attributes = CONVOLUTIONS[name]
@@ -133,9 +139,13 @@ def test_an_operator_stays_in_codes(graph, name):
     graph.check(OF_ONE_IMAGE[name](graph, graph.fed(2, 19, 7, 6)), scale=0.015)
 
 
+@pytest.mark.parametrize(
+    ("operator", "scale", "offset"),
+    [("Softmax", 1 / 256, -128), ("Softmax", 1 / 300, -100), ("LogSoftmax", 0.03, 120)],
+)
 @pytest.mark.parametrize("axis", [1, -1])
-def test_softmax_stays_in_codes_with_the_usual_encoding(graph, axis):
-    graph.check(graph.Softmax(graph.fed(3, 5, 7), axis=axis), scale=1 / 256, offset=-128)
+def test_softmax_stays_in_codes(graph, operator, scale, offset, axis):
+    graph.check(graph.node(operator, graph.fed(3, 5, 7), axis=axis), scale, offset)
 
 
 def test_a_bias_that_fills_32_bits_does_not_overflow(graph):
@@ -151,14 +161,20 @@ def test_a_bias_that_fills_32_bits_does_not_overflow(graph):
     graph.check(y)
 
 
+@pytest.mark.parametrize(("left", "right"), [((2, 1, 9, 7), (3, 7, 19)), ((30, 37), (37, 5))])
+def test_a_product_of_two_activations_stays_in_codes(graph, left, right):
+    graph.check(graph.MatMul(graph.fed(*left), graph.fed(*right, offset=17)), scale=0.2)
+
+
+def test_signed_and_unsigned_codes_go_together(graph):
+    other = np.int8 if graph.dtype == np.uint8 else np.uint8
+    y = graph.DequantizeLinear(graph.input(codes(other, 9, 7)), np.float32(0.01), zero(other, 3))
+    graph.check(graph.Add(graph.fed(9, 7), y))
+
+
 def test_what_does_not_fuse_still_runs(graph):
-    graph.check(graph.MatMul(graph.fed(9, 7), graph.fed(7, 11)), scale=0.1, fuses=False)
-
-
-def test_weights_with_several_zero_points_still_run(graph):
-    zeros = codes(np.uint8, 11)
-    kernel = graph.DequantizeLinear(codes(np.uint8, 7, 11), noise(11, low=0.002, high=0.003), zeros)
-    graph.check(graph.MatMul(graph.fed(9, 7), kernel), fuses=False)
+    y = graph.ConvTranspose(graph.fed(1, 3, 5, 4), graph.weights(np.int8, 3, 2, 3, 3, axis=1))
+    graph.check(y, fuses=False)
 
 
 def test_requantization_rounds_half_to_even_in_the_body_and_the_tail():
@@ -194,6 +210,12 @@ def test_dynamic_quantization_is_exact(operator, data, weights, attributes, stor
     kernel = kernel if stores_weights else graph.input(kernel)
     model = graph.build(graph.node(operator, x, kernel, point, np.uint8(119), **attributes), scale)
     assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
+
+
+def test_an_integer_matmul_takes_a_zero_point_for_each_column():
+    a, b, zeros = codes(np.uint8, 30, 9), codes(np.int8, 9, 19), codes(np.int8, 19)
+    model, feeds = single("MatMulInteger", [a, weight(b), weight(np.uint8(7)), weight(zeros)])
+    assert_gives(model, feeds, (a.astype(np.int32) - 7) @ (b.astype(np.int32) - zeros))
 
 
 def test_dynamic_quantization_of_zeros_gives_zeros():

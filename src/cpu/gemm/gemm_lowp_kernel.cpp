@@ -52,14 +52,14 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     kernel_.widen_(rows.from(0, first, 1), wide,
                    {block.rows.count, std::min(2 * block.stretch.count, codes_ - first)});
     point_to_rows<Sum>(wide, block, table);
-    if (kernel_.b_zero_point_ != 0 && summed_ != block.rows.first) {
+    if (kernel_.needs_row_sums() && summed_ != block.rows.first) {
       kernel_.row_sums_({rows.data, rows.stride, row_sums_.data(), 1, block.rows.count, codes_});
     }
     summed_ = block.rows.first;
   }
 
   void finish(micro::Rows<Sum> sums, Range rows, Range columns) override {
-    if (staging == nullptr && kernel_.b_zero_point_ == 0) return;
+    if (staging == nullptr && !kernel_.needs_row_sums()) return;
     const TensorInfo& dst = kernel_.tensors().dst;
     const OutputStage& stage = kernel_.stage_;
     const Index column = (matrices_.group * dst.shape()[-1]) + columns.first;
@@ -67,6 +67,7 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
         {.sums = sums,
          .row_sums = &row_sums_[rows.first - summed_],
          .row_factor = -kernel_.b_zero_point_,
+
          .dst = matrices_.dst.from(rows.first, columns.first, staging == nullptr ? sizeof(Sum) : 1),
          .extent = {rows.count, columns.count},
          .scales = entry_or_null(stage.scales, column),
@@ -74,14 +75,15 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
          .shifts = entry_or_null(stage.shifts, column),
          .zero_point = dst.quantization().zero_point(),
          .min = stage.min,
-         .max = stage.max});
+         .max = stage.max,
+         .column_factors = entry_or_null(kernel_.column_factors_, column)});
   }
 
  private:
   void locate_patches(const DepthBlock& block, micro::Rows<const Sum*> table) {
     kernel_.patches_->locate(static_cast<const Sum*>(matrices_.a.data), scratch_, block, table);
     summed_ = block.rows.first;
-    if (kernel_.b_zero_point_ == 0) return;
+    if (!kernel_.needs_row_sums()) return;
     if (block.segments.first == 0 && block.stretch.first == 0) row_sums_.fill(0);
     for (Index segment = 0; segment < block.segments.count; ++segment) {
       for (Index m = 0; m < block.rows.count; ++m) {
@@ -111,6 +113,9 @@ GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo
       requantize_(micro::select(micro::requantize_table(!stage_.multipliers.empty()), isa,
                                 tensors.dst.type())
                       .function) {
+  for (const std::int32_t zero_point : stage_.b_zero_points) {
+    column_factors_.push_back(packed_code_offset(b, kernel_.weight_bytes) - zero_point);
+  }
   if (convolution) {
     patches_.emplace(convolution->geometry, padding_of(convolution->codes), tensors.a.shape()[-1]);
     set_up_product("GemmLowpKernel", kernel_, staged_sums + patches_->scratch_words());

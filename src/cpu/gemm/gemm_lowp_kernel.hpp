@@ -21,6 +21,8 @@ struct OutputStage {
   std::vector<std::int32_t> shifts;
   std::int32_t min = 0;
   std::int32_t max = 0;
+  /// If B has more than one, they replace that of its quantization.
+  std::vector<std::int32_t> b_zero_points{};
 };
 
 /// dst = stage(Σ_k a·(b − b_zero_point) + bias + addend), for raw codes a and b. The caller puts
@@ -41,6 +43,8 @@ class GemmLowpKernel final : public ProductKernel {
  private:
   class Job;
 
+  bool needs_row_sums() const { return b_zero_point_ != 0 || !column_factors_.empty(); }
+
   void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
                          const CpuInfo& cpu) const override;
 
@@ -48,6 +52,8 @@ class GemmLowpKernel final : public ProductKernel {
   /// What packing has left of it.
   std::int32_t b_zero_point_;
   OutputStage stage_;
+  /// Minus what it has left of the stage's zero points.
+  std::vector<std::int32_t> column_factors_;
   std::optional<Patches<std::int32_t>> patches_;
   micro::Widen widen_ = nullptr;
   ReductionFunction row_sums_ = nullptr;

@@ -5,8 +5,8 @@
 
 namespace muntin::cpu {
 
-/// Softmax over the rows of an F32 matrix. It finds the maxima of a few rows at a time, so that
-/// they are read from memory once. dst may be src.
+/// Softmax over the rows of an F32 or quantized matrix. It finds the maxima of a few rows at a
+/// time, so that they are read from memory once. dst may be src.
 class SoftmaxKernel final : public EngineKernel {
  public:
   SoftmaxKernel(Isa isa, bool is_log, const TensorInfo& src, const TensorInfo& dst);

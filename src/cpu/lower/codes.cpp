@@ -5,8 +5,8 @@
 
 #include "cpu/kernels/code_blend_kernel.hpp"
 #include "cpu/kernels/code_map_kernel.hpp"
+#include "cpu/kernels/softmax_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "muntin/cpu/softmax_kernels.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
@@ -119,36 +119,18 @@ Lowered lower_code_resize(const ops::Resize& resize, const ops::Quantized& op, c
   return add_blend(site, blend, op.sources[0], op.result, shape);
 }
 
-template <bool IsLog>
-void add_code_softmax(Assembler& assembler, const Operand& src, const Operand& dst) {
-  auto find_max = std::make_unique<Logits1DMaxKernel>();
-  auto normalise = std::make_unique<Logits1DSoftmaxKernel<IsLog>>();
-  TensorInfo max_info;
-  TensorInfo result = dst.info;
-  TensorInfo scratch;
-  find_max->set_isa(assembler.target().isa);
-  find_max->configure(src.info, max_info);
-  normalise->set_isa(assembler.target().isa);
-  normalise->configure(src.info, max_info, result, 1, scratch);
-  const Operand max = assembler.temporary(max_info);
-  assembler.add(std::move(find_max), {{Slot::Src0, src}, {Slot::Dst0, max}});
-  assembler.add(std::move(normalise), {{Slot::Src0, src},
-                                       {Slot::Src1, max},
-                                       {Slot::Dst0, dst},
-                                       {Slot::Dst1, assembler.temporary(scratch)}});
-}
-
 Lowered lower_code_softmax(const ops::Softmax& softmax, const ops::Quantized& op,
                            const Site& site) {
-  const int axis = softmax.axes.single(site.operands);
   Dims order = identity_order(site.outputs[0].rank());
-  std::swap(order[axis], order[-1]);
+  std::swap(order[softmax.axes.single(site.operands)], order[-1]);
   const Operand input = site.inputs[0].view(permuted(site.inputs[0].info, order));
-  const Operand src = site.assembler.arranged(input, Arrangement::Rows);
-  const Operand dst = site.assembler.temporary(src.info);
-  (softmax.is_log ? add_code_softmax<true> : add_code_softmax<false>)(site.assembler,
-                                                                      as_codes(src, op.sources[0]),
-                                                                      as_codes(dst, op.result));
+  const Operand dst = site.assembler.temporary(input.info);
+  const Shape matrix{dst.info.elements() / dst.shape()[-1], dst.shape()[-1]};
+  const Operand from =
+      as_codes(site.assembler.arranged(input, Arrangement::Pitched), op.sources[0]).as(matrix);
+  const Operand to = as_codes(dst, op.result).as(matrix);
+  site.assembler.add(site.assembler.make<SoftmaxKernel>(softmax.is_log, from.info, to.info),
+                     {{Slot::Src0, from}, {Slot::Dst0, to}});
   return {dst.view(permuted(dst.info, order))};
 }
 
@@ -186,12 +168,18 @@ Lowered lower_quantized(const ops::Quantized& op, const Site& site) {
   if (const auto* pool = dynamic_cast<const ops::Pool*>(real)) {
     return lower_code_pool(*pool, site, op.sources[0], op.result);
   }
-  if (const auto* mean = dynamic_cast<const ops::Reduce*>(real))
+  if (const auto* mean = dynamic_cast<const ops::Reduce*>(real)) {
     return lower_code_mean(*mean, op, site);
-  if (const auto* resize = dynamic_cast<const ops::Resize*>(real))
+  }
+  if (const auto* resize = dynamic_cast<const ops::Resize*>(real)) {
     return lower_code_resize(*resize, op, site);
-  if (const auto* softmax = dynamic_cast<const ops::Softmax*>(real))
+  }
+  if (const auto* matmul = dynamic_cast<const ops::MatMul*>(real)) {
+    return lower_code_matmul(*matmul, op, site);
+  }
+  if (const auto* softmax = dynamic_cast<const ops::Softmax*>(real)) {
     return lower_code_softmax(*softmax, op, site);
+  }
 
   const Operand a = as_codes(site.input(0, Arrangement::Rows), op.sources[0]);
   const Operand b = as_codes(site.input(1, Arrangement::Rows), op.sources[1]);

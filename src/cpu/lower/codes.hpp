@@ -2,6 +2,7 @@
 
 #include "cpu/lowering.hpp"
 #include "ops/integer.hpp"
+#include "ops/matmul.hpp"
 #include "ops/pooling.hpp"
 
 /// @file
@@ -27,6 +28,7 @@ Lowered lower_lookup(const ops::Lookup& op, const Site& site);
 /// Of U8 or S8.
 Lowered lower_max_pool(const ops::Pool& op, const Site& site);
 Lowered lower_quantized(const ops::Quantized& op, const Site& site);
+Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, const Site& site);
 Lowered lower_integer_product(const ops::IntegerProduct& op, const Site& site);
 
 }  // namespace muntin::cpu

@@ -3,7 +3,7 @@
 #include "cpu/gemm/widen_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/codes.hpp"
-#include "ops/matmul.hpp"
+#include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/convolution.hpp"
 
 namespace muntin::cpu {
@@ -21,8 +21,11 @@ Operand raw_bias(const IntegerProduct& op, Assembler& assembler) {
 }
 
 OutputStage stage_of(const IntegerProduct& op) {
-  if (!op.stage) return {};
-  return {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
+  OutputStage stage;
+  if (op.stage) stage = {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
+  const std::vector<std::int32_t>& zeros = op.weights_zero_points;
+  if (std::ranges::count(zeros, zeros[0]) < std::ssize(zeros)) stage.b_zero_points = zeros;
+  return stage;
 }
 
 Operand as_result(const IntegerProduct& op, const Operand& dst) {
@@ -40,7 +43,7 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
                       const IntegerOperands& operands,
                       const std::optional<ops::Geometry>& geometry = {}) {
   Operand a = as_codes(operands.a, op.data_zero_point);
-  const Operand b = as_codes(operands.b, op.weights_zero_point);
+  const Operand b = as_codes(operands.b, op.weights_zero_points[0]);
   const Operand dst = as_result(op, operands.dst);
   std::optional<GemmLowpKernel::Convolution> convolution;
   if (geometry) {
@@ -69,7 +72,7 @@ Operand depthwise_weights(const IntegerProduct& op, const ConstTensorView& filte
   for (Index i = 0; i < taps * channels; ++i) {
     const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
     data_of<std::int32_t>(weights)[(i % taps * channels) + (i / taps)] =
-        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_point;
+        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps];
   }
   return assembler.constant(weights);
 }
@@ -116,6 +119,52 @@ Lowered lower_integer_convolution(const IntegerProduct& op, const ops::Convoluti
 }
 
 }  // namespace
+
+/// Σ (a − za)(b − zb) = Σ a·(b − zb) − za·Σ b + K·za·zb, with B packed and summed in each run.
+Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, const Site& site) {
+  constexpr Index deepest = std::numeric_limits<std::int32_t>::max() / (255 * 255);
+  const Index depth = site.operands.shape(0)[-1];
+  if (site.operands.info(0).rank() < 2 || site.operands.info(1).rank() < 2 || depth > deepest)
+    return {};
+  Assembler& assembler = site.assembler;
+  const ops::Encoding& left = op.sources[0];
+  const ops::Encoding& right = op.sources[1];
+  const Operand a = as_codes(site.input(0, Arrangement::Rows), left);
+  const Operand given = site.inputs[1].view(matmul.matrices(a.info, site.inputs[1].info).second);
+  const Operand b = as_codes(assembler.arranged(given, Arrangement::Rows), right);
+  const Operand dst = site.destination(Arrangement::Rows);
+  const Index columns = dst.shape()[-1];
+
+  auto summer = std::make_unique<GemmLowpMatrixBReductionKernel>();
+  TensorInfo sums;
+  summer->set_isa(assembler.target().isa);
+  summer->configure(b.info, sums,
+                    {static_cast<std::int32_t>(depth), false, -left.zero_point, true});
+  const Operand column_terms = assembler.temporary(sums);
+  assembler.add(std::move(summer), {{Slot::Src0, b}, {Slot::Dst0, column_terms}});
+  Shape row = b.shape();
+  row[-2] = 1;
+  const Operand bias = column_terms.as(row);
+  const std::vector constants(
+      columns, static_cast<std::int32_t>(depth * left.zero_point * right.zero_point));
+  const Operand addend = assembler.constant(make_tensor<std::int32_t>({1, columns}, constants));
+
+  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2]);
+  const TensorInfo panels = packer->packed_info();
+  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand result = as_codes(dst, op.result);
+  const OutputStage stage{
+      .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
+      .min = op.result.least(),
+      .max = op.result.most()};
+  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage), {{Slot::Src0, a},
+                                                                         {Slot::Src1, packed},
+                                                                         {Slot::Src2, bias},
+                                                                         {Slot::Src3, addend},
+                                                                         {Slot::Dst0, result}});
+  return {dst};
+}
 
 Lowered lower_integer_product(const IntegerProduct& op, const Site& site) {
   if (const auto* convolution = dynamic_cast<const ops::Convolution*>(op.product.get())) {

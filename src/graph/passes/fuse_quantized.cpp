@@ -8,6 +8,7 @@
 #include "ops/gather.hpp"
 #include "ops/generators.hpp"
 #include "ops/integer.hpp"
+#include "ops/matmul.hpp"
 #include "ops/pad.hpp"
 #include "ops/pooling.hpp"
 #include "ops/rearrangement.hpp"
@@ -43,22 +44,19 @@ bool only_selects(const ops::Operator& op) {
          (pool != nullptr && pool->kind == ops::Pool::Kind::Max);
 }
 
-/// How many of an operator's inputs may be codes, if it has a kernel for a result of this encoding.
-int coded_inputs(const ops::Operator& op, const Encoding& result) {
+/// How many of a node's inputs are codes, if it has a kernel for them.
+int coded_inputs(const Producer<ops::Operator>& node) {
+  const ops::Operator& op = *node.op;
   if (const auto* arithmetic = as<ops::Arithmetic>(op)) {
     return arithmetic->operation == ArithmeticOperation::Power ? 0 : 2;
   }
-  if (const auto* softmax = as<ops::Softmax>(op)) {
-    const Encoding fixed = softmax->is_log ? Encoding{result.type, 16 / 256.0F, result.most()}
-                                           : Encoding{result.type, 1 / 256.0F, result.least()};
-    return result == fixed ? 1 : 0;
-  }
+  if (as<ops::MatMul>(op)) return node[ops::Product::bias] ? 0 : 2;
   const auto* pool = as<ops::Pool>(op);
   const auto* reduce = as<ops::Reduce>(op);
   const bool blends = (pool != nullptr && pool->sliding.rank() <= 2 && !only_selects(op)) ||
                       (reduce != nullptr && reduce->reduction == Reduction::Mean) ||
                       resizes_by(op, ops::Resize::Filter::Linear);
-  return blends ? 1 : 0;
+  return blends || as<ops::Softmax>(op) ? 1 : 0;
 }
 
 /// Copies a graph. Each Dequantize is put off past the nodes that only select, and each Quantize
@@ -100,13 +98,17 @@ class Fusion {
 
   Value as_quantized(Value real, const Wanted& wanted) {
     Producer<ops::Operator> node(graph_, real);
-    const int count = node ? coded_inputs(*node.op, wanted.encoding) : 0;
+    const int count = node ? coded_inputs(node) : 0;
     std::vector<Encoding> sources;
     for (Value& input : std::span(node.inputs).first(count)) {
       const Producer<ops::Dequantize> source(graph_, input);
-      if (!source || source.op->encoding.type != wanted.encoding.type) return {};
-      sources.push_back(source.op->encoding);
-      input = source[0];
+      if (!source) return {};
+      // The kernels take one type, so codes of the other are moved by 128 first.
+      const Encoding& own = source.op->encoding;
+      const Encoding& result = wanted.encoding;
+      sources.push_back({result.type, own.scale, own.zero_point - own.least() + result.least()});
+      input = own.type == result.type ? source[0] : as_lookup(graph_, input, sources.back());
+      if (!input) return {};
     }
     if (sources.empty()) return {};
     graph_.set_origin(node.origin);

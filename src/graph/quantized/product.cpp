@@ -28,7 +28,6 @@ bool has_integer_kernel(const Product& op, int weights_rank) {
   return !convolution->transposition && convolution->sliding.rank() <= 2;
 }
 
-/// Their zero points must be all the same.
 std::optional<Weights> weights_of(Builder& graph, const Product& op, Value real) {
   const ops::Outline outline = real.outline();
   if (outline.elements().value_or(0) == 0 || !has_integer_kernel(op, real.rank())) return {};
@@ -38,9 +37,7 @@ std::optional<Weights> weights_of(Builder& graph, const Product& op, Value real)
   }
   const Producer<ops::DequantizeChannels> each(graph, real);
   if (!each || each.op->axis != axis) return {};
-  const std::vector<Encoding>& encodings = each.op->encodings;
-  const auto same = std::ranges::count(encodings, encodings[0].zero_point, &Encoding::zero_point);
-  return same == std::ssize(encodings) ? std::optional(Weights{each[0], encodings}) : std::nullopt;
+  return Weights{each[0], each.op->encodings};
 }
 
 /// A product, and the bias that it has or that the next node adds to it.
@@ -66,7 +63,7 @@ Index room_for_bias(const ops::IntegerProduct& op, const Tensor& weights, Index 
   for (Index outer = 0; outer < split.outer; ++outer) {
     const Index first = ((outer * split.size) + channel) * split.inner;
     for (Index i = first; i < first + split.inner; ++i) {
-      room -= 255 * std::abs(ops::integer_at(weights, i) - op.weights_zero_point);
+      room -= 255 * std::abs(ops::integer_at(weights, i) - op.weights_zero_points[channel]);
     }
   }
   return room;
@@ -106,8 +103,9 @@ Value as_integer_product(Builder& graph, Value real, const Wanted& wanted) {
   const std::optional<Weights> weights = weights_of(graph, *product.op, product[Product::weights]);
   if (!data || !weights) return {};
   const Encoding& source = data.op->encoding;
-  ops::IntegerProduct op(product.op, weights->codes.data(), source.zero_point,
-                         weights->encodings[0].zero_point);
+  std::vector<std::int32_t> zero_points(weights->encodings.size());
+  std::ranges::transform(weights->encodings, zero_points.begin(), &Encoding::zero_point);
+  ops::IntegerProduct op(product.op, weights->codes.data(), source.zero_point, zero_points);
   op.stage = {{}, wanted.encoding, wanted.min, wanted.max};
   for (const Encoding& channel : weights->encodings) {
     op.stage->scales.push_back(source.scale * channel.scale / wanted.encoding.scale);

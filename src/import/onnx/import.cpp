@@ -187,7 +187,7 @@ class Importer {
 graph::Network import_model(const FileBytes& file, const std::filesystem::path& path,
                             const LoadOptions& options) {
   const ModelMessage model = parse_model(file.bytes());
-  if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX model: it holds no graph");
+  if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it holds no graph");
   const GraphMessage graph = parse_graph(*model.graph);
   check_support(graph, model.opset.value_or(oldest_opset));
   if (!model.opset) {

@@ -68,9 +68,10 @@ void for_each_field(Encoded bytes, const Visitor& visit) {
     }
   } catch (const protozero::end_of_buffer_exception&) {
     fail(ErrorCode::InvalidModel,
-         "not an ONNX model, or a truncated one: a field runs past its end");
+         "not an ONNX or TFLite model, or a truncated one: a field runs past its end");
   } catch (const protozero::exception&) {
-    fail(ErrorCode::InvalidModel, "not an ONNX model, or a corrupt one: a field is malformed");
+    fail(ErrorCode::InvalidModel,
+         "not an ONNX or TFLite model, or a corrupt one: a field is malformed");
   }
 }
 

@@ -91,7 +91,11 @@ void requantize(const Requantization& arguments) {
     const Words term = words(static_cast<std::int32_t>(Index{job.row_factor} * job.row_sums[row]));
     Stored* dst = job.dst.as<Stored>()[row];
     for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      Words x = hn::Add(lanes.load(d, job.sums[row] + i), term);
+      Words x =
+          hn::Add(lanes.load(d, job.sums[row] + i),
+                  job.column_factors == nullptr
+                      ? term
+                      : hn::Mul(lanes.load(d, job.column_factors + i), words(job.row_sums[row])));
       if constexpr (sizeof(Stored) == 4) {
         lanes.store(x, d, dst + i);
       } else if constexpr (IsFixedPoint) {

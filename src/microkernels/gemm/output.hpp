@@ -30,9 +30,11 @@ Table<Narrow> narrow_table();
 
 struct Requantization {
   Rows<const std::int32_t> sums;
-  /// Each sum gets row_factor·row_sums[m] added first. Both steps wrap.
+  /// Each sum gets row_factor·row_sums[m] added first, or if there are `column_factors`, the one
+  /// for its column times row_sums[m]. Both steps wrap.
   const std::int32_t* row_sums = nullptr;
   std::int32_t row_factor = 0;
+
   /// Of the row's type. For S32, nothing more is done.
   Rows<void> dst;
   Extent extent;
@@ -44,6 +46,7 @@ struct Requantization {
   /// Within the type's range.
   std::int32_t min = 0;
   std::int32_t max = 0;
+  const std::int32_t* column_factors = nullptr;
 };
 
 /// dst[m][n] = clamp(scaled(sum) + zero_point, min, max), scaled as `GemmLowpInfo::OutputStage`
