@@ -3,6 +3,7 @@
 #include "cpu/kernels/reference_kernel.hpp"
 #include "cpu/lower/codes.hpp"
 #include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/recurrent.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/convolution.hpp"
 #include "ops/gather.hpp"
@@ -31,7 +32,7 @@ constexpr std::array lowerings{
     row<lower_quantized>,   row<program::lower_rearrangement<Site>>,
     row<lower_reduce>,      row<program::lower_reshaping<Site>>,
     row<lower_resize>,      row<lower_softmax>,
-    row<lower_unary>,
+    row<lower_unary>,       lower_recurrent,
 };
 
 Lowered lower_to_reference(const ops::Operator& op, const Site& site) {

@@ -18,7 +18,7 @@ Range new_buffer(const Context& context, Index wanted, Driver::Usage usage) {
   return {context.state().driver->create_buffer(bytes, usage), 0, bytes};
 }
 
-const TensorInfo& checked_set(const TensorInfo& info) {
+TensorInfo checked_set(const TensorInfo& info) {
   require(!info.empty(), "a GPU tensor needs a shape and a type");
   return info;
 }

@@ -15,7 +15,8 @@ constexpr auto families = {
     quantization_definitions, rearrangement_definitions,
     reduction_definitions,    reshape_definitions,
     resize_definitions,       softmax_definitions,
-    unary_definitions,
+    unary_definitions,        attention_definitions,
+    recurrent_definitions,
 };
 
 void check_inputs(const Definition& definition, const Call& call) {

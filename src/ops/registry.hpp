@@ -36,6 +36,7 @@ using Definitions = std::span<const Definition>;
 
 /// One list per family.
 Definitions arithmetic_definitions();
+Definitions attention_definitions();
 Definitions cast_definitions();
 Definitions comparison_definitions();
 Definitions concat_definitions();
@@ -49,6 +50,7 @@ Definitions pad_definitions();
 Definitions pooling_definitions();
 Definitions quantization_definitions();
 Definitions rearrangement_definitions();
+Definitions recurrent_definitions();
 Definitions reduction_definitions();
 Definitions reshape_definitions();
 Definitions resize_definitions();

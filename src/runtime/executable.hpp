@@ -22,7 +22,7 @@ class Executable {
   Index arena_bytes(Device device) const { return arenas_[static_cast<int>(device)].plan.bytes; }
   const TensorInfo& export_info(std::size_t index) const { return stage_.exports[index].info; }
 
-  void bind_arena(const Memory& arena);
+  void bind_arena(const Memory& memory);
   /// No step writes to it.
   void bind_import(std::size_t index, const Memory& memory) {
     bind(stage_.imports[index].buffer, memory);

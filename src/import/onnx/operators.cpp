@@ -166,105 +166,34 @@ Values split(Call& call) {
 
 struct Row {
   std::string_view type;
-  Values (*import)(Call&) = as_is;
+  Values (*import)(Call&);
 };
 
+/// The operators that had another form in some opset, or that only a file has.
 constexpr auto operators = std::to_array<Row>({
-    {"Abs"},
-    {"Add"},
-    {"ArgMax"},
-    {"ArgMin"},
-    {"AveragePool"},
     {"BatchNormalization", batch_normalization},
     {"Cast", cast},
     {"CastLike", cast},
-    {"Ceil"},
-    {"Celu"},
     {"Clip", clip},
-    {"Concat"},
     {"Constant", constant},
-    {"ConstantOfShape"},
-    {"Conv"},
-    {"ConvInteger"},
-    {"ConvTranspose"},
-    {"DepthToSpace"},
     {"DequantizeLinear", quantization},
-    {"Div"},
     {"Dropout", dropout},
-    {"DynamicQuantizeLinear"},
-    {"Elu"},
-    {"Equal"},
-    {"Erf"},
-    {"Exp"},
-    {"Expand"},
-    {"Flatten"},
-    {"Floor"},
-    {"Gather"},
-    {"GatherND"},
-    {"Gelu"},
-    {"Gemm"},
-    {"GlobalAveragePool"},
-    {"GlobalMaxPool"},
-    {"Greater"},
-    {"GreaterOrEqual"},
-    {"HardSigmoid"},
-    {"HardSwish"},
-    {"Identity"},
-    {"InstanceNormalization"},
-    {"LRN"},
-    {"LeakyRelu"},
-    {"Less"},
-    {"LessOrEqual"},
-    {"Log"},
     {"LogSoftmax", softmax},
-    {"MatMul"},
-    {"MatMulInteger"},
-    {"Max"},
     {"MaxPool", max_pool},
-    {"Mean"},
-    {"Min"},
-    {"Mish"},
-    {"Mul"},
-    {"Neg"},
-    {"PRelu"},
     {"Pad", pad},
-    {"Pow"},
-    {"QLinearConv"},
-    {"QLinearMatMul"},
     {"QuantizeLinear", quantization},
-    {"Range"},
-    {"Reciprocal"},
     {"ReduceMax", with_axes_input},
     {"ReduceMean", with_axes_input},
     {"ReduceMin", with_axes_input},
     {"ReduceProd", with_axes_input},
     {"ReduceSum", with_axes_input},
-    {"Relu"},
-    {"Reshape"},
     {"Resize", resize},
-    {"Round"},
-    {"Selu"},
-    {"Shape"},
-    {"Sigmoid"},
-    {"Size"},
     {"Slice", slice},
     {"Softmax", softmax},
-    {"Softplus"},
-    {"Softsign"},
-    {"SpaceToDepth"},
     {"Split", split},
-    {"Sqrt"},
     {"Squeeze", with_axes_input},
-    {"Sub"},
-    {"Sum"},
-    {"Swish"},
-    {"Tanh"},
-    {"ThresholdedRelu"},
-    {"Tile"},
-    {"Transpose"},
     {"Unsqueeze", with_axes_input},
     {"Upsample", upsample},
-    {"Where"},
 });
 static_assert(std::ranges::is_sorted(operators, {}, &Row::type));
 
@@ -275,8 +204,13 @@ const Row* find_row(std::string_view type) {
 
 }  // namespace
 
-bool is_supported(std::string_view type) { return find_row(type) != nullptr; }
+bool is_supported(std::string_view type) {
+  return find_row(type) != nullptr || ops::find_definition(type) != nullptr;
+}
 
-Values import_node(Call& call) { return find_row(call.type)->import(call); }
+Values import_node(Call& call) {
+  const Row* row = find_row(call.type);
+  return row != nullptr ? row->import(call) : as_is(call);
+}
 
 }  // namespace muntin::onnx
