@@ -1,8 +1,13 @@
+#include "ops/normalization.hpp"
+
 #include <array>
 #include <limits>
 
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/concat.hpp"
+#include "ops/generators.hpp"
+#include "ops/layer_norm.hpp"
 #include "ops/pad.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
@@ -11,17 +16,11 @@
 #include "ops/unary.hpp"
 
 /// @file
-/// Normalisations of [N, C, ...] tensors. All are compositions, so they run in any layout, and
-/// their per-channel scale and shift fold into a convolution before them.
+/// Normalisations, as compositions. Those of images thus run in any layout, and their per-channel
+/// scale and shift fold into a convolution before them.
 
 namespace muntin::ops {
 namespace {
-
-/// F16 is normalised in F32, since its squares overflow from 256 on.
-Value widened(Value x) {
-  require_float(x.type());
-  return x.type() == DataType::F16 ? cast(x, DataType::F32) : x;
-}
 
 /// A parameter with one value per channel, shaped and typed to go with x.
 Value per_channel(Value parameter, Value x) {
@@ -31,6 +30,18 @@ Value per_channel(Value parameter, Value x) {
 }
 
 Value square_root(Value x) { return unary({Activation::Function::Sqrt}, x); }
+
+/// The mean over `axes`, x less that mean, and its variance.
+struct Moments {
+  Moments(Value x, const Dims& axes)
+      : mean(reduce(Reduction::Mean, x, axes)),
+        centred(x - mean),
+        variance(reduce(Reduction::Mean, centred * centred, axes)) {}
+
+  Value mean;
+  Value centred;
+  Value variance;
+};
 
 Values define_batch_normalization(Call& call) {
   if (call.attributes.flag("training_mode")) {
@@ -47,12 +58,10 @@ Values define_batch_normalization(Call& call) {
 Values define_instance_normalization(Call& call) {
   const Value x = widened(call[0]);
   require(x.rank() >= 3, "the input needs spatial axes, but has rank {}", x.rank());
-  const Dims spatial = subshape(identity_order(x.rank()), 2, x.rank());
-  const Value centred = x - reduce(Reduction::Mean, x, spatial);
-  const Value variance =
-      reduce(Reduction::Mean, centred * centred, spatial) + call.attributes.real("epsilon", 1e-5F);
+  const Moments moments(x, subshape(identity_order(x.rank()), 2, x.rank()));
+  const Value variance = moments.variance + call.attributes.real("epsilon", 1e-5F);
   const Value scale = per_channel(call[1], x) / square_root(variance);
-  return cast(centred * scale + per_channel(call[2], x), call[0].type());
+  return cast(moments.centred * scale + per_channel(call[2], x), call[0].type());
 }
 
 Values define_local_response_normalization(Call& call) {
@@ -70,13 +79,79 @@ Values define_local_response_normalization(Call& call) {
   return cast(x * arithmetic(ArithmeticOperation::Power, base, exponent), call[0].type());
 }
 
+double take_epsilon(Call& call) {
+  call.attributes.ignore("stash_type");  // Statistics are never taken in less than F32.
+  return call.attributes.real("epsilon", 1e-5F);
+}
+
+template <bool Centres>
+Values define_layer_normalization(Call& call) {
+  const Value x = widened(call[0]);
+  const Index axis = call.attributes.integer("axis", -1);
+  const LayerNorm op(Centres, axis, take_epsilon(call));
+  const Value y =
+      emit(op, {x, cast(call[1], x.type()), call[2] ? cast(call[2], x.type()) : Value()});
+  Values results = cast(y, call[Centres ? 0 : 1].type());
+  if (Centres && call.outputs > 1) {
+    const Moments moments(
+        x, subshape(identity_order(x.rank()), resolve_axis(axis, x.rank()), x.rank()));
+    results.push_back(cast(moments.mean, DataType::F32));
+    results.push_back(
+        cast(x.literal(1) / square_root(moments.variance + op.epsilon), DataType::F32));
+  }
+  return results;
+}
+
+/// The scale and the bias have a value for each channel or, as in opset 18, for each group.
+Values define_group_normalization(Call& call) {
+  const auto groups = call.attributes.required<Index>("num_groups");
+  require(groups > 0, "num_groups must be positive, not {}", groups);
+  const Value x = widened(call[0]);
+  require(x.rank() >= 2, "the input needs channels, but has rank {}", x.rank());
+  const Value shape = shape_of(x);
+  const Value count = x.literal(Dims{groups});
+  const Value pixels = reduce(Reduction::Prod, slice(shape, 0, 2, max_rank), {0});
+  const Value grouped = reshape(
+      x, emit(Concat(0), {slice(shape, 0, 0, 1), count, slice(shape, 0, 1, 2) / count, pixels}));
+  const auto parameter = [&](int input) {
+    return reshape(cast(call[input], x.type()), Shape{groups, -1, 1});
+  };
+  const Value y =
+      emit(LayerNorm(true, 2, take_epsilon(call)), {grouped, parameter(1), parameter(2)});
+  return cast(reshape(y, shape), call[0].type());
+}
+
+Values define_lp_normalization(Call& call) {
+  const Index power = call.attributes.integer("p", 2);
+  require(power == 1 || power == 2, "p must be 1 or 2, not {}", power);
+  const Value x = widened(call[0]);
+  const Value sum =
+      reduce(Reduction::Sum, power == 1 ? unary({Activation::Function::Abs}, x) : x * x,
+             {call.attributes.integer("axis", -1)});
+  const Value norm = power == 1 ? sum : square_root(sum);
+  // Zeros stay zeros.
+  const Value divisor = norm + cast(ops::call("Equal", {norm, x.literal(0)}), x.type());
+  return cast(x / divisor, call[0].type());
+}
+
+Values define_mean_variance_normalization(Call& call) {
+  const Moments moments(widened(call[0]),
+                        call.attributes.take<Dims>("axes").value_or(Dims{0, 2, 3}));
+  return cast(moments.centred / (square_root(moments.variance) + 1e-9), call[0].type());
+}
+
 }  // namespace
 
 Definitions normalization_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"BatchNormalization", 5, 5, define_batch_normalization},
+      {"GroupNormalization", 3, 3, define_group_normalization},
       {"InstanceNormalization", 3, 3, define_instance_normalization},
       {"LRN", 1, 1, define_local_response_normalization},
+      {"LayerNormalization", 2, 3, define_layer_normalization<true>},
+      {"LpNormalization", 1, 1, define_lp_normalization},
+      {"MeanVarianceNormalization", 1, 1, define_mean_variance_normalization},
+      {"RMSNormalization", 2, 2, define_layer_normalization<false>},
   });
   return definitions;
 }

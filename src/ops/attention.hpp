@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "ops/value.hpp"
+
+namespace muntin::ops {
+
+/// softmax(scale · queries · keys + mask) · values. The batch axes of all inputs broadcast.
+struct Attention final : Operator {
+  static constexpr int queries = 0;  ///< [..., M, D]
+  static constexpr int keys = 1;     ///< [..., D, N]
+  static constexpr int values = 2;   ///< [..., N, E]
+  static constexpr int scale = 3;    ///< One element.
+  /// Optional, and broadcast against the scores, [..., M, N], as in an Add.
+  static constexpr int mask = 4;
+  /// Optional: [..., 1, 1] of S64. Query m sees only the keys up to m + diagonal.
+  static constexpr int diagonal = 5;
+
+  /// The rows of scores that give each key the weight zero.
+  enum class Guard : std::uint8_t {
+    None,        ///< As in a Softmax, a row of −∞ gives NaN.
+    NotANumber,  ///< Those whose softmax is NaN, as PyTorch's exporters have it.
+    Masked,      ///< Those with nothing above the lowest F32, as in ONNX Runtime's Attention.
+  };
+
+  explicit Attention(Guard guard) : guard(guard) {}
+
+  std::string name() const override { return "Attention"; }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
+
+  /// Checks the inputs, and returns [..., M, N].
+  static Shape scores_shape(const Operands& inputs);
+  /// How many of `count` keys a query sees.
+  static Index visible_keys(Index query, Index diagonal, Index count);
+
+  Guard guard;
+};
+
+}  // namespace muntin::ops

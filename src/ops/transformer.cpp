@@ -1,0 +1,188 @@
+#include <array>
+#include <limits>
+
+#include "ops/arithmetic.hpp"
+#include "ops/attention.hpp"
+#include "ops/cast.hpp"
+#include "ops/concat.hpp"
+#include "ops/gather.hpp"
+#include "ops/generators.hpp"
+#include "ops/normalization.hpp"
+#include "ops/pad.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reduction.hpp"
+#include "ops/registry.hpp"
+#include "ops/reshape.hpp"
+#include "ops/softmax.hpp"
+#include "ops/unary.hpp"
+
+/// @file
+/// ONNX's Attention and RotaryEmbedding, as compositions on [batch, heads, positions, head size].
+
+namespace muntin::ops {
+namespace {
+
+constexpr double hidden_score = -std::numeric_limits<double>::infinity();
+
+/// A list of one size.
+Value axis_size(Value x, Index axis) {
+  return emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
+}
+
+Value joined(const Values& parts, Index axis = 0) { return emit(Concat(axis), parts); }
+
+/// 0, 1, ..., one for each position of `heads`.
+Value positions_of(Value heads) {
+  const Value count = squeeze(axis_size(heads, 2), {0});
+  return call("Range", {count.literal(0), count, count.literal(1)});
+}
+
+/// An input of rank 4 has its heads apart already. One of rank 3 has them side by side.
+Value split_heads(Value x, Index heads) {
+  require(x.rank() == 3 || x.rank() == 4, "an input must have rank 3 or 4, not {}", x.rank());
+  if (x.rank() == 4) return x;
+  require(heads > 0, "an input of rank 3 needs its number of heads");
+  const Value count = x.literal(Dims{heads});
+  const Value shape = joined({slice(shape_of(x), 0, 0, 2), count, axis_size(x, 2) / count});
+  return transpose(reshape(x, shape), {0, 2, 1, 3});
+}
+
+Value merge_heads(Value x) {
+  const Value shape = joined({axis_size(x, 0), axis_size(x, 2), axis_size(x, 1) * axis_size(x, 3)});
+  return reshape(transpose(x, {0, 2, 1, 3}), shape);
+}
+
+/// Repeats each head of keys or values for the queries' heads that share it.
+Value repeat_heads(Value x, Value queries) {
+  const Value one = x.literal(Dims{1});
+  const Value heads = axis_size(queries, 1);
+  const Value group = heads / arithmetic(ArithmeticOperation::Max, axis_size(x, 1), one);
+  const Value repeated = expand(unsqueeze(x, {2}), joined({group, one, one}));
+  return reshape(repeated, joined({axis_size(x, 0), heads, slice(shape_of(x), 0, 2, 4)}));
+}
+
+/// What to add to scores so that only those remain where `is_seen` holds.
+Value hiding(Value is_seen, Value like) {
+  return call("Where", {is_seen, like.literal(0), like.literal(hidden_score)});
+}
+
+/// A mask as numbers to add to the scores. A short one hides the keys beyond its end.
+Value additive_mask(Value mask, Value keys) {
+  require(mask.rank() >= 1 && mask.rank() <= 4, "the mask cannot have rank {}", mask.rank());
+  mask = mask.type() == DataType::Bool ? hiding(mask, keys) : cast(mask, keys.type());
+  const Value none = mask.literal(Dims{0});
+  const Value missing =
+      arithmetic(ArithmeticOperation::Max, axis_size(keys, 2) - axis_size(mask, -1), none);
+  if (missing.scalar() == 0) return mask;
+  return emit(Pad(Pad::Mode::Constant),
+              {mask, joined({none, missing}), mask.literal(hidden_score), mask.literal(Dims{-1})});
+}
+
+/// The inputs of `Attention`, from those of ONNX's operator and its updated cache.
+Values attention_inputs(Call& node, Value queries, Value keys, Value values) {
+  const Value q = widened(queries);
+  const std::optional<float> scale = node.attributes.take<float>("scale");
+  const Value root = unary({Activation::Function::Sqrt}, cast(axis_size(q, 3), q.type()));
+  Value mask = node[3] ? additive_mask(node[3], widened(keys)) : Value();
+  Value diagonal = node[4] ? axis_size(node[4], 2) : q.literal(Dims{0});
+  if (node[6]) {
+    require(node[6].rank() == 1, "the lengths must be a list, not of rank {}", node[6].rank());
+    const Value lengths = cast(node[6], DataType::S64);
+    const Value padding =
+        hiding(call("Less", {positions_of(keys), unsqueeze(lengths, {1, 2, 3})}), q);
+    mask = mask ? mask + padding : padding;
+    // The queries are the last of the keys that count.
+    diagonal = lengths - axis_size(q, 2);
+  }
+  return {q,
+          transpose(repeat_heads(widened(keys), q), {0, 1, 3, 2}),
+          repeat_heads(widened(values), q),
+          scale ? q.literal(*scale) : q.literal(1) / root,
+          mask,
+          node.attributes.flag("is_causal") ? unsqueeze(diagonal, {1, 2, 3}) : Value()};
+}
+
+/// The scores after each step: scaled, capped, masked, and as weights.
+Values spelled_out_scores(const Values& inputs, float cap) {
+  const Value q = inputs[Attention::queries];
+  const Value scaled = call("MatMul", {q, inputs[Attention::keys]}) * inputs[Attention::scale];
+  const Value capped = cap > 0 ? unary({Activation::Function::Tanh}, scaled / cap) * cap : scaled;
+  Value masked = inputs[Attention::mask] ? capped + inputs[Attention::mask] : capped;
+  if (const Value diagonal = inputs[Attention::diagonal]) {
+    const Value distance =
+        positions_of(inputs[Attention::values]) - unsqueeze(positions_of(q), {1});
+    masked = masked + hiding(call("LessOrEqual", {distance, diagonal}), q);
+  }
+  const Value is_hidden = call("LessOrEqual", {reduce(Reduction::Max, masked, {3}),
+                                               q.literal(std::numeric_limits<float>::lowest())});
+  return {scaled, capped, masked,
+          call("Where", {is_hidden, q.literal(0), emit(Softmax(false, -1), {masked})})};
+}
+
+Values define_attention(Call& node) {
+  const Index shared_heads = node.attributes.integer("kv_num_heads", 0);
+  const Value queries = split_heads(node[0], node.attributes.integer("q_num_heads", 0));
+  Value keys = split_heads(node[1], shared_heads);
+  Value values = split_heads(node[2], shared_heads);
+  require(!node[4] == !node[5], "past keys and past values must come together");
+  require(!node[4] || !node[6], "a past cannot come with the lengths of a padded cache");
+  if (node[4]) {
+    keys = joined({node[4], keys}, 2);
+    values = joined({node[5], values}, 2);
+  }
+  node.attributes.ignore("softmax_precision");  // It is never below F32.
+  const float cap = node.attributes.real("softcap", 0);
+  const Index step = node.attributes.integer("qk_matmul_output_mode", 0);
+  require(step >= 0 && step <= 3, "qk_matmul_output_mode cannot be {}", step);
+
+  const Values inputs = attention_inputs(node, queries, keys, values);
+  const bool needs_scores = cap > 0 || node.outputs > 3;
+  const Values scores = needs_scores ? spelled_out_scores(inputs, cap) : Values();
+  const Value heads = needs_scores ? call("MatMul", {scores.back(), inputs[Attention::values]})
+                                   : emit(Attention(Attention::Guard::Masked), inputs);
+  Values results{cast(node[0].rank() == 3 ? merge_heads(heads) : heads, queries.type()), keys,
+                 values};
+  if (needs_scores) results.push_back(cast(scores[step], queries.type()));
+  return results;
+}
+
+Values define_rotary_embedding(Call& node) {
+  const Value x = widened(split_heads(node[0], node.attributes.integer("num_heads", 0)));
+  const Index rotated = node.attributes.integer("rotary_embedding_dim", 0);
+  require(rotated >= 0, "rotary_embedding_dim cannot be {}", rotated);
+  const Value head = rotated > 0 ? slice(x, 3, 0, rotated) : x;
+
+  // The two halves of each pair get an axis of their own.
+  const bool is_interleaved = node.attributes.flag("interleaved");
+  const Index axis = is_interleaved ? 4 : 3;
+  const Value two = x.literal(Dims{2});
+  const Value count = axis_size(node[1], -1);
+  const Value pairs =
+      reshape(head, joined({slice(shape_of(x), 0, 0, 3), is_interleaved ? count : two,
+                            is_interleaved ? two : count}));
+  const auto factors = [&](Value cache) {
+    const Value table = node[3] ? emit(Gather(0), {cache, node[3]}) : cache;
+    require(table.rank() == 3, "a cache has rank 2 with positions, and rank 3 without");
+    return unsqueeze(cast(table, x.type()), {1, axis});
+  };
+  const Value cosines = factors(node[1]);
+  const Value sines = factors(node[2]);
+  const Value a = slice(pairs, axis, 0, 1);
+  const Value b = slice(pairs, axis, 1, 2);
+  Value y =
+      reshape(joined({a * cosines - b * sines, a * sines + b * cosines}, axis), shape_of(head));
+  if (rotated > 0) y = joined({y, slice(x, 3, rotated, std::numeric_limits<Index>::max())}, 3);
+  return cast(node[0].rank() == 3 ? merge_heads(y) : y, node[0].type());
+}
+
+}  // namespace
+
+Definitions attention_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"Attention", 3, 7, define_attention},
+      {"RotaryEmbedding", 3, 4, define_rotary_embedding},
+  });
+  return definitions;
+}
+
+}  // namespace muntin::ops
