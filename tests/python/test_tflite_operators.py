@@ -277,11 +277,11 @@ def test_float16_weights_are_widened():
     check(graph, y, bound=2 * 17 * 17 * ROUNDING)
 
 
-@pytest.mark.parametrize("is_regular", [False, True])
+@pytest.mark.parametrize("is_regular, classes_per_box", [(False, 1), (False, 2), (True, 1)])
 @pytest.mark.parametrize("has_background", [False, True])
-def test_detection_keeps_the_best_of_overlapping_boxes(is_regular, has_background):
+def test_detection_keeps_the_best_of_overlapping_boxes(is_regular, classes_per_box, has_background):
     settings = {
-        **{"max_detections": 6, "max_classes_per_detection": 1, "num_classes": 3},
+        **{"max_detections": 6, "max_classes_per_detection": classes_per_box, "num_classes": 3},
         **{"nms_score_threshold": 0.3, "nms_iou_threshold": 0.4, "detections_per_class": 3},
         **{"y_scale": 10.0, "x_scale": 9.0, "h_scale": 5.0, "w_scale": 4.0},
         "use_regular_nms": is_regular,

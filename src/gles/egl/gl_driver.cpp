@@ -189,9 +189,9 @@ Linked GlDriver::compile(const std::string& source) {
   glShaderSource(shader, 1, &characters, nullptr);
   glCompileShader(shader);
   glAttachShader(program, shader);
-  glDeleteShader(shader);  // It goes with the program.
   glProgramParameteri(program, GL_PROGRAM_BINARY_RETRIEVABLE_HINT, GL_TRUE);
   glLinkProgram(program);
+  glDeleteShader(shader);  // It goes with the program.
   if (parameter_of(program, GL_LINK_STATUS) == GL_TRUE) return describe(program);
   const std::string log = log_of(shader, glGetShaderInfoLog) + log_of(program, glGetProgramInfoLog);
   delete_program(program);

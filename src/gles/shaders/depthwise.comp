@@ -17,7 +17,11 @@ void main() {
   int first = pixel * image.batch_stride + channel * image.channel_stride;
 
   // With a constant size the loops unroll, and all of their loads overlap.
-  ivec2 kernel = KERNEL_SIZE > 0 ? ivec2(KERNEL_SIZE) : ivec2(image.x.kernel, image.y.kernel);
+#if KERNEL_SIZE > 0
+  ivec2 kernel = ivec2(KERNEL_SIZE);
+#else
+  ivec2 kernel = ivec2(image.x.kernel, image.y.kernel);
+#endif
   vec4 sums = vec4(0);
   for (int i = 0; i < kernel.y; ++i) {
     for (int j = 0; j < kernel.x; ++j) {

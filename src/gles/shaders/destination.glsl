@@ -44,5 +44,9 @@ void store_bits(int at, int step, int count, uvec4 bits) {
 }
 
 void store(int at, int step, int count, vec4 values) {
-  store_bits(at, step, count, dst_FORMAT >= HALVES ? to_halves(values) : floatBitsToUint(values));
+#if dst_FORMAT >= HALVES
+  store_bits(at, step, count, to_halves(values));
+#else
+  store_bits(at, step, count, floatBitsToUint(values));
+#endif
 }

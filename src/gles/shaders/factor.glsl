@@ -14,7 +14,7 @@ $_Lines $_lines(ivec2 batch, int first, int total) {
 }
 
 // Column i holds step k + i of each line, or zeros from `steps` on.
-mat4 $_tile(const $_Lines lines, int k, int steps) {
+mat4 $_tile($_Lines lines, int k, int steps) {
   int at = lines.at + k * $_factor.depth_stride;
   mat4 tile = mat4(0);
   for (int i = 0; i < 4; ++i) {
@@ -25,5 +25,8 @@ mat4 $_tile(const $_Lines lines, int k, int steps) {
     if (i < steps) tile[i] = $_load(at + i * $_factor.depth_stride, $_factor.line_stride, lines.count);
 #endif
   }
-  return $_ALONG_DEPTH != 0 ? transpose(tile) : tile;
+#if $_ALONG_DEPTH
+  tile = transpose(tile);
+#endif
+  return tile;
 }

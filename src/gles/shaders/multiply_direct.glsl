@@ -14,7 +14,7 @@ void multiply_steps(int k, int steps) {
   }
 }
 
-void multiply(const Share share, ivec2 corner, ivec2 own) {
+void multiply(Share share, ivec2 corner, ivec2 own) {
   ivec2 first = 4 * (corner + own);
   if (first.x >= columns || first.y >= rows) return;
   for (int i = 0; i < TILE_ROWS; ++i) {

@@ -21,7 +21,7 @@ mat4 fetched[fetches];
 ivec2 block_of(int fetch) {
   uint index = gl_LocalInvocationIndex + uint(fetch * GROUP_SIZE);
   bool is_a = index < uint(a_blocks);
-  if (is_a ? a_ALONG_DEPTH != 0 : b_ALONG_DEPTH != 0) {
+  if ((is_a && a_ALONG_DEPTH != 0) || (!is_a && b_ALONG_DEPTH != 0)) {
     return ivec2(index / uint(SHARED_DEPTH), index % uint(SHARED_DEPTH));
   }
   if (is_a) return ivec2(index % uint(group_rows), index / uint(group_rows));
@@ -63,7 +63,7 @@ void multiply_step(int row, ivec2 own) {
   }
 }
 
-void multiply(const Share share, ivec2 corner, ivec2 own) {
+void multiply(Share share, ivec2 corner, ivec2 own) {
   for (int f = 0; f < fetches; ++f) {
     int place = block_of(f).x;
     fetched_rows[f] = a_lines(share.batch, 4 * (corner.y + place), rows);

@@ -22,7 +22,7 @@ a_Lines a_lines(ivec2 batch, int first, int total) {
 }
 
 // Where along an axis each line finds a tap, or a negative number if nowhere.
-ivec4 sources(const Axis axis, ivec4 origins, int tap) {
+ivec4 sources(Axis axis, ivec4 origins, int tap) {
 #if A_KIND == TRANSPOSED_PATCHES
   ivec4 distance = origins - tap * axis.dilation;
   ivec4 source = max(distance, 0) / axis.stride;
@@ -33,9 +33,10 @@ ivec4 sources(const Axis axis, ivec4 origins, int tap) {
 #endif
 }
 
-mat4 a_tile(const a_Lines lines, int k, int steps) {
+mat4 a_tile(a_Lines lines, int k, int steps) {
   int channel = take(k, (image.channels + 3) & ~3);
-  ivec4 x = sources(image.x, lines.x, take(k, image.x.kernel));
+  int tap = take(k, image.x.kernel);
+  ivec4 x = sources(image.x, lines.x, tap);
   ivec4 y = sources(image.y, lines.y, k);
   ivec4 at = lines.at + y * image.y.pixel_stride + x * image.x.pixel_stride +
              channel * image.channel_stride;

@@ -15,16 +15,20 @@ layout(std140) uniform Arguments {
 };
 
 // The first tap that lies at `start` or later.
-int first_tap_from(const Axis axis, int origin, int start) {
+int first_tap_from(Axis axis, int origin, int start) {
   return min((max(start - origin, 0) + axis.dilation - 1) / axis.dilation, axis.kernel);
 }
 
 // The taps inside the image, and how many an average divides by.
-ivec3 taps_of(const Axis axis, int origin) {
+ivec3 taps_of(Axis axis, int origin) {
   int begin = first_tap_from(axis, origin, 0);
   int end = first_tap_from(axis, origin, axis.inputs);
-  int padded = first_tap_from(axis, origin, axis.inputs + axis.pad_after);
-  return ivec3(begin, end, max(KIND == AVERAGE ? end - begin : padded, 1));
+#if KIND == AVERAGE
+  int divisor = end - begin;
+#else
+  int divisor = first_tap_from(axis, origin, axis.inputs + axis.pad_after);
+#endif
+  return ivec3(begin, end, max(divisor, 1));
 }
 
 void main() {
@@ -38,13 +42,21 @@ void main() {
   ivec3 down = taps_of(image.y, top);
   ivec3 across = taps_of(image.x, left);
 
-  vec4 result = vec4(KIND == MAX ? -INFINITY : 0.0);
+#if KIND == MAX
+  vec4 result = vec4(-INFINITY);
+#else
+  vec4 result = vec4(0);
+#endif
   for (int i = down.x; i < down.y; ++i) {
     for (int j = across.x; j < across.y; ++j) {
       int at = first + (top + i * image.y.dilation) * image.y.pixel_stride +
                (left + j * image.x.dilation) * image.x.pixel_stride;
       vec4 values = a_load(at, image.channel_stride, image.channels - channel);
-      result = KIND == MAX ? greatest(result, values) : result + values;
+#if KIND == MAX
+      result = greatest(result, values);
+#else
+      result += values;
+#endif
     }
   }
   if (KIND != MAX) result /= float(down.z * across.z);

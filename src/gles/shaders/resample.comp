@@ -20,7 +20,7 @@ void main() {
   for (int tap = 0; tap < taps; ++tap) {
     uvec4 entry = table_bits(2 * (line * taps + tap), 1, 2);
     vec4 values = a_load((outer * inputs + int(entry.x)) * inner + column, 1, inner - column);
-    sums = taps == 1 ? values : sums + values * uintBitsToFloat(entry.y);
+    sums = mix(sums + values * uintBitsToFloat(entry.y), values, bvec4(taps == 1));
   }
   store((outer * outputs + line) * inner + column, 1, inner - column, sums);
 }

@@ -24,6 +24,10 @@ void main() {
 
   for (int i = member(); i < line.count; i += team_size) {
     vec4 x = a_load(line.at + i * inner, 0, 1) - peak;
-    store(line.at + i * inner, 0, 1, IS_LOG != 0 ? x - logarithm(total) : exponential(x) / total);
+#if IS_LOG
+    store(line.at + i * inner, 0, 1, x - logarithm(total));
+#else
+    store(line.at + i * inner, 0, 1, exponential(x) / total);
+#endif
   }
 }

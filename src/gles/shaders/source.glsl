@@ -19,14 +19,19 @@ uvec4 $_bits(int at, int step, int count) {
   return ($_words[at >> 2].xxyy >> uvec4(0, 16, 0, 16)) & 0xffffu;
 #else
   ivec4 element = at + step * min(lanes, count - 1);
-  ivec4 word = $_FORMAT == HALVES ? element >> 1 : element;
+  ivec4 word = element >> ($_FORMAT / HALVES);
   uvec4 bits = uvec4($_words[word.x], $_words[word.y], $_words[word.z], $_words[word.w]);
-  if ($_FORMAT == HALVES) bits = (bits >> ((element & 1) * 16)) & 0xffffu;
+#if $_FORMAT == HALVES
+  bits = (bits >> uvec4((element & 1) * 16)) & 0xffffu;
+#endif
   return mix(uvec4(0), bits, lessThan(lanes, ivec4(count)));
 #endif
 }
 
 vec4 $_load(int at, int step, int count) {
-  uvec4 bits = $_bits(at, step, count);
-  return $_FORMAT >= HALVES ? from_halves(bits) : uintBitsToFloat(bits);
+#if $_FORMAT >= HALVES
+  return from_halves($_bits(at, step, count));
+#else
+  return uintBitsToFloat($_bits(at, step, count));
+#endif
 }

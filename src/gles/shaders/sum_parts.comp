@@ -21,7 +21,7 @@ void main() {
     for (int i = 0; i < loads; ++i) {
       loaded[i] = a_load(at + min(first + i, depth - 1) * a_factor.depth_stride, 1, 4);
     }
-    for (int i = 0; i < loads; ++i) sums += first + i < depth ? loaded[i] : vec4(0);
+    for (int i = 0; i < loads; ++i) sums += mix(vec4(0), loaded[i], bvec4(first + i < depth));
   }
   finish(share, row, column, sums);
 }

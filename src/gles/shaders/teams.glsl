@@ -14,7 +14,11 @@ layout(std140) uniform Arguments {
   float divisor;
 };
 
-const int team_size = TEAMS_ALONG_X != 0 ? LOCAL_SIZE_X : LOCAL_SIZE_Y;
+#if TEAMS_ALONG_X
+const int team_size = LOCAL_SIZE_X, members_apart = 1;
+#else
+const int team_size = LOCAL_SIZE_Y, members_apart = LOCAL_SIZE_X;
+#endif
 shared float findings[GROUP_SIZE];
 
 int member() { return int(gl_LocalInvocationID[1 - TEAMS_ALONG_X]); }
@@ -31,29 +35,32 @@ Line own_line() {
   int outer = team();
   int column = take(outer, inner);
   int first = take(outer, parts) * part_size;
-  return Line((outer * size + first) * inner + column,
-              team() < teams ? min(part_size, size - first) : 0);
+  int count = int(team() < teams) * min(part_size, size - first);
+  return Line((outer * size + first) * inner + column, count);
 }
 
 float neutral(int reduction) {
-  return reduction == MAX ? -INFINITY : reduction == MIN ? INFINITY : float(reduction == PRODUCT);
+  if (reduction == MAX) return -INFINITY;
+  if (reduction == MIN) return INFINITY;
+  return float(reduction == PRODUCT);
 }
 
 float combine(int reduction, float a, float b) {
   if (reduction == MAX) return greatest(vec4(a), vec4(b)).x;
   if (reduction == MIN) return least(vec4(a), vec4(b)).x;
-  return reduction == PRODUCT ? a * b : a + b;
+  if (reduction == PRODUCT) return a * b;
+  return a + b;
 }
 
 // Gives every member the combination of all their values. The team's size is a power of two.
 float combine_team(int reduction, float value) {
   int own = int(gl_LocalInvocationIndex);
-  int apart = TEAMS_ALONG_X != 0 ? 1 : LOCAL_SIZE_X;
   for (int reach = 1; reach < team_size; reach *= 2) {
     findings[own] = value;
     memoryBarrierShared();
     barrier();
-    value = combine(reduction, value, findings[own + ((member() ^ reach) - member()) * apart]);
+    int partner = own + ((member() ^ reach) - member()) * members_apart;
+    value = combine(reduction, value, findings[partner]);
     memoryBarrierShared();
     barrier();
   }

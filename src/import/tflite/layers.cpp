@@ -147,7 +147,7 @@ Values l2_normalization(const Node& node) {
 Values resize(const Node& node, std::vector<Attribute> attributes, const char* mapping) {
   attributes.push_back({"axes", {1, 2}});
   attributes.emplace_back("coordinate_transformation_mode", mapping);
-  return call("Resize", {node[0], {}, {}, ops::cast(node[1], DataType::S64)}, attributes);
+  return call("Resize", {node[0], {}, {}, ops::cast(node.stored(1), DataType::S64)}, attributes);
 }
 
 Values resize_bilinear(const Node& node) {
