@@ -1,18 +1,50 @@
 #include "ops/arithmetic.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensors.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
-#include "ops/elements.hpp"
+#include "ops/map_elements.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {
 namespace {
 
 using enum ArithmeticOperation;
+
+/// What is left of a after dividing by b. An integer leaves 0 when divided by 0.
+struct Remainder final : Elementwise<Remainder> {
+  explicit Remainder(bool has_sign_of_a) : has_sign_of_a(has_sign_of_a) {}
+
+  std::string name() const override { return "Mod"; }
+  static void check(const Operands& inputs) { Arithmetic::check(inputs); }
+
+  template <class T>
+  T of(T a, T b) const {
+    T rest = 0;
+    if constexpr (std::is_floating_point_v<T>) {
+      rest = std::fmod(a, b);
+    } else if (b != 0 && std::cmp_not_equal(b, -1)) {
+      rest = a % b;
+    }
+    return has_sign_of_a || rest == 0 || (rest > 0) == (b > 0) ? rest : rest + b;
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    visit_type(inputs.type(0), [&]<class T>() {
+      map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) {
+        return convert<T>(of(convert<Native<T>>(a), convert<Native<T>>(b)));
+      });
+    });
+  }
+
+  bool has_sign_of_a;
+};
+
+Values define_mod(Call& call) { return emit(Remainder(call.attributes.flag("fmod")), call.inputs); }
 
 template <ArithmeticOperation Operation>
 Values define_fold(Call& call) {
@@ -46,6 +78,7 @@ Definitions arithmetic_definitions() {
       {"Max", 1, Definition::any, define_fold<Max>},
       {"Mean", 1, Definition::any, define_mean},
       {"Min", 1, Definition::any, define_fold<Min>},
+      {"Mod", 2, 2, define_mod},
       {"Mul", 2, 2, define_fold<Mul>},
       {"PRelu", 2, 2, define_fold<Prelu>},
       {"Pow", 2, 2, define_pow},
@@ -65,13 +98,8 @@ void Arithmetic::check(const Operands& inputs) {
 }
 
 void Arithmetic::evaluate(const Operands& inputs, Results outputs) const {
-  const auto loops = broadcast_loops(outputs[0].shape(), inputs[0], inputs[1], outputs[0]);
   visit_type(outputs[0].type(), [&]<class T>() {
-    const T* a = data_of<T>(inputs[0]);
-    const T* b = data_of<T>(inputs[1]);
-    T* result = data_of<T>(outputs[0]);
-    loops.for_each_element(
-        [&](const auto& at) { result[at[2]] = apply(operation, a[at[0]], b[at[1]]); });
+    map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) { return apply(operation, a, b); });
   });
 }
 

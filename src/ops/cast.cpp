@@ -5,22 +5,45 @@
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensors.hpp"
 #include "core/visit_type.hpp"
+#include "ops/elements.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {
 namespace {
 
-Values define_cast(Call& call) {
+/// The same bits under another type.
+struct BitCast final : Elementwise<BitCast> {
+  explicit BitCast(DataType type) : type(type) {}
+
+  std::string name() const override { return "BitCast"; }
+  DataType result_type(DataType /*last_input*/) const { return type; }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
+  }
+
+  DataType type;
+};
+
+DataType take_target_type(Call& call) {
   const auto type = call.attributes.required<DataType>("to");
   require(type != DataType::Unknown && !is_quantized(type), "it cannot convert to {}", type);
-  return cast(call[0], type);
+  return type;
+}
+
+Values define_bit_cast(Call& call) {
+  const DataType type = take_target_type(call);
+  require(element_size(type) == element_size(call[0].type()), "{} and {} differ in size",
+          call[0].type(), type);
+  return emit(BitCast(type), call.inputs);
 }
 
 }  // namespace
 
 Definitions cast_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
-      {"Cast", 1, 1, define_cast},
+      {"BitCast", 1, 1, define_bit_cast},
+      {"Cast", 1, 1, [](Call& call) -> Values { return cast(call[0], take_target_type(call)); }},
       {"CastLike", 2, 2, [](Call& call) -> Values { return cast(call[0], call[1].type()); }},
   });
   return definitions;

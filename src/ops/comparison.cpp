@@ -1,10 +1,10 @@
 #include <array>
-#include <compare>
+#include <limits>
 
-#include "core/tensors.hpp"
 #include "core/visit_type.hpp"
-#include "ops/elements.hpp"
-#include "ops/elementwise.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
+#include "ops/map_elements.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {
@@ -24,15 +24,6 @@ constexpr Relation greater_or_equal{.name = "GreaterOrEqual", .equal = true, .gr
 constexpr Relation less{.name = "Less", .less = true};
 constexpr Relation less_or_equal{.name = "LessOrEqual", .less = true, .equal = true};
 
-template <class T>
-std::partial_ordering compare(T a, T b) {
-  if constexpr (std::is_same_v<T, Half>) {
-    return static_cast<float>(a) <=> static_cast<float>(b);
-  } else {
-    return a <=> b;
-  }
-}
-
 struct Comparison final : Elementwise<Comparison> {
   explicit Comparison(const Relation& relation) : relation(relation) {}
 
@@ -40,13 +31,12 @@ struct Comparison final : Elementwise<Comparison> {
   static DataType result_type(DataType /*last_input*/) { return DataType::Bool; }
 
   void evaluate(const Operands& inputs, Results outputs) const override {
-    const auto loops = broadcast_loops(outputs[0].shape(), inputs[0], inputs[1], outputs[0]);
     visit_type(inputs.type(0), [&]<class T>() {
-      loops.for_each_element([&](const auto& at) {
-        const auto order = compare(data_of<T>(inputs[0])[at[0]], data_of<T>(inputs[1])[at[1]]);
-        data_of<bool>(outputs[0])[at[2]] = (relation.less && std::is_lt(order)) ||
-                                           (relation.equal && std::is_eq(order)) ||
-                                           (relation.greater && std::is_gt(order));
+      map_elements<bool, T, T>(inputs, outputs[0], [wanted = relation](T left, T right) {
+        const auto a = convert<Native<T>>(left);
+        const auto b = convert<Native<T>>(right);
+        // No short circuit, since a branch on the data is mispredicted.
+        return (wanted.less & (a < b)) + (wanted.equal & (a == b)) + (wanted.greater & (a > b)) > 0;
       });
     });
   }
@@ -64,13 +54,10 @@ struct Where final : Elementwise<Where> {
   }
 
   void evaluate(const Operands& inputs, Results outputs) const override {
-    const auto loops =
-        broadcast_loops(outputs[0].shape(), inputs[0], inputs[1], inputs[2], outputs[0]);
     visit_width(element_size(outputs[0].type()), [&]<class Word>() {
-      loops.for_each_element([&](const auto& at) {
-        const int chosen = data_of<std::uint8_t>(inputs[0])[at[0]] != 0 ? 1 : 2;
-        data_of<Word>(outputs[0])[at[3]] = data_of<Word>(inputs[chosen])[at[chosen]];
-      });
+      map_elements<Word, std::uint8_t, Word, Word>(
+          inputs, outputs[0],
+          [](std::uint8_t holds, Word a, Word b) { return holds != 0 ? a : b; });
     });
   }
 };
@@ -78,6 +65,33 @@ struct Where final : Elementwise<Where> {
 template <const Relation& Which>
 constexpr Definition comparison{
     Which.name, 2, 2, [](Call& call) -> Values { return emit(Comparison(Which), call.inputs); }};
+
+Value compare(const Relation& relation, Value x, double number) {
+  return emit(Comparison(relation), {x, x.literal(number)});
+}
+
+Values define_is_nan(Call& call) {
+  require_float(call[0].type());
+  return ops::call("Not", emit(Comparison(equal), {call[0], call[0]}));
+}
+
+Values define_is_infinite(Call& call) {
+  require_float(call[0].type());
+  const auto detect = [&](std::string_view side, double sign) {
+    using Limits = std::numeric_limits<double>;
+    const bool detects = call.attributes.flag(side, true);
+    return compare(equal, call[0], detects ? sign * Limits::infinity() : Limits::quiet_NaN());
+  };
+  return ops::call("Or", {detect("detect_negative", -1), detect("detect_positive", 1)});
+}
+
+Values define_shrink(Call& call) {
+  const float bias = call.attributes.real("bias", 0);
+  const float threshold = call.attributes.real("lambd", 0.5F);
+  const Value x = is_float(call[0].type()) ? call[0] : cast(call[0], DataType::F64);
+  const Value upper = emit(Where(), {compare(greater, x, threshold), x + -bias, x.literal(0)});
+  return cast(emit(Where(), {compare(less, x, -threshold), x + bias, upper}), call[0].type());
+}
 
 }  // namespace
 
@@ -88,6 +102,9 @@ Definitions comparison_definitions() {
       comparison<greater_or_equal>,
       comparison<less>,
       comparison<less_or_equal>,
+      {"IsInf", 1, 1, define_is_infinite},
+      {"IsNaN", 1, 1, define_is_nan},
+      {"Shrink", 1, 1, define_shrink},
       {"Where", 3, 3, [](Call& call) -> Values { return emit(Where(), call.inputs); }},
   });
   return definitions;

@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "ops/elements.hpp"
+#include "core/visit_type.hpp"
+#include "ops/indexing.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {
@@ -13,37 +14,59 @@ struct GatherNd final : Operator {
   explicit GatherNd(int batch_axes) : batch_axes(batch_axes) {}
 
   std::string name() const override { return "GatherND"; }
-  Outline outline(Outlines inputs, int /*output*/) const override { return {inputs[0].type}; }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    const std::optional<Shape>& indices = inputs[1].shape;
+    if (!inputs[0].rank() || !indices || indices->rank() == 0) return {inputs[0].type};
+    const Index depth = (*indices)[-1];
+    if (depth < 0 || depth > *inputs[0].rank() - batch_axes) return {inputs[0].type};
+    return Outline::of_rank(inputs[0].type,
+                            indices->rank() - 1 + *inputs[0].rank() - batch_axes - depth);
+  }
 
   Infos infer(const Operands& inputs) const override {
-    const Shape& data = inputs.shape(0);
-    const Shape& indices = inputs.shape(1);
-    require(inputs.type(1) == DataType::S64, "the indices must be S64, not {}", inputs.type(1));
-    require(batch_axes < indices.rank() && indices[-1] <= data.rank() - batch_axes &&
-                subshape(data, 0, batch_axes) == subshape(indices, 0, batch_axes),
-            "the indices {} do not suit the data {} with {} batch axes", indices, data, batch_axes);
-    const Shape rest = subshape(data, batch_axes + static_cast<int>(indices[-1]), data.rank());
-    return {
-        with_shape(inputs.info(0), concatenated(subshape(indices, 0, indices.rank() - 1), rest))};
+    return {with_shape(inputs.info(0), indexed_runs_shape(inputs, batch_axes))};
   }
 
   void evaluate(const Operands& inputs, Results outputs) const override {
-    const Shape& data = inputs.shape(0);
-    const auto depth = static_cast<int>(inputs.shape(1)[-1]);
-    const AxisSplit split(data, batch_axes, batch_axes + depth);
-    const AxisSplit tuples(inputs.shape(1), batch_axes, inputs.info(1).rank() - 1);
-    for (Index tuple = 0; tuple < tuples.outer * tuples.size; ++tuple) {
-      Index run = tuple / tuples.size;
-      for (int i = 0; i < depth; ++i) {
-        const Index size = data[batch_axes + i];
-        run = (run * size) + resolve_index(integer_at(inputs[1], (tuple * depth) + i), size);
-      }
-      copy_run(inputs[0], run * split.inner, outputs[0], tuple * split.inner, split.inner);
-    }
+    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+      const Word* data = data_of<Word>(inputs[0]);
+      Word* result = data_of<Word>(outputs[0]);
+      for_each_indexed_run(inputs, batch_axes, [&](Index in_data, Index in_list, Index count) {
+        copy_words(data + in_data, count, result + in_list);
+      });
+    });
   }
 
   int batch_axes;
 };
+
+/// Inputs: the data, and for each element of the result, its position along `axis`.
+struct GatherElements final : Operator {
+  explicit GatherElements(Index axis) : axis(axis) {}
+
+  std::string name() const override { return "GatherElements"; }
+
+  Infos infer(const Operands& inputs) const override {
+    check_element_indices(inputs, axis);
+    return {with_shape(inputs.info(0), inputs.shape(1))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+      const Word* data = data_of<Word>(inputs[0]);
+      Word* result = data_of<Word>(outputs[0]);
+      for_each_indexed_element(
+          inputs, axis, [&](Index in_data, Index in_list) { result[in_list] = data[in_data]; });
+    });
+  }
+
+  Index axis;
+};
+
+Values define_gather_elements(Call& call) {
+  return emit(GatherElements(call.attributes.integer("axis", 0)), call.inputs);
+}
 
 Values define_gather_nd(Call& call) {
   const Index batch_axes = call.attributes.integer("batch_dims", 0);
@@ -60,6 +83,7 @@ Values define_gather(Call& call) {
 Definitions gather_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Gather", 2, 2, define_gather},
+      {"GatherElements", 2, 2, define_gather_elements},
       {"GatherND", 2, 2, define_gather_nd},
   });
   return definitions;
@@ -72,8 +96,7 @@ Index resolve_index(Index index, Index size) {
 }
 
 Infos Gather::infer(const Operands& inputs) const {
-  require(inputs.type(1) == DataType::S32 || inputs.type(1) == DataType::S64,
-          "the indices must be S32 or S64, not {}", inputs.type(1));
+  require_indices(inputs.type(1));
   const Shape& data = inputs.shape(0);
   const int along = resolve_axis(axis, data.rank());
   const Shape head = concatenated(subshape(data, 0, along), inputs.shape(1));
@@ -89,13 +112,16 @@ Outline Gather::outline(Outlines inputs, int /*output*/) const {
 void Gather::evaluate(const Operands& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), resolve_axis(axis, inputs.info(0).rank()));
   const Index count = inputs.info(1).elements();
-  for (Index outer = 0; outer < data.outer; ++outer) {
-    for (Index i = 0; i < count; ++i) {
-      const Index index = resolve_index(integer_at(inputs[1], i), data.size);
-      copy_run(inputs[0], ((outer * data.size) + index) * data.inner, outputs[0],
-               ((outer * count) + i) * data.inner, data.inner);
+  const Indices indices(inputs[1]);
+  visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+    Word* result = data_of<Word>(outputs[0]);
+    for (Index outer = 0; outer < data.outer; ++outer) {
+      const Word* runs = data_of<Word>(inputs[0]) + (outer * data.size * data.inner);
+      for (Index i = 0; i < count; ++i, result += data.inner) {
+        copy_words(runs + (indices.at(i, data.size) * data.inner), data.inner, result);
+      }
     }
-  }
+  });
 }
 
 }  // namespace muntin::ops

@@ -6,7 +6,10 @@
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensors.hpp"
 #include "core/visit_type.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
 #include "ops/elements.hpp"
+#include "ops/generators.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 
@@ -94,18 +97,75 @@ struct ArgReduce final : Operator {
   Axes axes;
 };
 
+/// Reduces any value as a call asks for its own input.
+class Reducer {
+ public:
+  explicit Reducer(Call& call)
+      : axes_(call[1]),
+        defaults_to_all_(!call.attributes.flag("noop_with_empty_axes")),
+        keeps_axes_(call.attributes.flag("keepdims", true)) {}
+
+  Value operator()(Reduction reduction, Value x) const {
+    // Dropping the axes in a node of its own lets the reduction run in any layout.
+    if (!keeps_axes_ && axes_ && axes_.outline().elements() > 0) {
+      return call("Squeeze", {node(reduction, x, true), axes_});
+    }
+    return node(reduction, x, keeps_axes_);
+  }
+
+  Value node(Reduction reduction, Value x, bool keeps_axes) const {
+    Reduce op(reduction);
+    op.defaults_to_all = defaults_to_all_;
+    op.keeps_axes = keeps_axes;
+    return emit(op, axes_ ? Values{x, axes_} : x);
+  }
+
+ private:
+  Value axes_;
+  bool defaults_to_all_;
+  bool keeps_axes_;
+};
+
 template <Reduction Which>
 Values define_reduce(Call& call) {
-  Reduce op(Which);
-  op.defaults_to_all = !call.attributes.flag("noop_with_empty_axes");
-  const bool keeps_axes = call.attributes.flag("keepdims", true);
-  // Dropping the axes in a node of its own lets the reduction run in any layout.
-  if (!keeps_axes && call[1] && call[1].outline().elements() > 0) {
-    Call drop{call.emitter, {emit(op, call.inputs), call[1]}};
-    return define("Squeeze", drop);
-  }
-  op.keeps_axes = keeps_axes;
-  return emit(op, call.inputs);
+  return Reducer(call)(Which, call[0]);
+}
+
+Values define_reduce_l1(Call& call) {
+  return Reducer(call)(Reduction::Sum, ops::call("Abs", call[0]));
+}
+
+Values define_reduce_sum_square(Call& call) {
+  return Reducer(call)(Reduction::Sum, call[0] * call[0]);
+}
+
+/// For sums that a root or a logarithm brings back into range, which F16 or integers may leave.
+Value in_wide_range(Value x) {
+  require(x.type() != DataType::Bool, "it takes numbers, not Bool");
+  return cast(
+      x, x.type() == DataType::F16 || x.type() == DataType::F32 ? DataType::F32 : DataType::F64);
+}
+
+Values define_reduce_l2(Call& call) {
+  const Value x = in_wide_range(call[0]);
+  return cast(ops::call("Sqrt", Reducer(call)(Reduction::Sum, x * x)), call[0].type());
+}
+
+Values define_reduce_log_sum(Call& call) {
+  const Value sum = Reducer(call)(Reduction::Sum, in_wide_range(call[0]));
+  return cast(ops::call("Log", sum), call[0].type());
+}
+
+Values define_reduce_log_sum_exp(Call& call) {
+  const Reducer reducer(call);
+  const Value x = in_wide_range(call[0]);
+  // Taking off the maximum keeps exp in range. It is made finite, since inf - inf is NaN.
+  const double most = x.type() == DataType::F32 ? std::numeric_limits<float>::max()
+                                                : std::numeric_limits<double>::max();
+  const Value shift =
+      ops::call("Clip", {reducer.node(Reduction::Max, x, true), x.literal(-most), x.literal(most)});
+  const Value sum = reducer(Reduction::Sum, ops::call("Exp", x - shift));
+  return cast(ops::call("Log", sum) + reshape(shift, shape_of(sum)), call[0].type());
 }
 
 template <bool Largest>
@@ -122,11 +182,16 @@ Definitions reduction_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ArgMax", 1, 1, define_arg_reduce<true>},
       {"ArgMin", 1, 1, define_arg_reduce<false>},
+      {"ReduceL1", 1, 2, define_reduce_l1},
+      {"ReduceL2", 1, 2, define_reduce_l2},
+      {"ReduceLogSum", 1, 2, define_reduce_log_sum},
+      {"ReduceLogSumExp", 1, 2, define_reduce_log_sum_exp},
       {"ReduceMax", 1, 2, define_reduce<Reduction::Max>},
       {"ReduceMean", 1, 2, define_reduce<Reduction::Mean>},
       {"ReduceMin", 1, 2, define_reduce<Reduction::Min>},
       {"ReduceProd", 1, 2, define_reduce<Reduction::Prod>},
       {"ReduceSum", 1, 2, define_reduce<Reduction::Sum>},
+      {"ReduceSumSquare", 1, 2, define_reduce_sum_square},
   });
   return definitions;
 }

@@ -45,6 +45,13 @@ void move_real_to_input(Call& call, std::string_view name, int input) {
   if (value && call[0]) set_input(call, input, call[0].literal(*value));
 }
 
+/// A file gives a data type by its number, and 0 for none.
+void resolve_type(Call& call, const std::string& name) {
+  if (const Index number = call.attributes.integer(name, 0)) {
+    call.attributes.set({name, data_type(number)});
+  }
+}
+
 Values with_axes_input(Call& call) {
   move_list_to_input(call, "axes", 1);
   return as_is(call);
@@ -58,8 +65,7 @@ Values batch_normalization(Call& call) {
 }
 
 Values cast(Call& call) {
-  if (const auto to = call.attributes.take<Index>("to"))
-    call.attributes.set({"to", data_type(*to)});
+  resolve_type(call, "to");
   // These concern only 8-bit floats.
   call.attributes.ignore("saturate");
   call.attributes.ignore("round_mode");
@@ -67,10 +73,8 @@ Values cast(Call& call) {
 }
 
 Values quantization(Call& call) {
-  for (const char* name : {"output_dtype", "precision"}) {
-    if (const Index type = call.attributes.integer(name, 0))
-      call.attributes.set({name, data_type(type)});
-  }
+  resolve_type(call, "output_dtype");
+  resolve_type(call, "precision");
   call.attributes.ignore("saturate");  // It concerns only 8-bit floats.
   return as_is(call);
 }
@@ -105,6 +109,11 @@ Values dropout(Call& call) {
   const Value kept =
       call.opset < 10 ? call[0].literal(1) : call.emitter.add_constant(scalar_tensor(true));
   return {call[0], ops::expand(kept, ops::shape_of(call[0]))};
+}
+
+Values eye_like(Call& call) {
+  resolve_type(call, "dtype");
+  return as_is(call);
 }
 
 Values max_pool(Call& call) {
@@ -142,6 +151,8 @@ Values resize(Call& call) {
   return as_is(call);
 }
 
+Values scatter(Call& call) { return ops::define("ScatterElements", call); }
+
 Values slice(Call& call) {
   move_list_to_input(call, "starts", 1);
   move_list_to_input(call, "ends", 2);
@@ -164,6 +175,13 @@ Values split(Call& call) {
   return as_is(call);
 }
 
+Values top_k(Call& call) {
+  if (const auto k = call.attributes.take<Index>("k")) {
+    set_input(call, 1, call.emitter.add_constant(tensor_of(*k)));
+  }
+  return as_is(call);
+}
+
 struct Row {
   std::string_view type;
   Values (*import)(Call&);
@@ -172,26 +190,35 @@ struct Row {
 /// The operators that had another form in some opset, or that only a file has.
 constexpr auto operators = std::to_array<Row>({
     {"BatchNormalization", batch_normalization},
+    {"BitCast", cast},
     {"Cast", cast},
     {"CastLike", cast},
     {"Clip", clip},
     {"Constant", constant},
     {"DequantizeLinear", quantization},
     {"Dropout", dropout},
+    {"EyeLike", eye_like},
     {"LogSoftmax", softmax},
     {"MaxPool", max_pool},
     {"Pad", pad},
     {"QuantizeLinear", quantization},
+    {"ReduceL1", with_axes_input},
+    {"ReduceL2", with_axes_input},
+    {"ReduceLogSum", with_axes_input},
+    {"ReduceLogSumExp", with_axes_input},
     {"ReduceMax", with_axes_input},
     {"ReduceMean", with_axes_input},
     {"ReduceMin", with_axes_input},
     {"ReduceProd", with_axes_input},
     {"ReduceSum", with_axes_input},
+    {"ReduceSumSquare", with_axes_input},
     {"Resize", resize},
+    {"Scatter", scatter},
     {"Slice", slice},
     {"Softmax", softmax},
     {"Split", split},
     {"Squeeze", with_axes_input},
+    {"TopK", top_k},
     {"Unsqueeze", with_axes_input},
     {"Upsample", upsample},
 });

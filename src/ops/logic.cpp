@@ -1,0 +1,101 @@
+#include <array>
+
+#include "core/visit_type.hpp"
+#include "ops/cast.hpp"
+#include "ops/map_elements.hpp"
+#include "ops/registry.hpp"
+
+/// @file
+/// Operations on truth values and on the bits of integers.
+
+namespace muntin::ops {
+namespace {
+
+enum class Gate { And, Or, Xor, ShiftLeft, ShiftRight };
+
+template <class Word>
+Word through(Gate gate, Word a, Word b) {
+  const bool shifts_all_out = b >= 8 * sizeof(Word);
+  switch (gate) {
+    case Gate::And: return a & b;
+    case Gate::Or: return a | b;
+    case Gate::Xor: return a ^ b;
+    case Gate::ShiftLeft: return shifts_all_out ? 0 : a << b;
+    case Gate::ShiftRight: return shifts_all_out ? 0 : a >> b;
+  }
+  return a;
+}
+
+struct Logic final : Elementwise<Logic> {
+  explicit Logic(Gate gate) : gate(gate) {}
+
+  std::string name() const override {
+    return std::array{"And", "Or", "Xor", "BitShift", "BitShift"}.at(static_cast<int>(gate));
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    if (inputs.type(0) == DataType::Bool) {
+      using Byte = std::uint8_t;
+      return map_elements<Byte, Byte, Byte>(inputs, outputs[0], [gate = gate](Byte a, Byte b) {
+        return through<Byte>(gate, a != 0, b != 0);
+      });
+    }
+    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+      map_elements<Word, Word, Word>(inputs, outputs[0],
+                                     [gate = gate](Word a, Word b) { return through(gate, a, b); });
+    });
+  }
+
+  Gate gate;
+};
+
+/// Where a call has no second operand, that is all ones, so that Xor inverts.
+Value emit_gate(Gate gate, Call& call) {
+  const Value x = call[0];
+  const auto ones = [&] { return cast(call.emitter.add_constant(scalar_tensor(-1)), x.type()); };
+  return emit(Logic(gate), {x, call[1] ? call[1] : ones()});
+}
+
+template <Gate Which>
+Values define_logical(Call& call) {
+  require(call[0].type() == DataType::Bool, "it takes Bool, not {}", call[0].type());
+  return emit_gate(Which, call);
+}
+
+template <Gate Which>
+Values define_bitwise(Call& call) {
+  const DataType type = call[0].type();
+  require(!is_float(type) && type != DataType::Bool, "it takes integers, not {}", type);
+  return emit_gate(Which, call);
+}
+
+Values define_bit_shift(Call& call) {
+  using enum DataType;
+  const DataType type = call[0].type();
+  if (type != U8 && type != U16 && type != U32 && type != U64) {
+    fail(ErrorCode::Unsupported, "it takes unsigned integers, not {}", type);
+  }
+  const auto direction = call.attributes.required<std::string>("direction");
+  require(direction == "LEFT" || direction == "RIGHT",
+          "the direction must be LEFT or RIGHT, not \"{}\"", direction);
+  return emit_gate(direction == "LEFT" ? Gate::ShiftLeft : Gate::ShiftRight, call);
+}
+
+}  // namespace
+
+Definitions logic_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"And", 2, 2, define_logical<Gate::And>},
+      {"BitShift", 2, 2, define_bit_shift},
+      {"BitwiseAnd", 2, 2, define_bitwise<Gate::And>},
+      {"BitwiseNot", 1, 1, define_bitwise<Gate::Xor>},
+      {"BitwiseOr", 2, 2, define_bitwise<Gate::Or>},
+      {"BitwiseXor", 2, 2, define_bitwise<Gate::Xor>},
+      {"Not", 1, 1, define_logical<Gate::Xor>},
+      {"Or", 2, 2, define_logical<Gate::Or>},
+      {"Xor", 2, 2, define_logical<Gate::Xor>},
+  });
+  return definitions;
+}
+
+}  // namespace muntin::ops

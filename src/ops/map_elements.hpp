@@ -1,0 +1,45 @@
+#pragma once
+
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "core/scalar_arithmetic.hpp"
+#include "core/tensors.hpp"
+#include "ops/elements.hpp"
+#include "ops/operator.hpp"
+
+/// @file
+/// Loops over elements of known types, for references that meet large tensors.
+
+namespace muntin::ops {
+
+/// The type in which the language computes with T.
+template <class T>
+using Native = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+
+/// The offset at which a line along the split's middle begins, for line < outer × inner.
+inline Index start_of_line(const AxisSplit& split, Index line) {
+  return (line / split.inner * split.size * split.inner) + (line % split.inner);
+}
+
+/// output = function(inputs...), element by element and with broadcasting. The inputs' elements
+/// have the types `Sources`.
+template <class Result, class... Sources, class Function>
+void map_elements(const Operands& inputs, const TensorView& output, Function function) {
+  [&]<std::size_t... Input>(std::index_sequence<Input...>) {
+    const auto loops = broadcast_loops(output.shape(), inputs[Input]..., output);
+    loops.for_each(1, [&](const auto& at) {
+      // All is in locals, which a store of bytes cannot be feared to change.
+      const auto [count, strides] = loops[0];
+      const std::tuple sources{data_of<Sources>(inputs[Input]) + at[Input]...};
+      Result* const result = data_of<Result>(output) + at.back();
+      const Function local = function;
+      for (Index i = 0; i < count; ++i) {
+        result[i] = local(std::get<Input>(sources)[i * strides[Input]]...);
+      }
+    });
+  }(std::index_sequence_for<Sources...>());
+}
+
+}  // namespace muntin::ops

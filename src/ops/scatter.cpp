@@ -1,0 +1,88 @@
+#include <array>
+
+#include "core/scalar_arithmetic.hpp"
+#include "core/visit_type.hpp"
+#include "ops/elements.hpp"
+#include "ops/indexing.hpp"
+#include "ops/registry.hpp"
+
+namespace muntin::ops {
+namespace {
+
+/// Inputs: the data, the indices, and the updates, which are applied in order. With an axis the
+/// indices name elements, as in GatherElements, and without one runs, as in GatherND.
+struct Scatter final : Operator {
+  std::string name() const override { return axis ? "ScatterElements" : "ScatterND"; }
+
+  Infos infer(const Operands& inputs) const override {
+    if (axis) check_element_indices(inputs, *axis);
+    const TensorInfo updates(axis ? inputs.shape(1) : indexed_runs_shape(inputs, 0),
+                             inputs.type(0));
+    require(inputs.shape(2) == updates.shape() && inputs.type(2) == updates.type(),
+            "the updates must be {}, not {}", updates, inputs.info(2));
+    return {densified(inputs.info(0))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
+    if (reduction) {
+      return for_each_update(inputs, [&](Index in_data, Index in_list, Index count) {
+        combine(inputs[2], in_list, outputs[0], in_data, count);
+      });
+    }
+    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+      const Word* updates = data_of<Word>(inputs[2]);
+      Word* result = data_of<Word>(outputs[0]);
+      for_each_update(inputs, [&](Index in_data, Index in_list, Index count) {
+        copy_words(updates + in_list, count, result + in_data);
+      });
+    });
+  }
+
+  template <class Visitor>
+  void for_each_update(const Operands& inputs, const Visitor& visit) const {
+    if (!axis) return for_each_indexed_run(inputs, 0, visit);
+    for_each_indexed_element(inputs, *axis,
+                             [&](Index in_data, Index in_list) { visit(in_data, in_list, 1); });
+  }
+
+  void combine(const ConstTensorView& updates, Index from, const TensorView& data, Index to,
+               Index count) const {
+    visit_type(data.type(), [&]<class T>() {
+      T* run = data_of<T>(data) + to;
+      std::transform(run, run + count, data_of<T>(updates) + from, run,
+                     [&](T old, T update) { return apply(*reduction, old, update); });
+    });
+  }
+
+  std::optional<Index> axis;
+  /// How an update is combined with what is there. Without it, that is replaced.
+  std::optional<ArithmeticOperation> reduction;
+};
+
+template <bool AlongAxis>
+Values define_scatter(Call& call) {
+  using enum ArithmeticOperation;
+  const bool is_bool = call[0].type() == DataType::Bool;
+  Scatter op;
+  if (AlongAxis) op.axis = call.attributes.integer("axis", 0);
+  op.reduction = call.attributes.choice<std::optional<ArithmeticOperation>>(
+      "reduction", {{"none", std::nullopt},
+                    {"add", is_bool ? Max : Add},
+                    {"mul", Mul},
+                    {"max", Max},
+                    {"min", Min}});
+  return emit(op, call.inputs);
+}
+
+}  // namespace
+
+Definitions scatter_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"ScatterElements", 3, 3, define_scatter<true>},
+      {"ScatterND", 3, 3, define_scatter<false>},
+  });
+  return definitions;
+}
+
+}  // namespace muntin::ops
