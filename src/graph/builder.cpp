@@ -4,6 +4,7 @@
 #include <iterator>
 
 #include "core/tensors.hpp"
+#include "ops/choice.hpp"
 #include "ops/quantization.hpp"
 
 namespace muntin::graph {
@@ -64,6 +65,8 @@ ops::Values Builder::inputs_of(const Node& node) {
 
 std::optional<std::vector<ConstTensorView>> Builder::static_operands(
     const ops::Operator& op, const ops::Values& inputs) const {
+  // Only planning knows what to do with an absent result.
+  if (dynamic_cast<const ops::Choice*>(&op) != nullptr) return std::nullopt;
   std::vector<ConstTensorView> operands(inputs.size());
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (!inputs[i]) continue;

@@ -5,8 +5,13 @@
 namespace muntin::runtime {
 namespace {
 
+constexpr std::size_t kept_versions = 4;
+
 /// `dense` has the shape and type of `tensor`.
 bool same_elements(const ConstTensorView& tensor, const Tensor& dense) {
+  if (tensor.info().is_dense()) {
+    return std::memcmp(tensor.data(), dense.data(), dense.info().bytes()) == 0;
+  }
   const Index size = element_size(dense.type());
   const LoopNest<2> loops(Window(dense.shape()), {tensor.info().strides(), dense.info().strides()});
   bool same = true;
@@ -37,33 +42,44 @@ void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors_[graph_.inputs[i]] = inputs[i];
 }
 
-bool Executor::is_current(const Stage& stage, const StageState& state) const {
-  if (!state.executable || state.boundary != target_.boundary) return false;
+bool Executor::suits_imports(const Stage& stage, const Version& version) const {
+  if (version.boundary != target_.boundary) return false;
   for (std::size_t i = 0; i < stage.imports.size(); ++i) {
     const ConstTensorView& tensor = tensors_.at(stage.imports[i].value);
-    if (tensor.info() != state.infos[i]) return false;
-    if (stage.imports[i].is_watched && !same_elements(tensor, state.watched[i])) return false;
+    const Tensor& watched = version.watched[i];
+    if (tensor.info() != version.infos[i]) return false;
+    if (watched.info().elements() > 0 && !same_elements(tensor, watched)) return false;
   }
   return true;
 }
 
+Executor::Version Executor::plan_version(const Stage& stage) const {
+  std::vector<ConstTensorView> imports;
+  imports.reserve(stage.imports.size());
+  for (const Stage::Import& import : stage.imports) imports.push_back(tensors_.at(import.value));
+  Version version{{plan_stage(graph_, staging_, stage, imports, target_), graph_},
+                  target_.boundary};
+  for (std::size_t i = 0; i < imports.size(); ++i) {
+    const bool is_watched = stage.imports[i].is_watched && !imports[i].info().empty();
+    version.infos.push_back(imports[i].info());
+    version.watched.push_back(is_watched ? Tensor::copy_of(imports[i]) : Tensor());
+  }
+  return version;
+}
+
 Executable& Executor::prepare(std::size_t index) {
   const Stage& stage = staging_.stages[index];
-  StageState& state = states_[index];
-  if (!is_current(stage, state)) {
-    // The old plan stands until the new one is whole, so an error loses nothing.
-    StageState next{.boundary = target_.boundary};
-    std::vector<ConstTensorView> imports;
-    for (const Stage::Import& import : stage.imports) {
-      const ConstTensorView& tensor = imports.emplace_back(tensors_.at(import.value));
-      next.infos.push_back(tensor.info());
-      next.watched.push_back(import.is_watched ? Tensor::copy_of(tensor) : Tensor());
-    }
-    next.executable.emplace(plan_stage(graph_, staging_, stage, imports, target_), graph_);
-    next.stores.resize(stage.exports.size());
-    state = std::move(next);
+  std::list<Version>& versions = states_[index].versions;
+  const auto found = std::ranges::find_if(
+      versions, [&](const Version& version) { return suits_imports(stage, version); });
+  if (found != versions.end()) {
+    versions.splice(versions.begin(), versions, found);
+  } else {
+    versions.push_front(plan_version(stage));
+    if (versions.size() > kept_versions) versions.pop_back();
+    states_[index].stores.resize(stage.exports.size());
   }
-  Executable& executable = *state.executable;
+  Executable& executable = versions.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));
   if (target_.gles) {
     const TensorInfo bytes({executable.arena_bytes(Device::Gles)}, DataType::U8);
@@ -138,10 +154,11 @@ Plan Executor::plan() const {
   Index host_bytes = 0;
   Index gpu_bytes = 0;
   for (const StageState& state : states_) {
-    if (!state.executable) continue;
-    state.executable->describe(plan.steps);
-    host_bytes = std::max(host_bytes, state.executable->arena_bytes(Device::Cpu));
-    gpu_bytes = std::max(gpu_bytes, state.executable->arena_bytes(Device::Gles));
+    if (state.versions.empty()) continue;
+    const Executable& executable = state.versions.front().executable;
+    executable.describe(plan.steps);
+    host_bytes = std::max(host_bytes, executable.arena_bytes(Device::Cpu));
+    gpu_bytes = std::max(gpu_bytes, executable.arena_bytes(Device::Gles));
   }
   plan.arena_bytes = host_bytes + gpu_bytes;
   return plan;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -43,18 +44,26 @@ class Executor {
     Index bytes = 0;
   };
 
+  /// A stage's executable, and what that was planned for.
+  struct Version {
+    Executable executable;
+    Device boundary;
+    /// Each import's info, and each watched one's elements.
+    std::vector<TensorInfo> infos{};
+    std::vector<Tensor> watched{};
+  };
+
   struct StageState {
-    /// What the executable was planned for: each import's info, and each watched one's elements.
-    std::vector<TensorInfo> infos;
-    std::vector<Tensor> watched;
-    Device boundary = Device::Cpu;
-    std::optional<Executable> executable;
+    /// The few that were used last, latest first. A branch or a shape that comes back finds its
+    /// own.
+    std::list<Version> versions;
     /// For the exports that later stages read.
     std::vector<Store> stores;
   };
 
   void set_inputs(std::span<const ConstTensorView> inputs);
-  bool is_current(const Stage& stage, const StageState& state) const;
+  bool suits_imports(const Stage& stage, const Version& version) const;
+  Version plan_version(const Stage& stage) const;
   Executable& prepare(std::size_t index);
   void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs);
 

@@ -15,10 +15,9 @@ std::vector<Partition> take_turns(const graph::Graph& graph, std::span<const Off
                                   Device first) {
   std::vector<Partition> turns{{first}};
   std::unordered_map<graph::ValueId, std::size_t> turn_of;
-  for (const auto [node, device] : offers) {
+  for (const auto& [node, device, inputs] : offers) {
     std::size_t turn = 0;
-    for (const graph::ValueId input : graph.nodes[node].inputs)
-      turn = std::max(turn, turn_of[input]);
+    for (const graph::ValueId input : inputs) turn = std::max(turn, turn_of[input]);
     if (turns[turn].device != device) ++turn;
     if (turn == turns.size()) turns.push_back({device});
     turns[turn].nodes.push_back(node);

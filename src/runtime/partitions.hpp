@@ -18,6 +18,8 @@ struct Partition {
 struct Offer {
   int node;
   Device device;
+  /// Its inputs, each traced back through any choices.
+  std::vector<graph::ValueId> inputs;
 };
 
 /// Orders nodes, which come in the graph's order, into as few partitions as their dependencies

@@ -4,6 +4,7 @@
 
 #include "cpu/lowering.hpp"
 #include "gles/lowering.hpp"
+#include "ops/choice.hpp"
 #include "program/movement.hpp"
 #include "runtime/devices.hpp"
 #include "runtime/partitions.hpp"
@@ -49,7 +50,7 @@ class Planner {
 
  private:
   struct ValueState {
-    /// Dense. It has data if that is known before a run.
+    /// Dense. It has data if that is known before a run, and an empty info if it is absent.
     Tensor tensor;
     /// Where it is, once that is settled, and its copy on the other device, once there is one.
     Operand operand;
@@ -65,7 +66,18 @@ class Planner {
     graph::at_node(graph_.nodes[index].origin, [&] { (this->*step)(index); });
   }
 
+  /// The value itself, or for a choice's result, the value that was chosen.
+  ValueId source_of(ValueId value) const {
+    const auto found = chosen_.find(value);
+    return found == chosen_.end() ? value : found->second;
+  }
+
+  bool is_absent(ValueId value) {
+    return value != graph::no_value && state(value).tensor.info().empty();
+  }
+
   ValueState& state(ValueId value) {
+    value = source_of(value);
     const auto [entry, is_new] = values_.try_emplace(value);
     if (const auto& constant = graph_.values[value].constant; is_new && constant) {
       const char* version = target_.cpu.references_only ? "imported" : "optimised";
@@ -77,6 +89,7 @@ class Planner {
   void add_import(const Stage::Import& import, const ConstTensorView& tensor) {
     const Device device = import.input ? target_.boundary : Device::Cpu;
     planned_.imports.push_back(devices_.on(device).external(tensor.info()));
+    if (tensor.info().empty()) return;
     state(import.value) = {
         import.is_watched ? Tensor::copy_of(tensor) : Tensor(nullptr, densified(tensor.info())),
         planned_.imports.back()};
@@ -116,6 +129,12 @@ class Planner {
   void infer(int index) {
     const graph::Node& node = graph_.nodes[index];
     const std::vector<ConstTensorView> operands = operands_of(node);
+    if (const auto* choice = dynamic_cast<const ops::Choice*>(node.op.get())) {
+      const std::optional<int> input = choice->chosen(operands);
+      if (input) chosen_.emplace(node.outputs[0], source_of(node.inputs[*input]));
+      return;
+    }
+    if (std::ranges::any_of(node.inputs, [&](ValueId input) { return is_absent(input); })) return;
     const ops::Infos infos = node.op->infer(operands);
     for (std::size_t i = 0; i < infos.size(); ++i) {
       // The passes relied on it.
@@ -128,7 +147,9 @@ class Planner {
     if (!staging_.is_shape_arithmetic[index]) {
       const bool suits_gpu =
           target_.gles && gles::accepts(*node.op, {operands, infos, target_.gles->context});
-      return offers_.push_back({index, suits_gpu ? Device::Gles : Device::Cpu});
+      Offer offer{index, suits_gpu ? Device::Gles : Device::Cpu, node.inputs};
+      for (ValueId& input : offer.inputs) input = source_of(input);
+      return offers_.push_back(std::move(offer));
     }
     const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -186,7 +207,8 @@ class Planner {
   Operand host_place_for(ValueId value) {
     for (std::size_t i = 0; i < stage_.exports.size(); ++i) {
       const Operand& place = planned_.exports[i];
-      if (stage_.exports[i].value == value && devices_.device_of(place) == Device::Cpu)
+      if (source_of(stage_.exports[i].value) == source_of(value) &&
+          devices_.device_of(place) == Device::Cpu)
         return place;
     }
     return devices_.cpu().temporary(state(value).tensor.info());
@@ -240,6 +262,7 @@ class Planner {
     for (std::size_t i = 0; i < stage_.exports.size(); ++i) {
       const ValueId value = stage_.exports[i].value;
       const Operand& to = planned_.exports[i];
+      if (!to) continue;
       const Device device = devices_.device_of(to);
       const Operand& from = state(value).operand;
       if (device == Device::Gles) {
@@ -262,6 +285,7 @@ class Planner {
   /// The nodes that compute in a run.
   std::vector<Offer> offers_;
   std::unordered_map<ValueId, ValueState> values_;
+  std::unordered_map<ValueId, ValueId> chosen_;
 };
 
 }  // namespace

@@ -26,7 +26,7 @@ std::vector<graph::ValueId> wide_values(const graph::Graph& graph, std::span<con
     const graph::Node& node = graph.nodes[offer.node];
     bool reads_only_wide = true;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
-      const graph::ValueId input = node.inputs[i];
+      const graph::ValueId input = offer.inputs[i];
       if (input == graph::no_value || graph.values[input].constant || node.op->shapes_need(i))
         continue;
       reads_only_wide = reads_only_wide && wide.contains(input);

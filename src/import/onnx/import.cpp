@@ -1,52 +1,18 @@
 #include "import/onnx/import.hpp"
 
-#include <unordered_map>
-#include <unordered_set>
+#include <algorithm>
 
 #include "graph/builder.hpp"
 #include "import/onnx/microsoft.hpp"
 #include "import/onnx/node_order.hpp"
 #include "import/onnx/operators.hpp"
+#include "import/onnx/scope.hpp"
+#include "import/onnx/support.hpp"
 #include "import/onnx/tensor_reader.hpp"
-#include "import/unsupported.hpp"
+#include "ops/choice.hpp"
 
 namespace muntin::onnx {
 namespace {
-
-constexpr int max_nesting = 32;
-
-void count_unsupported(const GraphMessage& graph, OperatorCounts& counts, int depth = 0) {
-  if (depth > max_nesting) {
-    fail(ErrorCode::Unsupported, "its graphs are nested more than {} deep", max_nesting);
-  }
-  for (const NodeMessage& node : graph.nodes) {
-    if (!is_default_domain(node.domain)) {
-      if (node.domain == microsoft_domain && is_microsoft_operator(node.type)) continue;
-      ++counts[text("{}.{}", node.domain, node.type)];
-    } else if (!is_supported(node.type)) {
-      ++counts[std::string(node.type)];
-    }
-    for (const AttributeMessage& attribute : node.attributes) {
-      if (attribute.kind != AttributeMessage::Graph) continue;
-      count_unsupported(parse_graph(attribute.bytes), counts, depth + 1);
-    }
-  }
-}
-
-void check_support(const GraphMessage& graph, Index opset) {
-  OperatorCounts unsupported;
-  count_unsupported(graph, unsupported);
-  refuse_any(unsupported);
-  if (opset < oldest_opset) {
-    fail(ErrorCode::Unsupported,
-         "the model uses opset {}, and the oldest supported is {}; onnx.version_converter can "
-         "upgrade it",
-         opset, oldest_opset);
-  }
-  if (graph.has_sparse_initializers) {
-    fail(ErrorCode::Unsupported, "sparse initializers are not supported");
-  }
-}
 
 /// Runs `action`, and names a tensor in any error.
 template <class Action>
@@ -54,65 +20,71 @@ decltype(auto) at_tensor(std::string_view role, std::string_view name, const Act
   return in_context([&] { return text("{} \"{}\"", role, name); }, action);
 }
 
+const GraphMessage& branch_of(const NodeMessage& node, bool truth) {
+  const std::string_view name = truth ? "then_branch" : "else_branch";
+  const auto found = std::ranges::find(node.attributes, name, &AttributeMessage::name);
+  if (found == node.attributes.end() || !found->graph) {
+    fail(ErrorCode::InvalidModel, "the attribute \"{}\" must be a graph", name);
+  }
+  if (found->graph->outputs.size() != node.outputs.size()) {
+    fail(ErrorCode::InvalidModel, "it has {} outputs, but its {} has {}", node.outputs.size(), name,
+         found->graph->outputs.size());
+  }
+  return *found->graph;
+}
+
 class Importer {
  public:
   Importer(TensorReader tensors, const ModelMessage& model)
-      : tensors_(std::move(tensors)), opset_(*model.opset), producer_(model.producer) {}
+      : tensors_(std::move(tensors)), model_(model) {}
 
   graph::Network run(const GraphMessage& graph) && {
-    for (const NodeMessage& node : graph.nodes)
-      used_.insert(node.inputs.begin(), node.inputs.end());
-    for (const ValueMessage& output : graph.outputs) used_.insert(output.name);
-
-    for (const Encoded initializer : graph.initializers) add_initializer(parse_tensor(initializer));
+    const Scope::Frame frame{*model_.opset};
+    Scope scope(graph, frame);
+    const auto initializers = add_initializers(graph, scope);
     for (const ValueMessage& input : graph.inputs) {
-      at_tensor("input", input.name, [&] { add_input(input); });
+      // Older files list every initializer as an input too.
+      if (initializers.contains(input.name)) continue;
+      at_tensor("input", input.name, [&] { scope.define(input.name, add_input(input)); });
     }
-    for (const NodeMessage* node : in_dependency_order(graph.nodes)) add_node(*node);
+    add_nodes(graph, scope);
     for (const ValueMessage& output : graph.outputs) {
-      at_tensor("output", output.name, [&] { add_output(output); });
+      at_tensor("output", output.name, [&] { add_output(output, scope.find(output.name)); });
     }
-    network_.summary.format = text("ONNX, opset {}", opset_);
+    network_.summary.format = text("ONNX, opset {}", frame.opset);
     network_.graph = std::move(builder_).finish();
     return std::move(network_);
   }
 
  private:
-  void define(std::string_view name, ops::Value value) {
-    require(values_.emplace(name, value).second, "the tensor \"{}\" is defined twice", name);
-  }
-
-  ops::Value find(std::string_view name) const {
-    const auto found = values_.find(name);
-    require(found != values_.end(), "nothing defines the tensor \"{}\"", name);
-    return found->second;
-  }
-
   Tensor read(const TensorMessage& message) {
     Tensor tensor = tensors_.read(message);
     network_.summary.weight_bytes += tensor.info().bytes();
     return tensor;
   }
 
-  void add_initializer(const TensorMessage& message) {
-    initializers_.insert(message.name);
-    if (!used_.contains(message.name)) return;
-    at_tensor("initializer", message.name,
-              [&] { define(message.name, builder_.add_constant(read(message))); });
+  /// Returns their names.
+  std::unordered_set<std::string_view> add_initializers(const GraphMessage& graph, Scope& scope) {
+    std::unordered_set<std::string_view> names;
+    for (const Encoded initializer : graph.initializers) {
+      const TensorMessage message = parse_tensor(initializer);
+      names.insert(message.name);
+      if (!scope.is_used(message.name)) continue;
+      at_tensor("initializer", message.name,
+                [&] { scope.define(message.name, builder_.add_constant(read(message))); });
+    }
+    return names;
   }
 
-  void add_input(const ValueMessage& input) {
-    // Older files list every initializer as an input too.
-    if (initializers_.contains(input.name)) return;
+  ops::Value add_input(const ValueMessage& input) {
     if (!input.is_tensor) fail(ErrorCode::Unsupported, "only tensors are supported");
     TensorSpec spec{std::string(input.name), data_type(input.type)};
     if (input.shape) spec.shape = Shape(*input.shape);
-    define(input.name, builder_.add_input({spec.type, spec.shape}));
-    network_.inputs.push_back(std::move(spec));
+    network_.inputs.push_back(spec);
+    return builder_.add_input({spec.type, spec.shape});
   }
 
-  void add_output(const ValueMessage& output) {
-    const ops::Value value = find(output.name);
+  void add_output(const ValueMessage& output, ops::Value value) {
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
     ops::Outline outline = value.outline();
@@ -131,55 +103,135 @@ class Importer {
       case AttributeMessage::Tensor: return read(parse_tensor(attribute.bytes));
       case AttributeMessage::Floats: return attribute.reals;
       case AttributeMessage::Ints: return attribute.integers;
+      case AttributeMessage::Strings: return join(attribute.strings, ",");
       default:
         fail(ErrorCode::Unsupported, "the attribute \"{}\" is of a kind that is not supported",
              attribute.name);
     }
   }
 
-  Call call_of(const NodeMessage& node) {
-    std::vector<Attribute> attributes;
-    attributes.reserve(node.attributes.size());
-    for (const AttributeMessage& attribute : node.attributes) {
-      attributes.emplace_back(std::string(attribute.name), value_of(attribute));
-    }
-    Call call{{builder_, {}, ops::Attributes(std::move(attributes))}, node.type, opset_, producer_};
+  static ops::Values inputs_of(const NodeMessage& node, Scope& scope) {
+    ops::Values inputs;
     for (const std::string_view input : node.inputs) {
-      call.inputs.push_back(input.empty() ? ops::Value() : find(input));
+      inputs.push_back(input.empty() ? ops::Value() : scope.find(input));
     }
-    while (!call.inputs.empty() && !call.inputs.back()) call.inputs.pop_back();
+    while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+    return inputs;
+  }
+
+  ops::Values add_operator(const NodeMessage& node, Scope& scope) {
+    std::vector<Attribute> attributes;
+    for (const auto& [name, attribute] : scope.attributes_of(node)) {
+      attributes.emplace_back(std::string(name), value_of(*attribute));
+    }
+    Call call{{builder_, inputs_of(node, scope), ops::Attributes(std::move(attributes))},
+              node.type,
+              scope.frame().opset,
+              model_.producer};
     for (int i = 0; i < std::ssize(node.outputs); ++i) {
       if (node.outputs[i].empty()) continue;
       call.outputs = i + 1;
-      if (used_.contains(node.outputs[i])) call.used_outputs = i + 1;
+      if (scope.is_used(node.outputs[i])) call.used_outputs = i + 1;
     }
-    return call;
+    return node.domain == microsoft_domain ? import_microsoft_node(call) : import_node(call);
   }
 
-  void add_node(const NodeMessage& node) {
+  /// Adds a branch or a function's body, and returns its outputs.
+  ops::Values add_body(const GraphMessage& body, Scope& scope) {
+    add_initializers(body, scope);
+    add_nodes(body, scope);
+    ops::Values outputs;
+    for (const ValueMessage& output : body.outputs) {
+      outputs.push_back(scope.find(output.name));
+      require(static_cast<bool>(outputs.back()), "the output \"{}\" is an input that is left out",
+              output.name);
+    }
+    return outputs;
+  }
+
+  ops::Values add_call(const NodeMessage& node, const FunctionMessage& function, Scope& caller,
+                       const graph::Origin& origin) {
+    const GraphMessage& body = function.body;
+    require(node.inputs.size() <= body.inputs.size() && node.outputs.size() <= body.outputs.size(),
+            "it has {} inputs and {} outputs, but the function has only {} and {}",
+            node.inputs.size(), node.outputs.size(), body.inputs.size(), body.outputs.size());
+    Scope::Frame frame{function.opset.value_or(*model_.opset), origin.name + "/"};
+    for (const auto& [name, attribute] : caller.attributes_of(node)) {
+      if (attribute->graph) fail(ErrorCode::Unsupported, "a function cannot be given a graph");
+      frame.attributes.emplace(name, attribute);
+    }
+    for (const AttributeMessage& fallback : function.defaults) {
+      frame.attributes.emplace(fallback.name, &fallback);
+    }
+    Scope scope(body, frame);
+    ops::Values inputs = inputs_of(node, caller);
+    inputs.resize(body.inputs.size());
+    for (std::size_t i = 0; i < inputs.size(); ++i) scope.define(body.inputs[i].name, inputs[i]);
+    return add_body(body, scope);
+  }
+
+  ops::Values add_if(const NodeMessage& node, Scope& outer, const graph::Origin& origin) {
+    const ops::Values inputs = inputs_of(node, outer);
+    require(inputs.size() == 1 && inputs[0].type() == DataType::Bool,
+            "it takes one input, a boolean");
+    const ops::Value condition = inputs[0];
+    const auto add_branch = [&](bool truth) {
+      const GraphMessage& branch = branch_of(node, truth);
+      Scope scope(branch, outer, condition.is_constant() ? ops::Value() : condition, truth);
+      return add_body(branch, scope);
+    };
+    if (condition.is_constant()) return add_branch(ops::is_true(condition.data()));
+
+    // A branch may suit only other shapes than these. That is an error once it is taken.
+    std::optional<Error> refusal;
+    const auto try_branch = [&](bool truth) -> std::optional<ops::Values> {
+      try {
+        return add_branch(truth);
+      } catch (const Error& error) {
+        const bool may_wait =
+            error.code() == ErrorCode::InvalidArgument || error.code() == ErrorCode::Unsupported;
+        if (refusal || !may_wait) throw;
+        refusal = error;
+        return std::nullopt;
+      }
+    };
+    const std::optional<ops::Values> if_true = try_branch(true);
+    const std::optional<ops::Values> if_false = try_branch(false);
+    builder_.set_origin(origin);
+    ops::Values outputs = if_true ? *if_true : *if_false;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      outputs[i] = refusal ? ops::only_when(condition, if_true.has_value(), outputs[i], refusal)
+                           : ops::choose(condition, outputs[i], (*if_false)[i]);
+    }
+    return outputs;
+  }
+
+  void add_node(const NodeMessage& node, Scope& scope) {
     const bool named_by_output = node.name.empty() && !node.outputs.empty();
-    const graph::Origin origin{std::string(node.type),
-                               std::string(named_by_output ? node.outputs[0] : node.name)};
-    ++network_.summary.operators[origin.type];
+    const graph::Origin origin{
+        std::string(node.type),
+        scope.frame().prefix + std::string(named_by_output ? node.outputs[0] : node.name)};
+    const FunctionMessage* function = model_.function_for(node);
+    if (function == nullptr) ++network_.summary.operators[origin.type];
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
-      Call call = call_of(node);
-      const ops::Values results =
-          node.domain == microsoft_domain ? import_microsoft_node(call) : import_node(call);
+      const ops::Values results = function != nullptr ? add_call(node, *function, scope, origin)
+                                  : node.type == "If" ? add_if(node, scope, origin)
+                                                      : add_operator(node, scope);
       for (std::size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
-        if (!node.outputs[i].empty()) define(node.outputs[i], results[i]);
+        if (!node.outputs[i].empty()) scope.define(node.outputs[i], results[i]);
       }
     });
   }
 
+  void add_nodes(const GraphMessage& graph, Scope& scope) {
+    for (const NodeMessage* node : in_dependency_order(graph.nodes)) add_node(*node, scope);
+  }
+
   TensorReader tensors_;
-  Index opset_;
-  std::string_view producer_;
+  const ModelMessage& model_;
   graph::Builder builder_;
   graph::Network network_;
-  std::unordered_map<std::string_view, ops::Value> values_;
-  std::unordered_set<std::string_view> initializers_;
-  std::unordered_set<std::string_view> used_;
 };
 
 }  // namespace
@@ -189,7 +241,7 @@ graph::Network import_model(const FileBytes& file, const std::filesystem::path& 
   const ModelMessage model = parse_model(file.bytes());
   if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it holds no graph");
   const GraphMessage graph = parse_graph(*model.graph);
-  check_support(graph, model.opset.value_or(oldest_opset));
+  check_support(model, graph);
   if (!model.opset) {
     fail(ErrorCode::InvalidModel, "the model names no version of ONNX's operators (opset_import)");
   }

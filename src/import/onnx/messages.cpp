@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <protozero/pbf_reader.hpp>
+#include <unordered_set>
 
 #include "core/error.hpp"
 
@@ -94,7 +95,7 @@ std::optional<Index> find_integer(Encoded bytes, unsigned number) {
 
 // The numbers below are the field numbers of onnx.proto.
 
-AttributeMessage parse_attribute(Encoded bytes) {
+AttributeMessage parse_attribute(Encoded bytes, int depth) {
   using enum AttributeMessage::Kind;
   AttributeMessage attribute;
   // Early files leave the kind out, and let the field that is present tell.
@@ -105,11 +106,15 @@ AttributeMessage parse_attribute(Encoded bytes) {
       case 2: attribute.real = field.real(); break;
       case 3: attribute.integer = field.integer(); break;
       case 4:
-      case 5:
-      case 6: attribute.bytes = field.bytes(); break;
+      case 5: attribute.bytes = field.bytes(); break;
+      case 6:
+        attribute.graph = std::make_shared<GraphMessage>(parse_graph(field.bytes(), depth + 1));
+        break;
       case 7: field.append_to(attribute.reals); break;
       case 8: field.append_to(attribute.integers); break;
+      case 9: attribute.strings.push_back(field.bytes()); break;
       case 20: attribute.kind = static_cast<int>(field.integer()); return;
+      case 21: attribute.reference = field.bytes(); return;
       default: return;
     }
     evident = static_cast<int>(field.number()) - 1;
@@ -118,7 +123,22 @@ AttributeMessage parse_attribute(Encoded bytes) {
   return attribute;
 }
 
-NodeMessage parse_node(Encoded bytes) {
+/// Appends the names that a graph reads and does not define.
+void add_captures(const GraphMessage& graph, std::vector<std::string_view>& captures) {
+  std::unordered_set<std::string_view> seen;
+  for (const Encoded tensor : graph.initializers) seen.insert(find_field(tensor, 8).value_or(""));
+  for (const NodeMessage& node : graph.nodes) seen.insert(node.outputs.begin(), node.outputs.end());
+  const auto read = [&](std::string_view name) {
+    if (seen.insert(name).second) captures.push_back(name);
+  };
+  for (const NodeMessage& node : graph.nodes) {
+    std::ranges::for_each(node.inputs, read);
+    std::ranges::for_each(node.captures, read);
+  }
+  for (const ValueMessage& output : graph.outputs) read(output.name);
+}
+
+NodeMessage parse_node(Encoded bytes, int depth) {
   NodeMessage node;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
@@ -126,11 +146,15 @@ NodeMessage parse_node(Encoded bytes) {
       case 2: node.outputs.push_back(field.bytes()); break;
       case 3: node.name = field.bytes(); break;
       case 4: node.type = field.bytes(); break;
-      case 5: node.attributes.push_back(parse_attribute(field.bytes())); break;
+      case 5: node.attributes.push_back(parse_attribute(field.bytes(), depth)); break;
       case 7: node.domain = field.bytes(); break;
+      case 8: node.overload = field.bytes(); break;
       default: break;
     }
   });
+  for (const AttributeMessage& attribute : node.attributes) {
+    if (attribute.graph) add_captures(*attribute.graph, node.captures);
+  }
   return node;
 }
 
@@ -163,7 +187,47 @@ void parse_external_entry(Encoded bytes, TensorMessage::External& external) {
   if (key == "length") external.length = value;
 }
 
+void parse_opset(Encoded bytes, std::optional<Index>& highest) {
+  if (is_default_domain(find_field(bytes, 1).value_or(""))) {
+    highest = std::max(highest, find_integer(bytes, 2));
+  }
+}
+
+void parse_function(Encoded bytes, ModelMessage& model) {
+  FunctionMessage function;
+  std::string_view name;
+  std::string_view domain;
+  std::string_view overload;
+  for_each_field(bytes, [&](Field& field) {
+    switch (field.number()) {
+      case 1: name = field.bytes(); break;
+      case 4: function.body.inputs.push_back({.name = field.bytes()}); break;
+      case 5: function.body.outputs.push_back({.name = field.bytes()}); break;
+      case 7: function.body.nodes.push_back(parse_node(field.bytes(), 0)); break;
+      case 9: parse_opset(field.bytes(), function.opset); break;
+      case 10: domain = field.bytes(); break;
+      case 11: function.defaults.push_back(parse_attribute(field.bytes(), 0)); break;
+      case 13: overload = field.bytes(); break;
+      default: break;
+    }
+  });
+  if (!model.functions.try_emplace({domain, name, overload}, std::move(function)).second) {
+    fail(ErrorCode::InvalidModel, "the function \"{}\" is defined twice", name);
+  }
+}
+
 }  // namespace
+
+const FunctionMessage* ModelMessage::function_for(const NodeMessage& node) const {
+  const auto found = functions.find({node.domain, node.type, node.overload});
+  return found == functions.end() ? nullptr : &found->second;
+}
+
+void check_nesting(int depth) {
+  constexpr int deepest = 32;
+  if (depth <= deepest) return;
+  fail(ErrorCode::Unsupported, "its graphs and functions are nested more than {} deep", deepest);
+}
 
 bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -191,11 +255,12 @@ TensorMessage parse_tensor(Encoded bytes) {
   return tensor;
 }
 
-GraphMessage parse_graph(Encoded bytes) {
+GraphMessage parse_graph(Encoded bytes, int depth) {
+  check_nesting(depth);
   GraphMessage graph;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
-      case 1: graph.nodes.push_back(parse_node(field.bytes())); break;
+      case 1: graph.nodes.push_back(parse_node(field.bytes(), depth)); break;
       case 5: graph.initializers.push_back(field.bytes()); break;
       case 11: graph.inputs.push_back(parse_value(field.bytes())); break;
       case 12: graph.outputs.push_back(parse_value(field.bytes())); break;
@@ -211,11 +276,8 @@ ModelMessage parse_model(std::span<const std::byte> bytes) {
   for_each_field({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, [&](Field& field) {
     if (field.number() == 2) model.producer = field.bytes();
     if (field.number() == 7) model.graph = field.bytes();
-    if (field.number() != 8) return;
-    const Encoded opset = field.bytes();
-    if (is_default_domain(find_field(opset, 1).value_or(""))) {
-      model.opset = std::max(model.opset, find_integer(opset, 2));
-    }
+    if (field.number() == 8) parse_opset(field.bytes(), model.opset);
+    if (field.number() == 25) parse_function(field.bytes(), model);
   });
   return model;
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -36,24 +39,33 @@ struct TensorMessage {
   std::optional<External> external;
 };
 
+struct GraphMessage;
+
 struct AttributeMessage {
-  enum Kind { Undefined, Float, Int, String, Tensor, Graph, Floats, Ints };
+  enum Kind { Undefined, Float, Int, String, Tensor, Graph, Floats, Ints, Strings };
 
   std::string_view name;
   int kind = Undefined;
   float real = 0;
   Index integer = 0;
-  /// A string, a tensor or a graph.
+  /// A string or a tensor.
   std::string_view bytes;
+  std::shared_ptr<const GraphMessage> graph;
   std::vector<float> reals;
   std::vector<Index> integers;
+  std::vector<std::string_view> strings;
+  /// In a function: the name of its attribute that gives this one's value.
+  std::string_view reference;
 };
 
 struct NodeMessage {
   std::string_view name;
   std::string_view type;
   std::string_view domain;
+  std::string_view overload;
   std::vector<std::string_view> inputs;
+  /// What the graphs among its attributes read from outside.
+  std::vector<std::string_view> captures;
   std::vector<std::string_view> outputs;
   std::vector<AttributeMessage> attributes;
 };
@@ -75,17 +87,32 @@ struct GraphMessage {
   bool has_sparse_initializers = false;
 };
 
+struct FunctionMessage {
+  /// Its inputs and outputs have only names.
+  GraphMessage body;
+  std::vector<AttributeMessage> defaults;
+  std::optional<Index> opset;
+};
+
 struct ModelMessage {
+  /// Null unless the node calls one of the model's functions.
+  const FunctionMessage* function_for(const NodeMessage& node) const;
+
   /// The highest version of the default domain that it imports.
   std::optional<Index> opset;
   std::optional<Encoded> graph;
   std::string_view producer;
+  /// By domain, name and overload.
+  std::map<std::array<std::string_view, 3>, FunctionMessage> functions;
 };
 
 bool is_default_domain(std::string_view domain);
+/// Throws Unsupported if graphs and functions lie so deep in each other that the stack might not
+/// do.
+void check_nesting(int depth);
 
 ModelMessage parse_model(std::span<const std::byte> bytes);
-GraphMessage parse_graph(Encoded bytes);
+GraphMessage parse_graph(Encoded bytes, int depth = 0);
 TensorMessage parse_tensor(Encoded bytes);
 
 }  // namespace muntin::onnx

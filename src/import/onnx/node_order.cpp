@@ -31,13 +31,17 @@ std::vector<const NodeMessage*> in_dependency_order(const std::vector<NodeMessag
     while (!path.empty()) {
       Visit& visit = *path.back();
       visit.started = true;
-      if (visit.next_input == visit.node->inputs.size()) {
+      const auto& inputs = visit.node->inputs;
+      const auto& captures = visit.node->captures;
+      const std::size_t next = visit.next_input++;
+      if (next == inputs.size() + captures.size()) {
         visit.finished = true;
         order.push_back(visit.node);
         path.pop_back();
         continue;
       }
-      const auto found = producers.find(visit.node->inputs[visit.next_input++]);
+      const auto found =
+          producers.find(next < inputs.size() ? inputs[next] : captures[next - inputs.size()]);
       if (found == producers.end() || found->second->finished) continue;
       if (found->second->started) {
         fail(ErrorCode::InvalidModel, "the graph has a cycle through the tensor \"{}\"",
