@@ -4,6 +4,6 @@
 
 namespace muntin::cpu {
 
-inline Lowered lower_recurrent(const ops::Operator& /*op*/, const Site& /*site*/) { return {}; }
+Lowered lower_recurrent(const ops::Operator& op, const Site& site);
 
 }  // namespace muntin::cpu
