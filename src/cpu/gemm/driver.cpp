@@ -10,22 +10,6 @@
 namespace muntin::cpu {
 namespace {
 
-/// The size of the fewest equal pieces, none above `most`, that cover `total`; a multiple of
-/// `unit`.
-Index even_piece(Index total, Index most, Index unit = 1) {
-  const Index units = ceil_div(total, unit);
-  return unit * ceil_div(units, ceil_div(units, std::max<Index>(most / unit, 1)));
-}
-
-/// Calls `visit(piece)` for consecutive pieces of `range`. An empty range is one empty piece.
-template <class Visitor>
-void for_each_piece(Range range, Index size, const Visitor& visit) {
-  Index first = range.first;
-  do {
-    visit(Range{first, std::min(size, range.end() - first)});
-  } while ((first += size) < range.end());
-}
-
 /// How a rectangle of the product is cut. From the outside in, the loops are: blocks of sums, which
 /// stay in L2; blocks of K, whose A stays in L2; groups of panels, which stay in L1 if K is short;
 /// and strips of rows.

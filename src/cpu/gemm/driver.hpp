@@ -3,23 +3,11 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/kernels/range.hpp"
 #include "microkernels/gemm/gemm.hpp"
 #include "muntin/cpu/kernel.hpp"
 
 namespace muntin::cpu {
-
-/// The indices from `first` on, `count` of them.
-struct Range {
-  Range() = default;
-  Range(Index first, Index count) : first(first), count(count) {}
-  Range(const Window::Dimension& dimension)
-      : Range(dimension.start, dimension.end - dimension.start) {}
-
-  Index end() const { return first + count; }
-
-  Index first = 0;
-  Index count = 0;
-};
 
 /// A part of A: some rows, and either several whole segments or a stretch of one.
 struct DepthBlock {

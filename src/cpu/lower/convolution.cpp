@@ -3,6 +3,8 @@
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/kernels/overlap_add_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
+#include "cpu/winograd/filter_kernel.hpp"
+#include "cpu/winograd/winograd_kernel.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -31,6 +33,30 @@ Lowered lower_to_gemm(const Convolution& op, const Site& site, const ops::Geomet
             .residual = by_group(product.residual, op.groups),
             .dst = by_group(product.dst, op.groups)},
            product.activation, is_pointwise ? std::nullopt : std::optional(geometry));
+  return product.finish();
+}
+
+Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geometry& geometry,
+                       Index side) {
+  Assembler& assembler = site.assembler;
+  const Shape& shape = site.operands.shape(Convolution::weights);
+  const Operand weights =
+      assembler.reshape(site.inputs[Convolution::weights], {shape[0], shape[1], 9});
+  auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
+  const TensorInfo panels = transformer->packed_info();
+  const Operand filters = assembler.derive(std::move(transformer), weights, panels);
+  const Operand src = site.input(Convolution::data, Arrangement::Pitched);
+  const Operand bias = bias_or_zeros(site);
+  const ProductSite product(op, site, Fuses::Everything);
+  const WinogradKernel::Tensors tensors{src.info, panels, bias.info, product.residual.info,
+                                        product.dst.info};
+  assembler.add(assembler.make<WinogradKernel>(tensors, geometry, side, product.activation),
+                {{Slot::Src0, src},
+                 {Slot::Src1, filters},
+                 {Slot::Src2, bias},
+                 {Slot::Src3, product.residual},
+                 {Slot::Dst0, product.dst}},
+                {Slot::Src3});
   return product.finish();
 }
 
@@ -82,8 +108,11 @@ Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32() || op.sliding.rank() > 2) return {};
   const ops::Geometry geometry = op.geometry(site.operands);
   if (op.transposition) return lower_transposed(op, site, geometry);
-  return program::is_depthwise(op, site.operands) ? lower_depthwise(op, site, geometry)
-                                                  : lower_to_gemm(op, site, geometry);
+  if (program::is_depthwise(op, site.operands)) return lower_depthwise(op, site, geometry);
+  const Index outputs = site.operands.shape(Convolution::weights)[0];
+  const Index side =
+      op.groups == 1 ? winograd_side(geometry, site.operands.shape(Convolution::data), outputs) : 0;
+  return side > 0 ? lower_winograd(op, site, geometry, side) : lower_to_gemm(op, site, geometry);
 }
 
 }  // namespace muntin::cpu

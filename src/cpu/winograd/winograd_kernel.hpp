@@ -1,0 +1,74 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/gemm/driver.hpp"
+#include "cpu/kernels/engine_kernel.hpp"
+#include "cpu/kernels/epilogue.hpp"
+#include "cpu/kernels/image.hpp"
+#include "microkernels/winograd/winograd.hpp"
+#include "ops/sliding.hpp"
+
+namespace muntin::cpu {
+
+/// The side of the output tiles with which Winograd's method is fastest for a convolution of one
+/// group, or 0 if it does not apply or a direct product is faster.
+Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outputs);
+
+/// A 3×3 convolution by Winograd's method. A block of tiles goes through all three stages while it
+/// is in the cache: its patches become points, each point has a product over the channels, and the
+/// sums become pixels. Y counts the tiles of all images, and X the output channels.
+class WinogradKernel final : public EngineKernel {
+ public:
+  /// In slots src 0 to 3. The images are pitched.
+  struct Tensors {
+    TensorInfo src;
+    /// From `WinogradFilterKernel`.
+    TensorInfo filters;
+    TensorInfo bias;
+    /// Optional, and perhaps dst itself.
+    TensorInfo addend;
+    TensorInfo dst;
+  };
+
+  WinogradKernel(Isa isa, const Tensors& tensors, const ops::Geometry& geometry, Index side,
+                 const Activation& activation);
+
+  Split preferred_split(int thread_count) const override;
+
+ private:
+  /// A tile's first output pixel.
+  struct Corner {
+    Index image;
+    Index y;
+    Index x;
+  };
+
+  Index points() const { return (side_ + 2) * (side_ + 2); }
+  Corner corner_of(Index tile) const;
+  void advance(Corner& corner) const;
+
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& info) const override;
+  void transform_patches(const float* src, Range tiles, micro::Rows<float> patches) const;
+  void multiply_points(micro::Rows<const float> patches, const float* filters, micro::Extent extent,
+                       micro::Rows<float> sums) const;
+  void write_tiles(const TensorPack& tensors, micro::Rows<const float> sums, Range tiles,
+                   Range channels) const;
+
+  const micro::GemmKernel<float>& multiply_;
+  micro::WinogradTransform transform_;
+  micro::WinogradOutput output_;
+  Epilogue epilogue_;
+  ops::Geometry geometry_;
+  ImageLayout src_;
+  ImageLayout addend_;
+  ImageLayout dst_;
+  Index side_;
+  
+  /// The most tiles and output channels that are worked on at once.
+  micro::Extent block_;
+  std::vector<float> zeros_;
+};
+
+}  // namespace muntin::cpu
