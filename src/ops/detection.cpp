@@ -5,6 +5,9 @@
 
 #include "core/math.hpp"
 #include "core/tensors.hpp"
+#include "ops/cast.hpp"
+#include "ops/elements.hpp"
+#include "ops/registry.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -35,6 +38,26 @@ struct Finding {
   Index box;
   Index label = 0;
 };
+
+/// A NaN is the worst score.
+float ranked(float score) { return std::isnan(score) ? -HUGE_VALF : score; }
+
+/// Moves to the front, best first, the candidates that no better one overlaps too much, and returns
+/// up to `most` of them. `box_of` gives a box by its number.
+template <class BoxOf>
+std::span<Finding> suppress(std::span<Finding> candidates, Index most, float most_overlap,
+                            const BoxOf& box_of) {
+  std::ranges::sort(candidates, std::less());
+  Index kept = 0;
+  for (const Finding& candidate : candidates) {
+    if (kept >= most) break;
+    const auto hides = [&, box = box_of(candidate.box)](const Finding& better) {
+      return overlap_of(box_of(better.box), box) > most_overlap;
+    };
+    if (std::ranges::none_of(candidates.first(kept), hides)) candidates[kept++] = candidate;
+  }
+  return candidates.first(kept);
+}
 
 class Detection {
  public:
@@ -89,27 +112,109 @@ class Detection {
   Finding finding(Index box, Index label) const {
     const float score =
         data_of<float>(scores_)[((box + 1) * scores_.shape()[2]) - op_.classes + label];
-    return {std::isnan(score) ? -HUGE_VALF : score, box, label};
+    return {ranked(score), box, label};
   }
 
   std::vector<Finding> survivors(std::vector<Finding> candidates, Index most) const {
     std::erase_if(candidates, [&](const Finding& one) { return one.score < op_.least_score; });
-    std::ranges::sort(candidates, std::less());
-    std::vector<Finding> kept;
-    for (const Finding& candidate : candidates) {
-      const auto hides = [&](const Finding& better) {
-        return overlap_of(boxes[better.box], boxes[candidate.box]) > op_.most_overlap;
-      };
-      if (std::ssize(kept) < most && std::ranges::none_of(kept, hides)) kept.push_back(candidate);
-    }
-    return kept;
+    const auto box_of = [&](Index box) { return boxes[box]; };
+    candidates.resize(suppress(candidates, most, op_.most_overlap, box_of).size());
+    return candidates;
   }
 
   const DetectBoxes& op_;
   const ConstTensorView& scores_;
 };
 
+/// Inputs, in F32: boxes, [images, boxes, 4]; scores, [images, classes, boxes]; and optionally the
+/// most boxes of a class (S64), the most overlap and the score to exceed. Outputs: rows of image,
+/// class and box, with room for all there might be; how many there are; and scratch.
+struct SuppressBoxes final : Operator {
+  explicit SuppressBoxes(bool has_centres) : has_centres(has_centres) {}
+
+  std::string name() const override { return "NonMaxSuppression"; }
+  bool shapes_need(int input) const override { return input == 2; }
+
+  Outline outline(Outlines /*inputs*/, int output) const override {
+    return {DataType::S64, output == 1 ? Shape{1} : Shape{Shape::dynamic, 3}};
+  }
+
+  static Index most_of_a_class(const Operands& inputs) {
+    return inputs.has(2) ? std::clamp<Index>(integer_at(inputs[2], 0), 0, inputs.shape(0)[1]) : 0;
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    const Shape& boxes = inputs.shape(0);
+    const Shape& scores = inputs.shape(1);
+    require(scores.rank() == 3 && boxes == Shape{scores[0], scores[2], 4},
+            "the boxes {} do not suit the scores {}", boxes, scores);
+    for (int input = 2; input < std::ssize(inputs); ++input) {
+      require(!inputs.has(input) || inputs.info(input).elements() == 1,
+              "input {} must be one number, not {}", input, inputs.shape(input));
+    }
+    static_assert(sizeof(Finding) == 3 * sizeof(Index));
+    const Index rows = Shape{scores[0], scores[1], most_of_a_class(inputs)}.elements();
+    return {{{rows, 3}, DataType::S64}, {{1}, DataType::S64}, {{boxes[1], 3}, DataType::S64}};
+  }
+
+  Box box_at(const float* n) const {
+    if (has_centres) {
+      return {n[1] - (n[3] / 2), n[0] - (n[2] / 2), n[1] + (n[3] / 2), n[0] + (n[2] / 2)};
+    }
+    return {std::min(n[0], n[2]), std::min(n[1], n[3]), std::max(n[0], n[2]), std::max(n[1], n[3])};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const auto most_overlap = static_cast<float>(inputs.has(3) ? real_at(inputs[3], 0) : 0);
+    require(most_overlap >= 0 && most_overlap <= 1, "iou_threshold must be from 0 to 1, not {}",
+            most_overlap);
+    const bool takes_all = !inputs.has(4);
+    const double threshold = takes_all ? 0 : real_at(inputs[4], 0);
+    const Index classes = inputs.shape(1)[1];
+    const Index boxes = inputs.shape(1)[2];
+    Index* row = data_of<Index>(outputs[0]);
+    for (Index list = 0; list < inputs.shape(1)[0] * classes && boxes > 0; ++list) {
+      const Index image = list / classes;
+      const float* scores = data_of<float>(inputs[1]) + (list * boxes);
+      Finding* const first = data_of<Finding>(outputs[2]);
+      Finding* last = first;
+      for (Index box = 0; box < boxes; ++box) {
+        if (takes_all || scores[box] > threshold) *last++ = {ranked(scores[box]), box};
+      }
+      const auto box_of = [&](Index box) {
+        return box_at(data_of<float>(inputs[0]) + (4 * ((image * boxes) + box)));
+      };
+      for (const Finding& kept :
+           suppress({first, last}, most_of_a_class(inputs), most_overlap, box_of)) {
+        row = std::ranges::copy(std::array{image, list % classes, kept.box}, row).out;
+      }
+    }
+    *data_of<Index>(outputs[1]) = (row - data_of<Index>(outputs[0])) / 3;
+  }
+
+  /// Whether a box is x, y, width and height, rather than y and x of two opposite corners.
+  bool has_centres;
+};
+
+Values define_non_max_suppression(Call& call) {
+  Values inputs = call.inputs;
+  for (Value& input : std::span(inputs).first(2)) {
+    require_float(input.type());
+    input = cast(input, DataType::F32);
+  }
+  const auto op = std::make_shared<SuppressBoxes>(call.attributes.flag("center_point_box"));
+  const Values found = call.emitter.add_node(op, inputs, 3);
+  return ops::call("Slice", {found[0], found[0].literal(Dims{0}), found[1]});
+}
+
 }  // namespace
+
+Definitions detection_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"NonMaxSuppression", 2, 5, define_non_max_suppression},
+  });
+  return definitions;
+}
 
 Infos DetectBoxes::infer(const Operands& inputs) const {
   require_same_type(inputs, 3);

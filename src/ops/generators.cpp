@@ -7,7 +7,9 @@
 #include "core/math.hpp"
 #include "core/scalar_arithmetic.hpp"
 #include "core/visit_type.hpp"
-#include "ops/elements.hpp"
+#include "ops/cast.hpp"
+#include "ops/gather.hpp"
+#include "ops/map_elements.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
 #include "ops/registry.hpp"
@@ -55,6 +57,60 @@ struct Range final : Operator {
   }
 };
 
+/// Inputs: S64 positions along a new axis, that axis's size, and the values for off and on. A
+/// position that is out of range turns nothing on.
+struct OneHot final : Operator {
+  explicit OneHot(Index axis) : axis(axis) {}
+
+  std::string name() const override { return "OneHot"; }
+  bool shapes_need(int input) const override { return input == 1; }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    const std::optional<int> rank = inputs[0].rank();
+    return Outline::of_rank(inputs[2].type, rank ? std::optional(*rank + 1) : std::nullopt);
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    const Dims depth = inputs.integers(1);
+    require(depth.rank() == 1 && depth[0] >= 0, "the depth cannot be {}", list(depth));
+    require(inputs.info(2).elements() == 2, "it takes two values, not {}", inputs.shape(2));
+    Shape shape = concatenated(inputs.shape(0), depth);
+    std::rotate(shape.begin() + resolve_axis(axis, shape.rank()), shape.end() - 1, shape.end());
+    return {TensorInfo(shape, inputs.type(2))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const AxisSplit split(outputs[0].shape(), resolve_axis(axis, outputs[0].info().rank()));
+    visit_width(element_size(inputs.type(2)), [&]<class Word>() {
+      const Word* values = data_of<Word>(inputs[2]);
+      Word* result = data_of<Word>(outputs[0]);
+      std::fill_n(result, outputs[0].info().elements(), values[0]);
+      for (Index line = 0; line < split.outer * split.inner; ++line) {
+        const Index at = data_of<Index>(inputs[0])[line];
+        if (at < -split.size || at >= split.size) continue;
+        result[start_of_line(split, line) + (resolve_index(at, split.size) * split.inner)] =
+            values[1];
+      }
+    });
+  }
+
+  Index axis;
+};
+
+Values define_one_hot(Call& call) {
+  return emit(OneHot(call.attributes.integer("axis", -1)),
+              {cast(call[0], DataType::S64), cast(call[1], DataType::S64), call[2]});
+}
+
+Values define_hardmax(Call& call) {
+  const Value x = call[0];
+  require_float(x.type());
+  const Index axis = call.attributes.integer("axis", -1);
+  const Value largest = ops::call("ArgMax", x, {{"axis", axis}, {"keepdims", 0}});
+  const Value depth = emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
+  return emit(OneHot(axis), {largest, depth, cast(x.literal(Dims{0, 1}), x.type())});
+}
+
 Values define_constant_of_shape(Call& call) {
   const Tensor value = call.attributes.take<Tensor>("value").value_or(scalar_tensor(0.0F));
   require(value.info().elements() == 1, "the value must be one element, not {}", value.shape());
@@ -83,6 +139,8 @@ Values define_size(Call& call) {
 Definitions generator_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ConstantOfShape", 1, 1, define_constant_of_shape},
+      {"Hardmax", 1, 1, define_hardmax},
+      {"OneHot", 3, 3, define_one_hot},
       {"Range", 3, 3, define_range},
       {"Shape", 1, 1, define_shape},
       {"Size", 1, 1, define_size},

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/error.hpp"
 #include "core/tensors.hpp"
 #include "ops/gather.hpp"
 

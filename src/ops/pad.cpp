@@ -3,8 +3,14 @@
 #include <array>
 
 #include "core/math.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
+#include "ops/concat.hpp"
 #include "ops/elements.hpp"
+#include "ops/gather.hpp"
+#include "ops/generators.hpp"
 #include "ops/registry.hpp"
+#include "ops/reshape.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -19,10 +25,22 @@ Values define_pad(Call& call) {
   return emit(Pad(mode), {call[0], call[1], has_value ? call[2] : call[0].literal(0), call[3]});
 }
 
+Values define_center_crop_pad(Call& call) {
+  const Value x = call[0];
+  const Value axes =
+      x.literal(call.attributes.take<Dims>("axes").value_or(identity_order(x.rank())));
+  const Value sizes = reshape(cast(call[1], DataType::S64), shape_of(axes));
+  const Value growth = sizes - emit(Gather(0), {shape_of(x), axes});
+  const Value before = growth / 2;
+  return emit(Pad(Pad::Mode::Constant),
+              {x, emit(Concat(0), {before, growth - before}), x.literal(0), axes});
+}
+
 }  // namespace
 
 Definitions pad_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
+      {"CenterCropPad", 2, 2, define_center_crop_pad},
       {"Pad", 2, 4, define_pad},
   });
   return definitions;

@@ -1,42 +1,180 @@
 #include "ops/pooling.hpp"
 
 #include <array>
+#include <cmath>
+#include <functional>
 #include <limits>
 
-#include "core/scalar_arithmetic.hpp"
 #include "ops/elements.hpp"
 #include "ops/reduction.hpp"
 #include "ops/registry.hpp"
+#include "ops/wide_range.hpp"
 
 namespace muntin::ops {
 namespace {
 
-Values define_pool(Call& call, Pool::Kind kind) {
-  const auto kernel = call.attributes.required<Dims>("kernel_shape");
-  const int rank = kernel.rank();
-  Sliding sliding(call.attributes, rank);
-  sliding.rounds_up = call.attributes.flag("ceil_mode");
-  if (call.attributes.flag("channels_last")) return emit(Pool(kind, kernel, sliding), call.inputs);
-  return to_channels_first(emit(Pool(kind, kernel, sliding), {to_channels_last(call[0], rank)}),
-                           rank);
+/// The elements of a channels-last image that one pooled element comes from.
+struct Patch {
+  /// Calls `visit(pixel, value)` for each that is not padding.
+  template <class Visitor>
+  void for_each(const Visitor& visit) const {
+    for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
+      if (const std::optional<Index> pixel = axes.source_pixel(position, tap)) {
+        visit(*pixel, real_at(image, (((batch * pixels) + *pixel) * image.shape()[-1]) + channel));
+      }
+    });
+  }
+
+  double sum() const {
+    double total = 0;
+    for_each([&](Index /*pixel*/, double value) { total += value; });
+    return total;
+  }
+
+  /// The first pixel that has the largest value or a NaN, and that value. -1 if all is padding.
+  std::pair<Index, double> largest() const {
+    std::pair<Index, double> best{-1, -std::numeric_limits<double>::infinity()};
+    for_each([&](Index pixel, double value) {
+      if (best.first < 0 || !(value <= best.second || std::isnan(best.second)))
+        best = {pixel, value};
+    });
+    return best;
+  }
+
+  const ConstTensorView& image;
+  const Geometry& axes;
+  Index pixels = axes.sizes(&SlidingAxis::input).elements();
+  Index batch = 0;
+  Dims position{};
+  Index channel = 0;
+};
+
+/// Fills `output` with `summarise(patch)`.
+template <class Summarise>
+void pool_patches(const Geometry& axes, const ConstTensorView& image, const TensorView& output,
+                  const Summarise& summarise) {
+  Index written = 0;
+  for (Patch patch{image, axes}; patch.batch < image.shape()[0]; ++patch.batch) {
+    for_each_position(axes.sizes(&SlidingAxis::output), [&](const Dims& position) {
+      patch.position = position;
+      for (patch.channel = 0; patch.channel < image.shape()[-1]; ++patch.channel) {
+        set_real(output, written++, summarise(patch));
+      }
+    });
+  }
 }
 
+/// The sum of each of a pool's patches.
+struct SumPool final : Operator {
+  explicit SumPool(Pool pool) : pool(std::move(pool)) {}
+
+  std::string name() const override { return "SumPool"; }
+  Infos infer(const Operands& inputs) const override { return pool.infer(inputs); }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    pool_patches(pool.geometry(inputs), inputs[0], outputs[0], std::mem_fn(&Patch::sum));
+  }
+
+  Pool pool;
+};
+
+/// Where each maximum lies, as an offset in the image when that is channels-first.
+struct MaxPoolIndices final : Operator {
+  MaxPoolIndices(Pool pool, bool column_major)
+      : pool(std::move(pool)), column_major(column_major) {}
+
+  std::string name() const override { return "MaxPoolIndices"; }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    return Outline::of_rank(DataType::S64, inputs[0].rank());
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    return {TensorInfo(pool.infer(inputs)[0].shape(), DataType::S64)};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const Geometry axes = pool.geometry(inputs);
+    pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
+      Index pixel = patch.largest().first;
+      if (pixel < 0) return -1.0;
+      Index offset = (patch.batch * inputs.shape(0)[-1]) + patch.channel;
+      if (!column_major) return static_cast<double>((offset * patch.pixels) + pixel);
+      for (auto axis = axes.rbegin(); axis != axes.rend(); pixel /= axis++->input) {
+        offset = (offset * axis->input) + (pixel % axis->input);
+      }
+      return static_cast<double>(offset);
+    });
+  }
+
+  Pool pool;
+  /// Whether the first spatial axis, rather than the last, is the innermost.
+  bool column_major;
+};
+
+/// What a call to any pool has.
+struct Pooling {
+  Pooling(Call& call, Pool::Kind kind)
+      : kernel(call.attributes.required<Dims>("kernel_shape")),
+        pool(kind, kernel, Sliding(call.attributes, kernel.rank())),
+        is_channels_last(call.attributes.flag("channels_last")) {
+    pool.sliding.rounds_up = call.attributes.flag("ceil_mode");
+  }
+
+  /// Applies an operator on channels-last images to one in the call's layout.
+  template <class Op>
+  Value apply(const Op& op, Value image) const {
+    if (is_channels_last) return emit(op, image);
+    return to_channels_first(emit(op, to_channels_last(image, kernel.rank())), kernel.rank());
+  }
+
+  Dims kernel;
+  Pool pool;
+  bool is_channels_last;
+};
+
 Values define_max_pool(Call& call) {
-  call.attributes.ignore("storage_order");  // It concerns only the indices, which are refused.
-  return define_pool(call, Pool::Kind::Max);
+  const Pooling pooling(call, Pool::Kind::Max);
+  const MaxPoolIndices indices(pooling.pool, call.attributes.flag("storage_order"));
+  Values results = pooling.apply(pooling.pool, call[0]);
+  if (call.outputs > 1) results.push_back(pooling.apply(indices, call[0]));
+  return results;
 }
 
 Values define_average_pool(Call& call) {
   const bool counts_padding = call.attributes.flag("count_include_pad");
-  return define_pool(call, counts_padding ? Pool::Kind::AverageWithPadding : Pool::Kind::Average);
+  const Pooling pooling(call,
+                        counts_padding ? Pool::Kind::AverageWithPadding : Pool::Kind::Average);
+  return pooling.apply(pooling.pool, call[0]);
+}
+
+Value pool_globally(Call& call, Reduction reduction, Value image) {
+  const int rank = image.rank();
+  require(rank >= 2, "the input must be [N, C, ...], but has rank {}", rank);
+  const int first = call.attributes.flag("channels_last") ? 1 : 2;
+  return reduce(reduction, image, subshape(identity_order(rank), first, first + rank - 2));
 }
 
 template <Reduction Which>
 Values define_global_pool(Call& call) {
-  const int rank = call[0].rank();
-  require(rank >= 2, "the input must be [N, C, ...], but has rank {}", rank);
-  const int first = call.attributes.flag("channels_last") ? 1 : 2;
-  return reduce(Which, call[0], subshape(identity_order(rank), first, first + rank - 2));
+  return pool_globally(call, Which, call[0]);
+}
+
+template <bool IsGlobal>
+Values define_lp_pool(Call& call) {
+  require_float(call[0].type());
+  const auto p = static_cast<double>(call.attributes.integer("p", 2));
+  require(p > 0, "p must be positive, not {}", p);
+  const auto power = [](Value x, double exponent) {
+    return ops::call("Pow", {x, x.literal(exponent)});
+  };
+  const Value powers = power(ops::call("Abs", in_wide_range(call[0])), p);
+  const auto sums = [&] {
+    if (IsGlobal) return pool_globally(call, Reduction::Sum, powers);
+    const Pooling pooling(call, Pool::Kind::Average);
+    return pooling.apply(SumPool(pooling.pool), powers);
+  };
+  return cast(power(sums(), 1 / p), call[0].type());
 }
 
 }  // namespace
@@ -45,7 +183,9 @@ Definitions pooling_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"AveragePool", 1, 1, define_average_pool},
       {"GlobalAveragePool", 1, 1, define_global_pool<Reduction::Mean>},
+      {"GlobalLpPool", 1, 1, define_lp_pool<true>},
       {"GlobalMaxPool", 1, 1, define_global_pool<Reduction::Max>},
+      {"LpPool", 1, 1, define_lp_pool<false>},
       {"MaxPool", 1, 1, define_max_pool},
   });
   return definitions;
@@ -72,29 +212,14 @@ Infos Pool::infer(const Operands& inputs) const {
 
 void Pool::evaluate(const Operands& inputs, Results outputs) const {
   const Geometry axes = geometry(inputs);
-  const Index channels = inputs.shape(0)[-1];
-  const Index pixels = axes.sizes(&SlidingAxis::input).elements();
-  const auto pool = [&](Index batch, const Dims& position, Index channel) {
-    double result = kind == Kind::Max ? -std::numeric_limits<double>::infinity() : 0;
-    for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
-      const std::optional<Index> pixel = axes.source_pixel(position, tap);
-      if (!pixel) return;
-      const double value = real_at(inputs[0], (((batch * pixels) + *pixel) * channels) + channel);
-      result = kind == Kind::Max ? apply(ArithmeticOperation::Max, result, value) : result + value;
-    });
-    for (int i = 0; i < max_spatial_rank && kind != Kind::Max; ++i) {
-      result /= static_cast<double>(divisor(kind, axes[i], position[i]));
+  pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
+    if (kind == Kind::Max) return patch.largest().second;
+    double result = patch.sum();
+    for (int i = 0; i < max_spatial_rank; ++i) {
+      result /= static_cast<double>(divisor(kind, axes[i], patch.position[i]));
     }
     return result;
-  };
-  Index written = 0;
-  for (Index batch = 0; batch < inputs.shape(0)[0]; ++batch) {
-    for_each_position(axes.sizes(&SlidingAxis::output), [&](const Dims& position) {
-      for (Index channel = 0; channel < channels; ++channel) {
-        set_real(outputs[0], written++, pool(batch, position, channel));
-      }
-    });
-  }
+  });
 }
 
 }  // namespace muntin::ops

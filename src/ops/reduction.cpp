@@ -7,11 +7,11 @@
 #include "core/tensors.hpp"
 #include "core/visit_type.hpp"
 #include "ops/arithmetic.hpp"
-#include "ops/cast.hpp"
 #include "ops/elements.hpp"
 #include "ops/generators.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
+#include "ops/wide_range.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -137,13 +137,6 @@ Values define_reduce_l1(Call& call) {
 
 Values define_reduce_sum_square(Call& call) {
   return Reducer(call)(Reduction::Sum, call[0] * call[0]);
-}
-
-/// For sums that a root or a logarithm brings back into range, which F16 or integers may leave.
-Value in_wide_range(Value x) {
-  require(x.type() != DataType::Bool, "it takes numbers, not Bool");
-  return cast(
-      x, x.type() == DataType::F16 || x.type() == DataType::F32 ? DataType::F32 : DataType::F64);
 }
 
 Values define_reduce_l2(Call& call) {

@@ -2,9 +2,12 @@
 
 #include "core/scalar_arithmetic.hpp"
 #include "core/visit_type.hpp"
+#include "ops/concat.hpp"
 #include "ops/elements.hpp"
 #include "ops/indexing.hpp"
+#include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
+#include "ops/reshape.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -60,6 +63,49 @@ struct Scatter final : Operator {
   std::optional<ArithmeticOperation> reduction;
 };
 
+/// Where along `axis` a slab of `size` starts, if ScatterND's indices name just that, in order.
+std::optional<Index> start_of_slab(const Operands& inputs, int axis, Index size) {
+  const AxisSplit data(inputs.shape(0), axis);
+  const Index length = size * data.inner;
+  Index start = 0;
+  bool matches = true;
+  for_each_indexed_run(inputs, 0, [&](Index in_data, Index in_list, Index /*count*/) {
+    if (in_list == 0) start = in_data / data.inner;
+    const Index expected =
+        (((in_list / length * data.size) + start) * data.inner) + (in_list % length);
+    matches = matches && in_data == expected;
+  });
+  return matches && start + size <= data.size ? std::optional(start) : std::nullopt;
+}
+
+/// PyTorch exports `x[:, a:b] = y` with an index for every element. As a concatenation it needs
+/// none of them, and runs in any layout and on any device. Gives no value for another scatter.
+Value as_concatenation(const Scatter& op, Value data, Value indices, Value updates) {
+  if (!indices.is_constant() || !data.outline().is_static() || !updates.outline().is_static()) {
+    return {};
+  }
+  const auto without_data = [](Value x) {
+    return ConstTensorView(nullptr, TensorInfo(*x.outline().shape, x.type()));
+  };
+  const Tensor positions = indices.data();
+  const std::array<ConstTensorView, 3> inputs{without_data(data), positions, without_data(updates)};
+  op.infer(inputs);
+  const Index count = inputs[2].info().elements();
+  for (int axis = 0; axis < positions.shape()[-1] && count > 0; ++axis) {
+    Shape slab = inputs[0].shape();
+    const Index end = std::exchange(slab[axis], 1);
+    if (slab.elements() == 0 || count % slab.elements() != 0) continue;
+    slab[axis] = count / slab.elements();
+    const std::optional<Index> start = start_of_slab(inputs, axis, slab[axis]);
+    if (!start) continue;
+    Values parts = slab == inputs[2].shape() ? updates : reshape(updates, slab);
+    if (*start > 0) parts.insert(parts.begin(), slice(data, axis, 0, *start));
+    if (*start + slab[axis] < end) parts.push_back(slice(data, axis, *start + slab[axis], end));
+    return parts.size() == 1 ? parts[0] : emit(Concat(axis), parts);
+  }
+  return {};
+}
+
 template <bool AlongAxis>
 Values define_scatter(Call& call) {
   using enum ArithmeticOperation;
@@ -72,6 +118,9 @@ Values define_scatter(Call& call) {
                     {"mul", Mul},
                     {"max", Max},
                     {"min", Min}});
+  if (!AlongAxis && !op.reduction) {
+    if (const Value joined = as_concatenation(op, call[0], call[1], call[2])) return joined;
+  }
   return emit(op, call.inputs);
 }
 

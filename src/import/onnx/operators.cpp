@@ -116,6 +116,14 @@ Values eye_like(Call& call) {
   return as_is(call);
 }
 
+/// Before opset 20, the modes were "bilinear" and "bicubic".
+Values grid_sample(Call& call) {
+  if (const auto mode = call.attributes.take<std::string>("mode")) {
+    call.attributes.set({"mode", mode->substr(mode->starts_with("bi") ? 2 : 0)});
+  }
+  return as_is(call);
+}
+
 Values max_pool(Call& call) {
   call.outputs = std::max(call.used_outputs, 1);
   return as_is(call);
@@ -148,6 +156,13 @@ Values resize(Call& call) {
     const bool is_pytorchs = call.producer == "pytorch" && *mapping == "align_corners";
     call.attributes.set({name, is_pytorchs ? "pytorch_align_corners" : *mapping});
   }
+  return as_is(call);
+}
+
+Values roi_align(Call& call) {
+  const std::string name = "coordinate_transformation_mode";
+  const std::string usual = call.opset < 16 ? "output_half_pixel" : "half_pixel";
+  call.attributes.set({name, call.attributes.take<std::string>(name).value_or(usual)});
   return as_is(call);
 }
 
@@ -198,6 +213,8 @@ constexpr auto operators = std::to_array<Row>({
     {"DequantizeLinear", quantization},
     {"Dropout", dropout},
     {"EyeLike", eye_like},
+    {"GridSample", grid_sample},
+    {"Hardmax", softmax},
     {"LogSoftmax", softmax},
     {"MaxPool", max_pool},
     {"Pad", pad},
@@ -213,6 +230,7 @@ constexpr auto operators = std::to_array<Row>({
     {"ReduceSum", with_axes_input},
     {"ReduceSumSquare", with_axes_input},
     {"Resize", resize},
+    {"RoiAlign", roi_align},
     {"Scatter", scatter},
     {"Slice", slice},
     {"Softmax", softmax},
@@ -223,6 +241,24 @@ constexpr auto operators = std::to_array<Row>({
     {"Upsample", upsample},
 });
 static_assert(std::ranges::is_sorted(operators, {}, &Row::type));
+
+/// These had another meaning before opset 7. In any other, an older form has an attribute or an
+/// input that is refused.
+void refuse_oldest_forms(const Call& call) {
+  constexpr auto redefined =
+      std::to_array<std::string_view>({"Add",      "And",     "BatchNormalization",
+                                       "Div",      "Dropout", "Equal",
+                                       "GRU",      "Gemm",    "Greater",
+                                       "LSTM",     "Less",    "Mul",
+                                       "Or",       "PRelu",   "Pow",
+                                       "RNN",      "Selu",    "Sub",
+                                       "Upsample", "Xor"});
+  if (call.opset >= 7 || std::ranges::count(redefined, call.type) == 0) return;
+  fail(ErrorCode::Unsupported,
+       "it is supported from opset 7 on, but the model uses opset {}; onnx.version_converter can "
+       "upgrade it",
+       call.opset);
+}
 
 const Row* find_row(std::string_view type) {
   const auto* row = std::ranges::lower_bound(operators, type, {}, &Row::type);
@@ -236,6 +272,7 @@ bool is_supported(std::string_view type) {
 }
 
 Values import_node(Call& call) {
+  refuse_oldest_forms(call);
   const Row* row = find_row(call.type);
   return row != nullptr ? row->import(call) : as_is(call);
 }

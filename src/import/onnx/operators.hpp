@@ -6,7 +6,7 @@
 
 namespace muntin::onnx {
 
-inline constexpr Index oldest_opset = 7;
+inline constexpr Index oldest_opset = 1;
 
 /// A node of the default domain, as the file has it.
 struct Call : ops::Call {

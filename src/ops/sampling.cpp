@@ -1,0 +1,262 @@
+#include <array>
+#include <cmath>
+
+#include "ops/elements.hpp"
+#include "ops/indexing.hpp"
+#include "ops/registry.hpp"
+#include "ops/stencil.hpp"
+#include "ops/wide_range.hpp"
+
+/// @file
+/// Operators that read an image at points which the data choose. Their images are channels-last,
+/// so that one stencil serves a whole pixel.
+
+namespace muntin::ops {
+namespace {
+
+Shape spatial_sizes(const Shape& image) { return subshape(image, 1, image.rank() - 1); }
+
+/// Inputs: the image, and points, [N, spatial..., axes]. A point's coordinates are innermost first,
+/// and run from -1 to 1 across the image.
+struct GridSample final : Operator {
+  std::string name() const override { return "GridSample"; }
+
+  Infos infer(const Operands& inputs) const override {
+    require_float(inputs.type(1));
+    const Shape& image = inputs.shape(0);
+    Shape shape = inputs.shape(1);
+    require(shape.rank() == image.rank() && shape[0] == image[0] && shape[-1] == image.rank() - 2,
+            "the grid {} does not suit {} images of {}", shape, image[0], spatial_sizes(image));
+    shape[-1] = image[-1];
+    return {with_shape(inputs.info(0), shape)};
+  }
+
+  double in_pixels(double coordinate, Index size) const {
+    const auto extent = static_cast<double>(size);
+    return aligns_corners ? (coordinate + 1) / 2 * (extent - 1)
+                          : (((coordinate + 1) * extent) - 1) / 2;
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const Shape sizes = spatial_sizes(inputs.shape(0));
+    const AxisSplit points(outputs[0].shape(), 1, sizes.rank() + 1);
+    const Index channels = points.inner;
+    Stencil stencil(interpolation, outside);
+    std::array<double, max_spatial_rank> point{};
+    for (Index i = 0; i < points.outer * points.size && channels > 0; ++i) {
+      for (int axis = 0; axis < sizes.rank(); ++axis) {
+        point[axis] =
+            in_pixels(real_at(inputs[1], ((i + 1) * sizes.rank()) - 1 - axis), sizes[axis]);
+      }
+      stencil.place(point, sizes);
+      visit_wide_range(inputs.type(0), [&]<class T>() {
+        const T* image = data_of<T>(inputs[0]) + (i / points.size * inputs.info(0).strides()[0]);
+        T* pixel = data_of<T>(outputs[0]) + (i * channels);
+        for (Index c = 0; c < channels; ++c)
+          pixel[c] = static_cast<T>(stencil.apply(image + c, channels));
+      });
+    }
+  }
+
+  Interpolation interpolation = Interpolation::Linear;
+  Outside outside = Outside::Zeros;
+  /// Whether -1 and 1 are the centres of the corner pixels, rather than their outer edges.
+  bool aligns_corners = false;
+};
+
+/// The grid of points that affine maps give. Inputs: the maps, [N, axes, axes + 1], and the shape
+/// of the channels-first image that is wanted.
+struct AffineGrid final : Operator {
+  explicit AffineGrid(bool aligns_corners) : aligns_corners(aligns_corners) {}
+
+  std::string name() const override { return "AffineGrid"; }
+  bool shapes_need(int input) const override { return input == 1; }
+
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    return Outline::of_rank(inputs[0].type, inputs[1].elements());
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    require_float(inputs.type(0));
+    const Shape image = inputs.integers(1);
+    const int axes = image.rank() - 2;
+    require(axes >= 1 && inputs.shape(0) == Shape{image[0], axes, axes + 1},
+            "the maps {} do not suit the size {}", inputs.shape(0), list(image));
+    const Shape grid = concatenated({image[0]}, subshape(image, 2, image.rank()));
+    return {with_shape(inputs.info(0), concatenated(grid, {axes}))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const Shape& shape = outputs[0].shape();
+    const auto axes = static_cast<int>(shape[-1]);
+    Index written = 0;
+    for_each_position(shape, [&](const Dims& at) {
+      const Index row = ((at[0] * axes) + at[-1]) * (axes + 1);
+      double sum = real_at(inputs[0], row + axes);
+      for (int axis = 1; axis <= axes; ++axis) {
+        const Index extent = std::max<Index>(shape[axis] - (aligns_corners ? 1 : 0), 1);
+        sum += real_at(inputs[0], row + axes - axis) *
+               static_cast<double>((2 * at[axis]) + 1 - shape[axis]) / static_cast<double>(extent);
+      }
+      set_real(outputs[0], written++, sum);
+    });
+  }
+
+  bool aligns_corners;
+};
+
+/// Pools each of some regions into a grid of bins. Inputs: the images; the regions, each x and y of
+/// two corners; and each one's image. The second output is scratch.
+struct RoiAlign final : Operator {
+  /// A region along one axis.
+  struct Span {
+    double at(Index bin, Index sample) const {
+      return start + (bin_size * (static_cast<double>(bin) + ((static_cast<double>(sample) + 0.5) /
+                                                              static_cast<double>(samples))));
+    }
+
+    double start;
+    double bin_size;
+    /// In each bin.
+    Index samples;
+  };
+
+  /// Along one axis of a bin. It bounds the time that an absurd region takes.
+  static constexpr Index most_samples = 4096;
+
+  std::string name() const override { return "RoiAlign"; }
+
+  Outline outline(Outlines inputs, int output) const override {
+    return output == 0 ? Outline::of_rank(inputs[0].type, 4) : Outline::of_rank(DataType::F64, 1);
+  }
+
+  Infos infer(const Operands& inputs) const override {
+    require_float(inputs.type(1));
+    require_indices(inputs.type(2));
+    const Shape& images = inputs.shape(2);
+    require(images.rank() == 1 && inputs.shape(1) == Shape{images[0], 4},
+            "the regions {} do not suit the batch indices {}", inputs.shape(1), images);
+    const Index channels = inputs.shape(0)[-1];
+    return {with_shape(inputs.info(0), {images[0], bins[0], bins[1], channels}),
+            TensorInfo({channels}, DataType::F64)};
+  }
+
+  Span span_of(const ConstTensorView& regions, Index region, int axis) const {
+    // In float32, so that a size on the verge of another sample falls as it did in training.
+    const auto corner = [&](int which) {
+      const double given = real_at(regions, (4 * region) + (2 * which) + 1 - axis);
+      return (static_cast<float>(given) * scale) - (shifts_half_pixel ? 0.5F : 0);
+    };
+    const float size =
+        shifts_half_pixel ? corner(1) - corner(0) : std::max(corner(1) - corner(0), 1.0F);
+    const float bin_size = size / static_cast<float>(bins[axis]);
+    require(samples > 0 || std::abs(bin_size) <= most_samples, "region {} has the size {}", region,
+            size);
+    return {corner(0), bin_size,
+            samples > 0 ? samples : std::max(static_cast<Index>(std::ceil(bin_size)), Index{0})};
+  }
+
+  template <class T>
+  void add_sample(const Stencil& stencil, const T* image, std::span<double> totals) const {
+    const Index channels = std::ssize(totals);
+    for (Index c = 0; c < channels && !takes_max; ++c)
+      totals[c] += stencil.apply(image + c, channels);
+    for (Index c = 0; c < channels && takes_max; ++c) {
+      if (stencil.taps().empty()) totals[c] = std::max(totals[c], 0.0);
+      for (const auto [pixel, weight] : stencil.taps()) {
+        totals[c] = std::max(totals[c], weight * image[(pixel * channels) + c]);
+      }
+    }
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const Shape sizes = spatial_sizes(inputs.shape(0));
+    const std::span totals(data_of<double>(outputs[1]), inputs.shape(0)[-1]);
+    Stencil stencil(Interpolation::Linear, Outside::Border);
+    Index written = 0;
+    for_each_position(subshape(outputs[0].shape(), 0, 3), [&](const Dims& at) {
+      const Index image = Indices(inputs[2]).at(at[0], inputs.shape(0)[0]);
+      const std::array spans{span_of(inputs[1], at[0], 0), span_of(inputs[1], at[0], 1)};
+      const Shape grid{spans[0].samples, spans[1].samples};
+      std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
+      for_each_position(grid, [&](const Dims& sample) {
+        std::array<double, 2> point{};
+        for (int axis = 0; axis < 2; ++axis) {
+          // The border reaches one pixel out, and beyond it are zeros.
+          const double x = spans[axis].at(at[axis + 1], sample[axis]);
+          const auto size = static_cast<double>(sizes[axis]);
+          point[axis] = x >= -1 && x <= size ? std::max(std::min(x, size - 1), 0.0) : NAN;
+        }
+        stencil.place(point, sizes);
+        visit_wide_range(inputs.type(0), [&]<class T>() {
+          add_sample(stencil, data_of<T>(inputs[0]) + (image * inputs.info(0).strides()[0]),
+                     totals);
+        });
+      });
+      const auto divisor = static_cast<double>(takes_max ? 1 : std::max<Index>(grid.elements(), 1));
+      for (const double total : totals) set_real(outputs[0], written++, total / divisor);
+    });
+  }
+
+  Shape bins;
+  /// Along each axis of a bin. 0 stands for one a pixel.
+  Index samples = 0;
+  float scale = 1;
+  bool shifts_half_pixel = true;
+  /// Of the weighted pixels of all samples, as ONNX defines it. Otherwise the samples' mean.
+  bool takes_max = false;
+};
+
+Values define_affine_grid(Call& call) {
+  return emit(AffineGrid(call.attributes.flag("align_corners")), call.inputs);
+}
+
+Values define_grid_sample(Call& call) {
+  using enum Interpolation;
+  GridSample op;
+  op.aligns_corners = call.attributes.flag("align_corners");
+  op.interpolation = call.attributes.choice<Interpolation>(
+      "mode", {{"linear", Linear}, {"nearest", Nearest}, {"cubic", Cubic}});
+  op.outside = call.attributes.choice<Outside>(
+      "padding_mode",
+      {{"zeros", Outside::Zeros},
+       {"border", Outside::Border},
+       {"reflection", op.aligns_corners ? Outside::MirrorAtCentre : Outside::MirrorAtEdge}});
+  const int rank = call[call[0].outline().rank() ? 0 : 1].rank() - 2;
+  if (rank < 1 || rank > max_spatial_rank) {
+    fail(ErrorCode::Unsupported, "it takes 1 to {} spatial axes, not {}", max_spatial_rank, rank);
+  }
+  const Value image = to_channels_last(in_wide_range(call[0]), rank);
+  return cast(to_channels_first(emit(op, {image, call[1]}), rank), call[0].type());
+}
+
+Values define_roi_align(Call& call) {
+  require_float(call[0].type());
+  RoiAlign op;
+  op.bins = {call.attributes.integer("output_height", 1),
+             call.attributes.integer("output_width", 1)};
+  op.samples = call.attributes.integer("sampling_ratio", 0);
+  require(op.bins.elements() > 0, "the output size cannot be {}", op.bins);
+  require(op.samples >= 0 && op.samples <= RoiAlign::most_samples,
+          "sampling_ratio must be from 0 to {}, not {}", RoiAlign::most_samples, op.samples);
+  op.scale = call.attributes.real("spatial_scale", 1);
+  op.shifts_half_pixel = call.attributes.choice<bool>(
+      "coordinate_transformation_mode", {{"half_pixel", true}, {"output_half_pixel", false}});
+  op.takes_max = call.attributes.choice<bool>("mode", {{"avg", false}, {"max", true}});
+  const Values inputs{to_channels_last(in_wide_range(call[0]), 2), call[1], call[2]};
+  const Value pooled = call.emitter.add_node(std::make_shared<RoiAlign>(op), inputs, 2)[0];
+  return cast(to_channels_first(pooled, 2), call[0].type());
+}
+
+}  // namespace
+
+Definitions sampling_definitions() {
+  static constexpr auto definitions = std::to_array<Definition>({
+      {"AffineGrid", 2, 2, define_affine_grid},
+      {"GridSample", 2, 2, define_grid_sample},
+      {"RoiAlign", 3, 3, define_roi_align},
+  });
+  return definitions;
+}
+
+}  // namespace muntin::ops

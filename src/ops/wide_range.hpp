@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/error.hpp"
+#include "ops/cast.hpp"
+
+namespace muntin::ops {
+
+/// F16 as F32, and integers as F64: for a computation whose steps may leave their range.
+inline Value in_wide_range(Value x) {
+  require(x.type() != DataType::Bool, "it takes numbers, not Bool");
+  const bool fits_f32 = x.type() == DataType::F16 || x.type() == DataType::F32;
+  return cast(x, fits_f32 ? DataType::F32 : DataType::F64);
+}
+
+/// Calls `visitor.operator()<T>()` with the element type of such a value.
+template <class Visitor>
+void visit_wide_range(DataType type, const Visitor& visitor) {
+  if (type == DataType::F32) return visitor.template operator()<float>();
+  visitor.template operator()<double>();
+}
+
+}  // namespace muntin::ops
