@@ -118,18 +118,20 @@ Values define_layer(Call& call, Cell cell) {
   const DataType type = call[0].type();
   require_float(type);
   const bool is_batch_first = call.attributes.flag("layout");
-  const auto wide = [&](Value x) {
-    return x && x.type() == DataType::F16 ? cast(x, DataType::F32) : x;
+  const auto wide = [&](Value value) {
+    return value && value.type() == DataType::F16 ? cast(value, DataType::F32) : value;
   };
-  const auto batch_second = [&](Value x) {
-    return x && is_batch_first ? transpose(x, {1, 0, 2}) : x;
+  const auto batch_second = [&](Value value) {
+    return value && is_batch_first ? transpose(value, {1, 0, 2}) : value;
   };
 
+  // Transposing nothing makes the rank known, without which the biases would not be fused.
+  const Value x = call[0].outline().rank() ? call[0] : emit(Transpose({0, 1, 2}), {call[0]});
   MatMul projection;
   projection.weights_are_transposed = true;
-  Value projected =
-      emit(projection, {batch_second(wide(call[0])),
-                        reshape(wide(call[1]), {op->directions() * width, Shape::dynamic})});
+  Value projected = emit(
+      projection,
+      {batch_second(wide(x)), reshape(wide(call[1]), {op->directions() * width, Shape::dynamic})});
   const Value inner_bias = call[3] ? add_biases(*op, wide(call[3]), projected) : Value();
   Values results = call.emitter.add_node(
       op,

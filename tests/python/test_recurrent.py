@@ -118,11 +118,14 @@ def test_a_sequence_of_no_steps_keeps_its_state(steps, lengths):
     assert_like(lambda *_: expected, *layer("LSTM", inputs))
 
 
-@each_cell
-def test_threads_do_not_change_the_bits(cell, settings):
-    inputs = operands(cell, 9, 13, 50, directions=2)
+@pytest.mark.parametrize(("cell", "settings"), CELLS[1:4], ids=str)
+@pytest.mark.parametrize(("batch", "units"), [(17, 50), (3, 50), (2, 450)])
+def test_threads_do_not_change_the_bits(cell, settings, batch, units):
+    inputs = operands(cell, 9, batch, units, directions=2)
     model, feeds = layer(cell, inputs, direction="bidirectional", **settings)
     expected = muntin.Session(model, threads=1).run(feeds)
+    for actual, wanted in zip(expected.values(), onnx_runtime(model, feeds), strict=True):
+        assert_same_network(actual, wanted)
     for threads in (2, 7):
         for name, actual in muntin.Session(model, threads=threads).run(feeds).items():
             assert_within(actual, expected[name])

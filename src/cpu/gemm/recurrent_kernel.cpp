@@ -1,23 +1,12 @@
 #include "cpu/gemm/recurrent_kernel.hpp"
 
-#include "cpu/gemm/product_kernel.hpp"
+#include "cpu/kernels/range.hpp"
 #include "muntin/cpu/arithmetic_kernel.hpp"
 
 namespace muntin::cpu {
 namespace {
 
 using ops::Recurrent;
-
-/// The product of some states and packed weights.
-class StateProduct final : public GemmJob<float> {
- public:
-  void locate(const DepthBlock& block, micro::Rows<const float*> table) override {
-    point_to_rows(a.from(block.rows.first, block.stretch.first), block, table);
-  }
-  void finish(micro::Rows<float> /*sums*/, Range /*rows*/, Range /*columns*/) override {}
-
-  micro::Rows<const float> a;
-};
 
 ElementwiseFunction elementwise_for(Isa isa, ArithmeticOperation operation) {
   return ArithmeticKernel::get_implementation({DataType::F32, isa, operation})->function;
@@ -104,14 +93,7 @@ class RecurrentKernel::Sequences {
   /// dst = a·weights + bias + addend, for `gates` gates.
   void product(In a, const std::byte* weights, Index gates, const float* bias, In addend,
                Out dst) const {
-    StateProduct job;
-    job.a = a;
-    job.depth = units_;
-    job.b = weights;
-    job.bias = bias;
-    job.addend = addend;
-    job.c = dst;
-    cpu::multiply(kernel_.tile_, job, {0, count_}, {0, gates * units_}, cpu_);
+    kernel_.product_({a, weights, bias, addend, dst, {count_, gates * units_}}, cpu_);
   }
 
   void combine(ElementwiseFunction function, In a, In b, Out dst) const {
@@ -215,17 +197,18 @@ TensorInfo RecurrentKernel::work_info(const Recurrent& op, const TensorInfo& his
   return {{op.directions(), history.shape()[2], work_width(op)}, DataType::F32};
 }
 
-RecurrentKernel::RecurrentKernel(Isa isa, const Recurrent& op, const Shape& history)
+RecurrentKernel::RecurrentKernel(Isa isa, const Recurrent& op, const Shape& history,
+                                 Scheduler& scheduler)
     : op_(op),
       steps_(history[0]),
       batch_(history[2]),
-      tile_(micro::select(micro::gemm_table(), isa)),
+      product_(isa, scheduler, {batch_, op.gates() * op.units}, op.units),
       unary_(micro::select(micro::unary_table(), isa).function),
       add_(elementwise_for(isa, ArithmeticOperation::Add)),
       subtract_(elementwise_for(isa, ArithmeticOperation::Sub)),
       multiply_(elementwise_for(isa, ArithmeticOperation::Mul)) {
   const auto sums = static_cast<double>(steps_) * static_cast<double>(op.gates() * op.units);
-  set_up({.name = text("RecurrentKernel/{}", tile_.name),
+  set_up({.name = text("RecurrentKernel/{}", product_.name()),
           .window = Window(Shape{op.directions(), batch_}),
           .cycles = sums * (2 + (static_cast<double>(op.units) / 16))});
 }

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "cpu/gemm/state_product.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 #include "microkernels/elementwise/arithmetic.hpp"
 #include "microkernels/elementwise/unary.hpp"
-#include "microkernels/gemm/gemm.hpp"
 #include "ops/recurrent.hpp"
 
 namespace muntin::cpu {
@@ -21,7 +21,9 @@ class RecurrentKernel final : public EngineKernel {
 
   /// `history` is the first result.
   static TensorInfo work_info(const ops::Recurrent& op, const TensorInfo& history);
-  RecurrentKernel(Isa isa, const ops::Recurrent& op, const Shape& history);
+  RecurrentKernel(Isa isa, const ops::Recurrent& op, const Shape& history, Scheduler& scheduler);
+
+  bool is_parallelisable() const override { return !product_.uses_threads(); }
 
  private:
   class Sequences;
@@ -32,7 +34,7 @@ class RecurrentKernel final : public EngineKernel {
   const ops::Recurrent& op_;
   Index steps_;
   Index batch_;
-  const micro::GemmKernel<float>& tile_;
+  StateProduct product_;
   micro::Unary unary_;
   ElementwiseFunction add_;
   ElementwiseFunction subtract_;

@@ -40,8 +40,10 @@ Lowered lower_steps(const Recurrent& op, const Site& site) {
   }
   arguments.emplace_back(RecurrentKernel::work,
                          site.assembler.scratch(RecurrentKernel::work_info(op, site.outputs[0])));
-  site.assembler.add(site.assembler.make<RecurrentKernel>(op, site.outputs[0].shape()),
-                     std::move(arguments));
+  const Target& target = site.assembler.target();
+  site.assembler.add(
+      std::make_unique<RecurrentKernel>(target.isa, op, site.outputs[0].shape(), target.scheduler),
+      std::move(arguments));
   return results;
 }
 
