@@ -75,6 +75,11 @@ Lowered lower_concat(const ops::Concat& op, const Site& site) {
   return {dst};
 }
 
+inline bool may_place_inputs(const ops::Operator& op) {
+  return dynamic_cast<const ops::Reshaping*>(&op) != nullptr ||
+         dynamic_cast<const ops::Concat*>(&op) != nullptr;
+}
+
 /// Given where a node's output is wanted, where its inputs could be computed so that the node has
 /// nothing left to do. It may settle `place` itself. Returns default operands, or none, otherwise.
 template <class Site>

@@ -48,6 +48,11 @@ std::vector<Partition> merged(const graph::Graph& graph, const std::vector<Parti
 
 std::vector<Partition> partition(const graph::Graph& graph, std::span<const Offer> offers) {
   if (offers.empty()) return {};
+  if (std::ranges::count(offers, Device::Gles, &Offer::device) == 0) {
+    Partition all{Device::Cpu};
+    for (const Offer& offer : offers) all.nodes.push_back(offer.node);
+    return {all};
+  }
   const Device first = offers.front().device;
   std::vector<Partition> usual = merged(graph, take_turns(graph, offers, first));
   if (usual.size() <= 2) return usual;

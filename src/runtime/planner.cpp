@@ -1,12 +1,13 @@
 #include "runtime/planner.hpp"
 
+#include <memory_resource>
 #include <unordered_map>
 
 #include "cpu/lowering.hpp"
 #include "gles/lowering.hpp"
-#include "ops/choice.hpp"
 #include "program/movement.hpp"
 #include "runtime/devices.hpp"
+#include "runtime/inference.hpp"
 #include "runtime/partitions.hpp"
 #include "runtime/wide_values.hpp"
 
@@ -18,17 +19,23 @@ using program::Operand;
 class Planner {
  public:
   Planner(const graph::Graph& graph, const Staging& staging, const Stage& stage,
-          const Target& target)
+          std::span<const ConstTensorView> imports, const Target& target)
       : graph_(graph),
-        staging_(staging),
         stage_(stage),
         target_(target),
-        devices_(planned_.program, target) {}
+        known_(graph, staging, stage, imports),
+        devices_(planned_.program, target) {
+    for (std::size_t i = 0; i < imports.size(); ++i)
+      add_import(stage.imports[i], imports[i].info());
+  }
 
-  PlannedStage run(std::span<const ConstTensorView> imports) && {
-    for (std::size_t i = 0; i < imports.size(); ++i) add_import(stage_.imports[i], imports[i]);
+  PlannedStage run() && {
     for (int node = stage_.first_node; node < stage_.end_node; ++node) visit(node, &Planner::infer);
     const std::vector<Partition> partitions = choose_devices();
+    // Buffers and steps are large, and growing their lists was much of the time that a plan took.
+    values_.reserve(3 * offers_.size());
+    planned_.program.buffers.reserve(4 * offers_.size());
+    planned_.program.steps.reserve(offers_.size());
     for (const Stage::Export& wanted : stage_.exports) add_export(wanted);
     if (target_.gles && target_.gles->f16_storage) {
       for (const ValueId value : wide_values(graph_, offers_)) want_in_own_type(value);
@@ -37,10 +44,10 @@ class Planner {
       visit(offer->node, &Planner::place);
     }
     for (const Partition& partition : partitions) {
-      if (partition.device == Device::Cpu) {
-        fetch(partition, &partition == &partitions.back());
-      } else {
+      if (partition.device == Device::Gles) {
         for (const int node : partition.nodes) visit(node, &Planner::upload_inputs);
+      } else if (target_.gles) {
+        fetch(partition, &partition == &partitions.back());
       }
       for (const int node : partition.nodes) visit(node, &Planner::lower);
     }
@@ -50,8 +57,6 @@ class Planner {
 
  private:
   struct ValueState {
-    /// Dense. It has data if that is known before a run, and an empty info if it is absent.
-    Tensor tensor;
     /// Where it is, once that is settled, and its copy on the other device, once there is one.
     Operand operand;
     Operand mirror{};
@@ -66,38 +71,31 @@ class Planner {
     graph::at_node(graph_.nodes[index].origin, [&] { (this->*step)(index); });
   }
 
-  /// The value itself, or for a choice's result, the value that was chosen.
-  ValueId source_of(ValueId value) const {
-    const auto found = chosen_.find(value);
-    return found == chosen_.end() ? value : found->second;
-  }
+  const TensorInfo& info_of(ValueId value) const { return known_[value].info(); }
 
-  bool is_absent(ValueId value) {
-    return value != graph::no_value && state(value).tensor.info().empty();
-  }
-
+  /// Only the values that a run touches have one.
   ValueState& state(ValueId value) {
-    value = source_of(value);
+    value = known_.source_of(value);
     const auto [entry, is_new] = values_.try_emplace(value);
-    if (const auto& constant = graph_.values[value].constant; is_new && constant) {
-      const char* version = target_.cpu.references_only ? "imported" : "optimised";
-      entry->second = {*constant, devices_.cpu().weights(*constant, text("{} {}", version, value))};
+    if (!is_new) return entry->second;
+    if (const auto& constant = graph_.values[value].constant) {
+      const char* version = target_.cpu.references_only ? "imported " : "optimised ";
+      entry->second.operand = devices_.cpu().weights(*constant, version + std::to_string(value));
+    } else if (const Tensor& tensor = known_[value]; tensor.data() != nullptr) {
+      entry->second.operand = devices_.cpu().constant(tensor);
     }
     return entry->second;
   }
 
-  void add_import(const Stage::Import& import, const ConstTensorView& tensor) {
+  void add_import(const Stage::Import& import, const TensorInfo& info) {
     const Device device = import.input ? target_.boundary : Device::Cpu;
-    planned_.imports.push_back(devices_.on(device).external(tensor.info()));
-    if (tensor.info().empty()) return;
-    state(import.value) = {
-        import.is_watched ? Tensor::copy_of(tensor) : Tensor(nullptr, densified(tensor.info())),
-        planned_.imports.back()};
+    planned_.imports.push_back(devices_.on(device).external(info));
+    values_[import.value].operand = planned_.imports.back();
   }
 
   void add_export(const Stage::Export& wanted) {
     const Device device = wanted.output ? target_.boundary : Device::Cpu;
-    const TensorInfo& info = state(wanted.value).tensor.info();
+    const TensorInfo& info = info_of(wanted.value);
     planned_.exports.push_back(devices_.on(device).external(info));
     want_at(wanted.value, planned_.exports.back());
     want_in_own_type(wanted.value);
@@ -106,7 +104,7 @@ class Planner {
   /// However the GPU stores other tensors.
   void want_in_own_type(ValueId value) {
     if (state(value).device != Device::Gles) return;
-    want_at(value, devices_.gles()->scratch(state(value).tensor.info()));
+    want_at(value, devices_.gles()->scratch(info_of(value)));
   }
 
   /// The first wish counts, for a value that a kernel on that device has yet to compute.
@@ -117,49 +115,21 @@ class Planner {
     }
   }
 
-  std::vector<ConstTensorView> operands_of(const graph::Node& node) {
-    std::vector<ConstTensorView> operands;
-    operands.reserve(node.inputs.size());
-    for (const ValueId input : node.inputs) {
-      operands.push_back(input == graph::no_value ? Tensor() : state(input).tensor);
-    }
-    return operands;
-  }
-
   void infer(int index) {
+    const std::optional<ops::Infos> infos = known_.infer(index);
+    if (!infos) return;
     const graph::Node& node = graph_.nodes[index];
-    const std::vector<ConstTensorView> operands = operands_of(node);
-    if (const auto* choice = dynamic_cast<const ops::Choice*>(node.op.get())) {
-      const std::optional<int> input = choice->chosen(operands);
-      if (input) chosen_.emplace(node.outputs[0], source_of(node.inputs[*input]));
-      return;
-    }
-    if (std::ranges::any_of(node.inputs, [&](ValueId input) { return is_absent(input); })) return;
-    const ops::Infos infos = node.op->infer(operands);
-    for (std::size_t i = 0; i < infos.size(); ++i) {
-      // The passes relied on it.
-      const std::optional<int> rank = graph_.values[node.outputs[i]].outline.rank();
-      require(rank.value_or(infos[i].rank()) == infos[i].rank(),
-              "its result has the shape {}, but rank {} was expected", infos[i].shape(),
-              rank.value_or(0));
-      state(node.outputs[i]).tensor = Tensor(nullptr, infos[i]);
-    }
-    if (!staging_.is_shape_arithmetic[index]) {
-      const bool suits_gpu =
-          target_.gles && gles::accepts(*node.op, {operands, infos, target_.gles->context});
-      Offer offer{index, suits_gpu ? Device::Gles : Device::Cpu, node.inputs};
-      for (ValueId& input : offer.inputs) input = source_of(input);
-      return offers_.push_back(std::move(offer));
-    }
-    const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      state(node.outputs[i]) = {results[i], devices_.cpu().constant(results[i])};
-    }
+    const bool suits_gpu = target_.gles && gles::accepts(*node.op, {known_.operands_of(node),
+                                                                    *infos, target_.gles->context});
+    Offer offer{index, suits_gpu ? Device::Gles : Device::Cpu, node.inputs};
+    for (ValueId& input : offer.inputs) input = known_.source_of(input);
+    offers_.push_back(std::move(offer));
   }
 
   std::vector<Partition> choose_devices() {
     std::vector<Partition> partitions = partition(graph_, offers_);
     for (const auto& [device, nodes] : partitions) {
+      if (device == Device::Cpu) continue;
       for (const int node : nodes) {
         for (const ValueId output : graph_.nodes[node].outputs) state(output).device = device;
       }
@@ -177,7 +147,7 @@ class Planner {
   template <class Action>
   void at_site(const graph::Node& node, const Action& action) {
     const Device device = state(node.outputs[0]).device;
-    const std::vector<ConstTensorView> operands = operands_of(node);
+    const ops::Operands operands = known_.operands_of(node);
     std::vector<Operand> inputs;
     std::vector<Operand> places;
     ops::Infos outputs;
@@ -186,17 +156,20 @@ class Planner {
       inputs.push_back(input == graph::no_value ? Operand() : found_on(device, input));
     }
     for (const ValueId output : node.outputs) {
-      outputs.push_back(state(output).tensor.info());
+      outputs.push_back(info_of(output));
       places.push_back(state(output).place);
     }
-    if (device == Device::Cpu)
-      return action(cpu::Site{devices_.cpu(), operands, inputs, outputs, places});
-    action(gles::Site{*devices_.gles(), operands, inputs, outputs, places});
+    const auto site = [&]<class Assembler>(Assembler& assembler) {
+      return program::Site<Assembler>{assembler, operands, std::move(inputs), outputs,
+                                      std::move(places)};
+    };
+    if (device == Device::Cpu) return action(site(devices_.cpu()));
+    action(site(*devices_.gles()));
   }
 
   void place(int index) {
-    if (target_.cpu.references_only) return;
     const graph::Node& node = graph_.nodes[index];
+    if (target_.cpu.references_only || !program::may_place_inputs(*node.op)) return;
     at_site(node, [&](const auto& site) {
       const auto places = program::place_inputs(*node.op, site, state(node.outputs[0]).place);
       for (std::size_t i = 0; i < places.size(); ++i) want_at(node.inputs[i], places[i]);
@@ -207,11 +180,11 @@ class Planner {
   Operand host_place_for(ValueId value) {
     for (std::size_t i = 0; i < stage_.exports.size(); ++i) {
       const Operand& place = planned_.exports[i];
-      if (source_of(stage_.exports[i].value) == source_of(value) &&
+      if (known_.source_of(stage_.exports[i].value) == known_.source_of(value) &&
           devices_.device_of(place) == Device::Cpu)
         return place;
     }
-    return devices_.cpu().temporary(state(value).tensor.info());
+    return devices_.cpu().temporary(info_of(value));
   }
 
   /// Downloads all that a partition of the CPU's reads. The last brings the host's exports along.
@@ -238,7 +211,7 @@ class Planner {
       const ValueId value = node.inputs[i];
       if (value == graph::no_value || node.op->shapes_need(i)) continue;
       if (!state(value).operand || found_on(Device::Gles, value)) continue;
-      state(value).mirror = devices_.gles()->scratch(state(value).tensor.info());
+      state(value).mirror = devices_.gles()->scratch(info_of(value));
       devices_.upload(state(value).operand, state(value).mirror);
     }
   }
@@ -277,22 +250,22 @@ class Planner {
   }
 
   const graph::Graph& graph_;
-  const Staging& staging_;
   const Stage& stage_;
   const Target& target_;
+  Inference known_;
   PlannedStage planned_;
   Devices devices_;
   /// The nodes that compute in a run.
   std::vector<Offer> offers_;
-  std::unordered_map<ValueId, ValueState> values_;
-  std::unordered_map<ValueId, ValueId> chosen_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<ValueId, ValueState> values_{&memory_};
 };
 
 }  // namespace
 
 PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const Stage& stage,
                         std::span<const ConstTensorView> imports, const Target& target) {
-  return Planner(graph, staging, stage, target).run(imports);
+  return Planner(graph, staging, stage, imports, target).run();
 }
 
 }  // namespace muntin::runtime

@@ -1,14 +1,35 @@
 #include "runtime/stages.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 namespace muntin::runtime {
 namespace {
 
+/// From this size on, a constant is weights rather than a part of some shape.
+constexpr Index many_elements = 4096;
+
+/// By value: whether some shape depends on its elements.
+std::vector<bool> find_shape_setters(const graph::Graph& graph) {
+  std::vector<bool> sets_shape(graph.values.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const bool is_setter =
+        std::ranges::any_of(node->outputs, [&](ValueId output) { return sets_shape[output]; });
+    for (int i = 0; i < std::ssize(node->inputs); ++i) {
+      if (node->inputs[i] == graph::no_value) continue;
+      if (node->op->shapes_need(i) || (is_setter && node->op->reads(i))) {
+        sets_shape[node->inputs[i]] = true;
+      }
+    }
+  }
+  return sets_shape;
+}
+
 class Divider {
  public:
   explicit Divider(const graph::Graph& graph)
       : graph_(graph),
+        sets_shape_(find_shape_setters(graph)),
         stage_of_(graph.values.size()),
         is_known_(graph.values.size()),
         is_exported_(graph.values.size()),
@@ -34,8 +55,19 @@ class Divider {
  private:
   int current() const { return static_cast<int>(staging_.stages.size() - 1); }
 
+  /// Such as a look-up of position embeddings. Planning would need the slow reference for it.
+  bool is_work_on_weights(const graph::Node& node) const {
+    const auto is_weights = [&](ValueId input) {
+      if (input == graph::no_value) return false;
+      const std::optional<Tensor>& constant = graph_.values[input].constant;
+      return constant && constant->info().elements() >= many_elements;
+    };
+    return std::ranges::any_of(node.inputs, is_weights) &&
+           std::ranges::none_of(node.outputs, [&](ValueId output) { return sets_shape_[output]; });
+  }
+
   void add(const graph::Node& node) {
-    bool is_known = true;
+    bool is_known = !is_work_on_weights(node);
     bool must_wait = false;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
@@ -76,6 +108,7 @@ class Divider {
   const graph::Graph& graph_;
   Staging staging_;
   /// By value. Inputs and constants belong to no stage.
+  std::vector<bool> sets_shape_;
   std::vector<std::optional<int>> stage_of_;
   std::vector<bool> is_known_;
   std::vector<bool> is_exported_;

@@ -35,7 +35,7 @@ struct Stage {
 
 struct Staging {
   std::vector<Stage> stages;
-  /// For each node: whether it depends on shapes and constants alone, and so is computed when
+  /// For each node: whether it depends on shapes and constants alone, and is computed when
   /// shapes change rather than in each run.
   std::vector<bool> is_shape_arithmetic;
 };

@@ -126,3 +126,47 @@ def test_weights_that_each_run_slices_differently():
     for first in (0, 17, 5):
         actual = session.run({"x": floats([2]), "start": ints(first)})[y]
         assert np.array_equal(actual, 2 * weights[:, first : first + 3])
+
+
+def test_a_count_of_elements_may_set_shapes_in_the_middle_of_a_graph():
+    graph = Graph()
+    x = graph.input(noise(6, 4), "x", [None, 4])
+    rows = graph.NonZero(graph.Greater(graph.ReduceMin(x, axes=[1], keepdims=0), floats(0)))
+    picked = graph.Gather(graph.Exp(x), graph.Squeeze(rows, ints(0)))
+    y = graph.Concat(graph.Relu(graph.MatMul(picked, noise(4, 4))), x, axis=0)
+    signs = [(1, -1, 1), (-1, 1, 1), (-1, -1, -1), (1, 1, 1, 1, 1), (), (1, -1, 1)]
+    runs = [{"x": noise(len(s), 4, low=0.1) * floats(*s)[:, None]} for s in signs]
+    assert_follows(graph.build(y, picked), runs)
+
+
+def test_a_detector_keeps_as_many_boxes_as_survive():
+    graph = Graph()
+    corners, logits = (
+        graph.input(noise(1, 30, 4), "corners"),
+        graph.input(noise(1, 1, 30), "logits"),
+    )
+    boxes, scores = graph.Exp(corners), graph.Sigmoid(logits)
+    kept = graph.NonMaxSuppression(boxes, scores, ints(20), floats(0.3), floats(0.5))
+    areas = graph.ReduceProd(
+        graph.Gather(boxes, graph.Gather(kept, np.int64(2), axis=1), axis=1), axes=[2], keepdims=0
+    )
+    count = graph.Min(graph.Slice(graph.Shape(areas), ints(1), ints(2)), ints(3))
+    largest, _ = graph.TopK(areas, count, outputs=2)
+    runs = [
+        {"corners": noise(1, 30, 4, seed=seed), "logits": noise(1, 1, 30, high=high)}
+        for seed, high in enumerate([1, 0.1, -0.5, 1])
+    ]
+    assert_follows(graph.build(kept, graph.Neg(largest)), runs)
+
+
+def test_shape_arithmetic_takes_no_step_and_a_look_up_of_weights_does():
+    graph = Graph()
+    x = graph.input(noise(5, 64), "x", [None, 64])
+    length = graph.Gather(graph.Shape(x), np.int64(0))
+    positions = graph.Gather(noise(100, 64), graph.Range(np.int64(0), length, np.int64(1)))
+    shape = graph.Concat(graph.Unsqueeze(length, ints(0)), ints(8, 8), axis=0)
+    model = graph.build(graph.Reshape(graph.Add(x, positions), shape))
+    assert_follows(model, [{"x": noise(length, 64)} for length in (5, 100, 1, 2, 3, 4, 5)])
+    session = muntin.Session(model)
+    session.run(graph.feeds)
+    assert [step.operation for step in session.plan().steps] == ["Gather", "Add"]

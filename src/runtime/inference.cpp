@@ -1,0 +1,70 @@
+#include "runtime/inference.hpp"
+
+#include "ops/choice.hpp"
+
+namespace muntin::runtime {
+
+Inference::Inference(const graph::Graph& graph, const Staging& staging, const Stage& stage,
+                     std::span<const ConstTensorView> imports)
+    : graph_(graph), staging_(staging) {
+  tensors_.reserve(imports.size() + stage.end_node - stage.first_node);
+  for (std::size_t i = 0; i < imports.size(); ++i) {
+    if (imports[i].info().empty()) continue;
+    tensors_.emplace(stage.imports[i].value, stage.imports[i].is_watched
+                                                 ? Tensor::copy_of(imports[i])
+                                                 : Tensor(nullptr, densified(imports[i].info())));
+  }
+}
+
+ValueId Inference::source_of(ValueId value) const {
+  const auto found = chosen_.find(value);
+  return found == chosen_.end() ? value : found->second;
+}
+
+const Tensor& Inference::operator[](ValueId value) const {
+  static const Tensor absent;
+  if (value == graph::no_value) return absent;
+  value = source_of(value);
+  if (const auto found = tensors_.find(value); found != tensors_.end()) return found->second;
+  const std::optional<Tensor>& constant = graph_.values[value].constant;
+  return constant ? *constant : absent;
+}
+
+ops::Operands Inference::operands_of(const graph::Node& node) {
+  operands_.clear();
+  for (const ValueId input : node.inputs) operands_.push_back((*this)[input]);
+  return operands_;
+}
+
+std::optional<ops::Infos> Inference::infer(int index) {
+  const graph::Node& node = graph_.nodes[index];
+  const ops::Operands operands = operands_of(node);
+  if (const auto* choice = dynamic_cast<const ops::Choice*>(node.op.get())) {
+    const std::optional<int> input = choice->chosen(operands);
+    if (input) chosen_.emplace(node.outputs[0], source_of(node.inputs[*input]));
+    return std::nullopt;
+  }
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    if (node.inputs[i] != graph::no_value && !operands.has(i)) return std::nullopt;
+  }
+
+  ops::Infos infos = node.op->infer(operands);
+  for (std::size_t i = 0; i < infos.size(); ++i) {
+    // The passes relied on it.
+    const std::optional<int> rank = graph_.values[node.outputs[i]].outline.rank();
+    require(rank.value_or(infos[i].rank()) == infos[i].rank(),
+            "its result has the shape {}, but rank {} was expected", infos[i].shape(),
+            rank.value_or(0));
+  }
+  if (staging_.is_shape_arithmetic[index]) {
+    const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);
+    for (std::size_t i = 0; i < infos.size(); ++i) tensors_.emplace(node.outputs[i], results[i]);
+    return std::nullopt;
+  }
+  for (std::size_t i = 0; i < infos.size(); ++i) {
+    tensors_.try_emplace(node.outputs[i], nullptr, infos[i]);
+  }
+  return infos;
+}
+
+}  // namespace muntin::runtime
