@@ -36,8 +36,10 @@ struct Logic final : Elementwise<Logic> {
   void evaluate(const Operands& inputs, Results outputs) const override {
     if (inputs.type(0) == DataType::Bool) {
       using Byte = std::uint8_t;
-      return map_elements<Byte, Byte, Byte>(inputs, outputs[0], [gate = gate](Byte a, Byte b) {
-        return through<Byte>(gate, a != 0, b != 0);
+      // Bit 2a + b is the result, which keeps the choice of gate out of the loop.
+      const Byte truth_table = through<Byte>(gate, 0b1100, 0b1010);
+      return map_elements<Byte, Byte, Byte>(inputs, outputs[0], [truth_table](Byte a, Byte b) {
+        return (truth_table >> ((2 * int{a != 0}) + int{b != 0})) & 1;
       });
     }
     visit_width(element_size(inputs.type(0)), [&]<class Word>() {

@@ -1,5 +1,7 @@
-"""The node cases that ship with the onnx package."""
+"""The node cases that ship with the onnx package: each one passes, or is refused by name."""
 
+import functools
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,46 +11,39 @@ from onnx import numpy_helper
 from onnx.backend.test.loader import load_model_tests
 
 import muntin
-from cases import FIRST_OPSET
 from engines import assert_within, sessions
 from graphs import DTYPES, element_type
 
-#: A case made only of these must pass.
-OPERATORS = {
-    *("Conv", "ConvTranspose", "Gemm", "MatMul"),
-    *("MaxPool", "AveragePool", "GlobalAveragePool", "GlobalMaxPool"),
-    *("BatchNormalization", "InstanceNormalization", "LRN", "Softmax", "LogSoftmax"),
-    *("Relu", "LeakyRelu", "PRelu", "Clip", "Sigmoid", "Tanh", "HardSigmoid", "HardSwish"),
-    *("Elu", "Selu", "Celu", "Softplus", "Softsign", "Mish", "Gelu", "Swish", "ThresholdedRelu"),
-    *("Abs", "Neg", "Exp", "Log", "Sqrt", "Reciprocal", "Erf", "Floor", "Ceil", "Round"),
-    *("Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Sum", "Mean"),
-    *("Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual", "Where"),
-    *("Resize", "Upsample", "Pad", "Concat", "Transpose", "Slice", "Split", "Gather"),
-    *("Expand", "Tile", "DepthToSpace", "SpaceToDepth"),
-    *("Reshape", "Flatten", "Squeeze", "Unsqueeze", "Shape", "Size", "Cast", "CastLike"),
-    *("Constant", "ConstantOfShape", "Range", "Identity", "Dropout"),
-    *("ReduceMean", "ReduceSum", "ReduceMax", "ReduceMin", "ReduceProd", "ArgMax", "ArgMin"),
-    *("QuantizeLinear", "DequantizeLinear", "DynamicQuantizeLinear", "GatherND"),
-    *("QLinearConv", "QLinearMatMul", "ConvInteger", "MatMulInteger"),
-}
+CASES = load_model_tests(kind="node")
 TYPES = set(map(element_type, DTYPES))
 
+#: Operators on strings, sequences and optionals; loops; and the random, signal and loss ones.
+OUT_OF_SCOPE = re.compile(
+    r"String.*|RegexFullMatch|TfIdfVectorizer|ImageDecoder|Sequence.*|.*ToSequence|Optional.*"
+    r"|Loop|Scan|Random.*|Bernoulli|DFT|STFT|.*Window|MelWeightMatrix|.*Loss"
+)
 
-def is_supported(node):
-    trains = node.op_type == "Dropout" and len(node.input) == 3
-    extra_outputs = node.op_type in ("MaxPool", "BatchNormalization") and len(node.output) > 1
-    return node.op_type in OPERATORS and not (node.domain or trains or extra_outputs)
+
+def obstacles(graph):
+    """Yields a word for each thing in a graph that Muntin need not run."""
+    for node in graph.node:
+        if node.domain or OUT_OF_SCOPE.fullmatch(node.op_type):
+            yield node.op_type
+        trains = any(a.name == "training_mode" and a.i for a in node.attribute)
+        if trains or (node.op_type == "Dropout" and len(node.input) == 3):
+            yield "training"
+        for attribute in node.attribute:
+            yield from obstacles(attribute.g)
+    for value in [*graph.input, *graph.output]:
+        if value.type.WhichOneof("value") not in ("tensor_type", None):
+            yield "only tensors"
+        elif (number := value.type.tensor_type.elem_type) and number not in TYPES:
+            yield onnx.TensorProto.DataType.Name(number).lower()
 
 
-def must_pass(model):
-    graph = model.graph
-    return (
-        all(map(is_supported, graph.node))
-        and all(
-            value.type.tensor_type.elem_type in TYPES for value in [*graph.input, *graph.output]
-        )
-        and all(opset.version >= FIRST_OPSET for opset in model.opset_import if not opset.domain)
-    )
+@functools.cache
+def graph_of(folder):
+    return onnx.load(Path(folder) / "model.onnx").graph
 
 
 def read_tensors(folder, prefix, count):
@@ -66,14 +61,27 @@ def check_data_set(engine, session, graph, folder, case):
         assert_within(outputs[value.name], wanted, bound, f"{value.name} on {engine}")
 
 
-@pytest.mark.parametrize("case", load_model_tests(kind="node"), ids=lambda case: case.name)
-def test_a_case_passes_or_is_refused(case):
-    path = Path(case.model_dir) / "model.onnx"
-    model = onnx.load(path)
-    try:
-        for engine, session in sessions(path):
-            for folder in path.parent.glob("test_data_set_*"):
-                check_data_set(engine, session, model.graph, folder, case)
-    except muntin.Error:
-        if must_pass(model):
-            raise
+def check_case(case):
+    folder = Path(case.model_dir)
+    data_sets = list(folder.glob("test_data_set_*"))
+    assert data_sets
+    for engine, session in sessions(folder / "model.onnx"):
+        for data_set in data_sets:
+            check_data_set(engine, session, graph_of(case.model_dir), data_set, case)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_a_case_passes_or_is_refused_by_name(case):
+    words = set(obstacles(graph_of(case.model_dir)))
+    if not words:
+        return check_case(case)
+    with pytest.raises(muntin.Error) as error:
+        muntin.Model((Path(case.model_dir) / "model.onnx").read_bytes())
+    assert any(word in str(error.value) for word in words)
+
+
+def test_as_many_cases_pass_as_the_manual_says():
+    passing = sum(not any(obstacles(graph_of(case.model_dir))) for case in CASES)
+    assert passing >= 1250
+    manual = (Path(__file__).parents[2] / "docs/operators.md").read_text()
+    assert f"{passing:,} of the {len(CASES):,} node cases of onnx {onnx.__version__}" in manual

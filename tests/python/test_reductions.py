@@ -104,3 +104,21 @@ def arg_extremes(operator):
 @table(*arg_extremes("ArgMax"), *arg_extremes("ArgMin"))
 def test_arg_extremes_break_ties_as_asked(row):
     check(row)
+
+
+@table(
+    *in_both_forms("ReduceL1", floats([3, -4], [-5, 12]), [-1], since=11),
+    *in_both_forms("ReduceL2", floats([3, -4], [-5, 12]), [1], keepdims=0),
+    *in_both_forms("ReduceSumSquare", ints([3, -4], [-5, 12]), [0]),
+    case("ReduceL2", np.float16([300, 400]), at=18, oracle=known(np.float16([500]))),
+    case("ReduceL2", np.int32([300_000, 400_000]), at=18, oracle=known(np.int32([500_000]))),
+    case("ReduceL1", floats(-2, 3), noop_with_empty_axes=1, at=18, oracle=known(floats(2, 3))),
+)
+def test_norms_are_right_where_their_squares_overflow(row):
+    check(row, bound=4 * ROUNDING * np.abs(row.expected()[0].astype(np.float64)))
+
+
+def test_a_log_sum_of_exponentials_survives_large_and_infinite_terms():
+    x = floats([1000, 1000], [-1000, -np.inf], [-np.inf, -np.inf], [np.inf, 0])
+    expected = floats(1000 + math.log(2), -1000, -np.inf, np.inf)
+    check(case("ReduceLogSumExp", x, ints(1), keepdims=0, at=18), 2000 * ROUNDING, [expected])

@@ -119,7 +119,8 @@ Values eye_like(Call& call) {
 /// Before opset 20, the modes were "bilinear" and "bicubic".
 Values grid_sample(Call& call) {
   if (const auto mode = call.attributes.take<std::string>("mode")) {
-    call.attributes.set({"mode", mode->substr(mode->starts_with("bi") ? 2 : 0)});
+    const bool is_old = *mode == "bilinear" || *mode == "bicubic";
+    call.attributes.set({"mode", mode->substr(is_old ? 2 : 0)});
   }
   return as_is(call);
 }
