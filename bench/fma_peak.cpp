@@ -25,6 +25,7 @@ template <class Vector>
 
 using Vector128 [[gnu::vector_size(16)]] = float;
 using Vector256 [[gnu::vector_size(32)]] = float;
+using Vector512 [[gnu::vector_size(64)]] = float;
 
 #if defined(__x86_64__)
 [[gnu::target("avx2,fma")]]
@@ -33,12 +34,24 @@ double multiply_add_256() {
   return multiply_add<Vector256>();
 }
 
+#if defined(__x86_64__)
+[[gnu::target("avx512f")]]
+#endif
+double multiply_add_512() {
+  return multiply_add<Vector512>();
+}
+
+double multiply_add_on(Isa isa) {
+  if (includes(isa, Isa::Avx512)) return multiply_add_512();
+  return includes(isa, Isa::Avx2) ? multiply_add_256() : multiply_add<Vector128>();
+}
+
 class Loops final : public Scheduler::Tasks {
  public:
   explicit Loops(Isa isa) : isa_(isa) {}
 
   void run(int task, int /*thread*/) noexcept override {
-    const double done = isa_ == Isa::Avx2 ? multiply_add_256() : multiply_add<Vector128>();
+    const double done = multiply_add_on(isa_);
     if (task == 0) operations_per_task = done;
   }
 

@@ -5,7 +5,8 @@
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libprotozero-dev libfmt-dev
   libflatbuffers-dev flatbuffers-compiler libepoxy-dev libcli11-dev nlohmann-json3-dev
   libstb-dev libexif-dev)
-test_packages=(libgtest-dev python3-dev python3-venv libegl1 libgles2 libegl-mesa0 libgl1-mesa-dri)
+test_packages=(libgtest-dev libsimde-dev python3-dev python3-venv libegl1 libgles2 libegl-mesa0
+  libgl1-mesa-dri)
 bench_packages=(libbenchmark-dev libopenblas-dev)
 
 # Installs those of the named packages that are missing, through sudo unless this is root.

@@ -28,12 +28,12 @@ set_source_files_properties(gles/kernel_library.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
 # With CMAKE_UNITY_BUILD, each folder is compiled as one file. A micro-kernel's file cannot take
-# part, since Highway includes it again for each tier.
+# part, since Highway includes it again for each tier, and nor can one that a test replaces.
 foreach(source IN LISTS sources)
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
   cmake_path(REMOVE_FILENAME folder)
   string(MAKE_C_IDENTIFIER ${folder} group)
-  if(NOT folder MATCHES "^microkernels/")
+  if(NOT folder MATCHES "^microkernels/" AND NOT source MATCHES "/cpu_features.cpp$")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endif()
 endforeach()

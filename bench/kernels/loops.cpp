@@ -35,7 +35,7 @@ class Shares final : public Scheduler::Tasks {
 
   void run(int task, int /*thread*/) noexcept override {
     const Share share{task, rows_ * task / count_, rows_ * (task + 1) / count_};
-    if (isa_ == Isa::Avx2) {
+    if (includes(isa_, Isa::Avx2)) {
       run_for_avx2(loop_, share);
     } else {
       loop_(share);

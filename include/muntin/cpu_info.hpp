@@ -11,8 +11,19 @@ namespace muntin {
 
 /// An instruction-set tier. Later releases may add tiers.
 enum class Isa : std::uint8_t {
-  Portable,  ///< "portable": what every CPU of the architecture has.
-  Avx2,      ///< "avx2": x86-64 with AVX2, FMA, F16C and BMI2.
+  Portable,    ///< "portable": what every CPU of the architecture has.
+  Avx2,        ///< "avx2": x86-64 with AVX2, FMA, F16C and BMI2.
+  AvxVnni,     ///< "avx-vnni": avx2 with 8-bit dot products.
+  Avx512,      ///< "avx512": avx2 with AVX-512 F, VL, DQ and BW.
+  Avx512Vnni,  ///< "avx512-vnni": avx512 with 8-bit dot products.
+  Neon,        ///< "neon": any AArch64.
+  NeonDot,     ///< "neon-dot": neon with 8-bit dot products.
+  NeonI8mm,    ///< "neon-i8mm": neon-dot with 8-bit matrix products.
+  Sve,         ///< "sve": neon-i8mm with SVE, of any length.
+  Sve2,        ///< "sve2": sve with SVE2.
+  /// "neon-f16": neon-dot, with float products multiplied and partly summed in F16. As it costs
+  /// precision, it is never the default, and `isas` leaves it out.
+  NeonF16,
 };
 
 std::string_view to_string(Isa isa);
@@ -29,7 +40,8 @@ const std::vector<Isa>& isas();
 /// The tier that MUNTIN_ISA names, or else the best. Throws if that one is not usable here.
 Isa default_isa();
 
-/// MUNTIN_THREADS, or else the number of CPUs that the affinity mask and cgroup quota allow.
+/// MUNTIN_THREADS, or else the number of CPUs that the affinity mask and cgroup quota allow, less
+/// any little cores among big ones.
 int default_threads();
 
 /// A processor's features and caches.
@@ -42,7 +54,7 @@ struct CpuInfo {
   bool has(std::string_view feature) const;
 
   std::string model;
-  /// The extensions that matter to Muntin, as Linux spells them: "avx2", "fma".
+  /// The extensions that matter to Muntin, as Linux spells them: "avx2", "asimddp".
   std::vector<std::string> features;
   /// The sizes of the data caches that one core sees; typical values where the system hides them.
   Index l1_bytes = 0;

@@ -9,11 +9,15 @@
 // the CPU for.
 #define HWY_IS_DEBUG_BUILD 0
 #define HWY_DISABLE_PCLMUL_AES
-#define HWY_DISABLED_TARGETS (~(HWY_BASELINE_TARGETS | HWY_AVX2))
+#define HWY_DISABLED_TARGETS (~(HWY_BASELINE_TARGETS | HWY_AVX2 | HWY_AVX3 | HWY_SVE | HWY_SVE2))
 
-/// ROW(prefix, tier, function, ...) for each tier of a function that is written with Highway.
-#define MUNTIN_FOR_EACH_TIER(ROW, function, ...)                  \
-  ROW("avx2_", Isa::Avx2, HWY_CHOOSE_AVX2(function), __VA_ARGS__) \
+/// ROW(prefix, tier, function, ...) for each tier of a function that is written with Highway. The
+/// other tiers add only tiles, and share the code of the one that they extend.
+#define MUNTIN_FOR_EACH_TIER(ROW, function, ...)                      \
+  ROW("sve2_", Isa::Sve2, HWY_CHOOSE_SVE2(function), __VA_ARGS__)     \
+  ROW("sve_", Isa::Sve, HWY_CHOOSE_SVE(function), __VA_ARGS__)        \
+  ROW("avx512_", Isa::Avx512, HWY_CHOOSE_AVX3(function), __VA_ARGS__) \
+  ROW("avx2_", Isa::Avx2, HWY_CHOOSE_AVX2(function), __VA_ARGS__)     \
   ROW("portable_", Isa::Portable, &HWY_STATIC_DISPATCH(function), __VA_ARGS__)
 
 #define MUNTIN_TYPED_ROW(prefix, tier, function, name, type) \

@@ -6,6 +6,8 @@
 #include <array>
 #include <cstring>
 
+#include "platform/cpu_features.hpp"
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -14,24 +16,6 @@ namespace muntin {
 namespace {
 
 #if defined(__x86_64__)
-
-std::vector<std::string> detect_features() {
-  // These built-ins also check that the operating system saves the wide registers.
-  __builtin_cpu_init();
-  std::array<unsigned, 4> words{};
-  __get_cpuid(1, words.data(), &words[1], &words[2], &words[3]);
-  const std::array<std::pair<const char*, bool>, 4> candidates{{
-      {"avx2", __builtin_cpu_supports("avx2")},
-      {"fma", __builtin_cpu_supports("fma")},
-      {"f16c", __builtin_cpu_supports("avx") && (words[2] & bit_F16C) != 0},
-      {"bmi2", __builtin_cpu_supports("bmi2")},
-  }};
-  std::vector<std::string> features;
-  for (const auto& [name, present] : candidates) {
-    if (present) features.emplace_back(name);
-  }
-  return features;
-}
 
 std::string detect_model() {
   constexpr unsigned first_brand_leaf = 0x80000002;
@@ -48,8 +32,7 @@ std::string detect_model() {
 
 #else
 
-std::vector<std::string> detect_features() { return {}; }
-std::string detect_model() { return "generic"; }
+std::string detect_model() { return "AArch64"; }
 
 #endif
 

@@ -13,14 +13,23 @@ struct Tier {
   std::string_view name;
   /// The tier whose code this one runs where it has none of its own.
   Isa extends;
-  /// What a CPU needs, as `CpuInfo::features` spells it.
+  /// What a CPU needs beyond that, as `CpuInfo::features` spells it.
   std::vector<std::string_view> features;
 };
 
 /// Best first.
 const std::vector<Tier>& tiers() {
   static const std::vector<Tier> table{
+      {Isa::Avx512Vnni, "avx512-vnni", Isa::Avx512, {"avx512_vnni"}},
+      {Isa::Avx512, "avx512", Isa::Avx2, {"avx512f", "avx512vl", "avx512dq", "avx512bw"}},
+      {Isa::AvxVnni, "avx-vnni", Isa::Avx2, {"avx_vnni"}},
       {Isa::Avx2, "avx2", Isa::Portable, {"avx2", "fma", "f16c", "bmi2"}},
+      {Isa::Sve2, "sve2", Isa::Sve, {"sve2"}},
+      {Isa::Sve, "sve", Isa::NeonI8mm, {"sve"}},
+      {Isa::NeonI8mm, "neon-i8mm", Isa::NeonDot, {"i8mm"}},
+      {Isa::NeonF16, "neon-f16", Isa::NeonDot, {"asimdhp"}},
+      {Isa::NeonDot, "neon-dot", Isa::Neon, {"asimddp"}},
+      {Isa::Neon, "neon", Isa::Portable, {"asimd"}},
       {Isa::Portable, "portable", Isa::Portable, {}},
   };
   return table;
@@ -30,6 +39,12 @@ const Tier& tier_of(Isa isa) {
   const auto found = std::ranges::find(tiers(), isa, &Tier::isa);
   require(found != tiers().end(), "there is no tier number {}", static_cast<int>(isa));
   return *found;
+}
+
+bool host_runs(const Tier& tier) {
+  const auto present = [](std::string_view feature) { return CpuInfo::host().has(feature); };
+  return tier.isa == Isa::Portable ||
+         (std::ranges::all_of(tier.features, present) && host_runs(tier_of(tier.extends)));
 }
 
 }  // namespace
@@ -52,10 +67,9 @@ bool includes(Isa tier, Isa other) {
 
 const std::vector<Isa>& isas() {
   static const std::vector<Isa> usable = [] {
-    const auto present = [](std::string_view feature) { return CpuInfo::host().has(feature); };
     std::vector<Isa> found;
     for (const Tier& tier : tiers()) {
-      if (std::ranges::all_of(tier.features, present)) found.push_back(tier.isa);
+      if (host_runs(tier) && tier.isa != Isa::NeonF16) found.push_back(tier.isa);
     }
     return found;
   }();
@@ -63,7 +77,7 @@ const std::vector<Isa>& isas() {
 }
 
 Isa usable_isa(Isa isa) {
-  if (std::ranges::find(isas(), isa) == isas().end()) {
+  if (!host_runs(tier_of(isa))) {
     fail(ErrorCode::Unsupported, "this machine cannot run the instruction set {}; it can use: {}",
          isa, join(isas()));
   }

@@ -50,8 +50,10 @@ TEST(KernelTables, AKernelsNameEndsWithTheRowThatItChose) {
   EXPECT_EQ(ArithmeticKernel().name(), "ArithmeticKernel");
   for (const Isa isa : isas()) {
     const auto operation = ArithmeticOperation::Mul;
-    const std::string row = ArithmeticKernel::get_implementation({F32, isa, operation})->name;
-    EXPECT_NE(row.find(to_string(isa)), std::string::npos) << row;
+    const auto* chosen = ArithmeticKernel::get_implementation({F32, isa, operation});
+    const std::string row = chosen->name;
+    EXPECT_TRUE(row.starts_with(to_string(chosen->isa))) << row;
+    EXPECT_EQ(includes(chosen->isa, Isa::Avx2), includes(isa, Isa::Avx2)) << row;
     EXPECT_EQ(configured<ArithmeticKernel>(isa, operation, f32({4}), f32({4}), f32({4}))->name(),
               "ArithmeticKernel/" + row);
 

@@ -23,18 +23,38 @@ void at_every_tail(micro::Table<Function> table, const Check& check) {
   });
 }
 
-TEST(WidenMicrokernels, KeepEveryValue) {
+TEST(RecodeMicrokernels, KeepEveryValueButForTheShiftOfBytes) {
   Random random;
-  at_every_tail(micro::widen_table(), [&](const auto& kernel, Index columns) {
-    const Tensor src = random_tensor({{2, columns}, kernel.type}, random);
-    const bool is_half = kernel.type == F16;
-    const Index width = is_half ? columns : round_up(columns, 2);
-    const Tensor dst = guarded_tensor({{2, width}, is_half ? F32 : S16});
-    kernel.function({src.data(), columns}, {dst.data(), is_half ? width : width / 2}, {2, columns});
-    std::vector<double> expected = stored_values(src);
-    expected.insert(expected.begin() + columns, width - columns, 0);
-    expected.resize(2 * width);
-    EXPECT_EQ(stored_values(dst), expected);
+  for (const DataType to : {F32, S16, U8, S8}) {
+    at_every_tail(micro::recode_table(to), [&](const auto& kernel, Index columns) {
+      const Tensor src = random_tensor({{2, columns}, kernel.type}, random);
+      const Index per_word = 4 / element_size(to);
+      const Index words = ceil_div(columns, per_word) + (to == F32 ? 0 : random.between(0, 1));
+      const Tensor dst = guarded_tensor({{2, words * per_word}, to});
+      kernel.function({src.data(), columns}, {dst.data(), words}, {2, columns}, words);
+      std::vector<double> expected = stored_values(src);
+      for (double& value : expected) value += micro::code_shift(kernel.type, to);
+      expected.insert(expected.begin() + columns, (words * per_word) - columns, 0);
+      expected.resize(2 * words * per_word);
+      EXPECT_EQ(stored_values(dst), expected);
+    });
+  }
+}
+
+TEST(AddSegmentsMicrokernels, AddEveryElementOfARow) {
+  Random random;
+  at_every_tail(micro::add_segments_table(), [&](const auto& kernel, Index depth) {
+    std::vector<Tensor> runs;
+    std::vector<const std::int32_t*> a;
+    std::vector expected{5, -7};
+    const Guarded<std::int32_t> sums(expected);
+    for (Index i = 0; i < 6; ++i) {
+      runs.push_back(random_tensor({{4 * depth / element_size(kernel.type)}, kernel.type}, random));
+      a.push_back(data_of<std::int32_t>(runs[i]));
+      for (const double value : stored_values(runs[i])) expected[i % 2] += static_cast<int>(value);
+    }
+    kernel.function({a.data(), 2}, {2, 3}, depth, sums.data());
+    EXPECT_EQ(std::vector(sums.begin(), sums.end()), expected);
   });
 }
 

@@ -29,10 +29,11 @@ template <class Sum>
 void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Random& random) {
   using enum DataType;
   constexpr bool is_integer = std::is_integral_v<Sum>;
-  constexpr Index per_step = is_integer ? 2 : 1;
+  const Index per_step = kernel.elements_per_step();
+  const Index group = kernel.group;
   const Index width = kernel.panel_width;
   const Index segments = random.between(1, 3);
-  const Index depth = random.between(1, 13);
+  const Index depth = kernel.steps_for(random.between(1, 13) * per_step);
   const Index steps = segments * depth;
   const Index stride = extent.columns + random.between(0, 2);
   const Index c_size = ((extent.rows - 1) * stride) + extent.columns;
@@ -40,9 +41,9 @@ void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Ran
   std::vector<Operand> runs;
   const Guarded<const Sum*> a(segments * extent.rows);
   for (const Sum*& run : a)
-    run = runs.emplace_back(is_integer ? S16 : F32, depth * per_step, random).template data<Sum>();
-  const bool is_narrow = kernel.weight_bytes == 2;
-  const Operand b(is_integer ? (is_narrow ? S8 : S16) : (is_narrow ? F16 : F32),
+    run = runs.emplace_back(kernel.source, depth * per_step, random).template data<Sum>();
+  const Index weight_size = kernel.weight_bytes / per_step;
+  const Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? F16 : F32),
                   round_up(extent.columns, width) * steps * per_step, random);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
   const Operand addend(data_type_of<Sum>, c_size, random);
@@ -73,9 +74,10 @@ void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Ran
     double magnitude = 2;
     for (Index element = 0; element < steps * per_step; ++element) {
       const Index k = element / per_step;
-      const Index weight = (((n / width * steps) + k) * width) + (n % width);
+      const Index weight = (n / width * steps * per_step * width) +
+                           (((element / group * width) + (n % width)) * group) + (element % group);
       const double term = runs[(k / depth * extent.rows) + m].values[element % (depth * per_step)] *
-                          b.values[(weight * per_step) + (element % per_step)];
+                          b.values[weight];
       sum += term;
       magnitude += std::abs(term);
     }
@@ -90,7 +92,9 @@ TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
   Random random;
   const auto check = [&](const auto& kernel) {
     for (Index rows = 1; rows <= kernel.rows; ++rows) {
-      for (Index columns = 1; columns <= (6 * kernel.panel_width) + 1; ++columns) {
+      // Every tail, and then enough widths for the low tiles that span several panels.
+      const Index width = kernel.panel_width;
+      for (Index columns = 1; columns <= 6 * width; columns += columns <= 2 * width ? 1 : 7) {
         SCOPED_TRACE(text("{} x {}", rows, columns));
         check_strip(kernel, {rows, columns}, random);
       }

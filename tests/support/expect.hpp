@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <functional>
 #include <limits>
 #include <ostream>
@@ -41,7 +42,7 @@ template <class Row, class Check>
 void for_each_usable(std::span<const Row> table, const Check& check) {
   int checked = 0;
   for (const Row& row : table) {
-    if (row.function == nullptr || !includes(isas().front(), row.isa)) continue;
+    if (row.function == nullptr || std::ranges::count(isas(), row.isa) == 0) continue;
     SCOPED_TRACE(row.name);
     check(row);
     ++checked;

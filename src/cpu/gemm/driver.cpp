@@ -64,6 +64,7 @@ class Pass {
         k_((block.segments.first * job.depth) + block.stretch.first,
            block.segments.count * block.stretch.count),
         is_last_(k_.end() == job.segments * job.depth),
+        panel_bytes_(kernel.panel_bytes(job.segments * job.depth)),
         strip_{.segments = block.segments.count, .depth = block.stretch.count} {
     job.locate(block, {table_.data(), most_block_rows});
     strip_.clamps = is_last_ && job.clamp;
@@ -76,8 +77,8 @@ class Pass {
 
  private:
   const std::byte* weights(Index column, Index k) const {
-    const Index before = (column * job_.segments * job_.depth) + (k * kernel_.panel_width);
-    return job_.b + (before * kernel_.weight_bytes);
+    const Index width = kernel_.panel_width;
+    return job_.b + (column / width * panel_bytes_) + (k * width * kernel_.weight_bytes);
   }
 
   /// Where the sums from row m of the block and from `column` on are kept.
@@ -100,7 +101,7 @@ class Pass {
     const Index low = rows_.count / strips;
     const Index higher_strips = rows_.count % strips;
 
-    strip_.b = {weights(group.first, k_.first), weights(kernel_.panel_width, 0) - job_.b};
+    strip_.b = {weights(group.first, k_.first), panel_bytes_};
     if (k_.first == 0 && job_.bias != nullptr) strip_.bias = job_.bias + group.first;
     const std::byte* next_weights = group.end() < columns_.end()
                                         ? weights(group.end(), k_.first)
@@ -135,6 +136,7 @@ class Pass {
   Range columns_;
   Range k_;
   bool is_last_;
+  Index panel_bytes_;
   micro::GemmStrip<Sum> strip_;
   std::array<const Sum*, most_block_segments * most_block_rows> table_;
 };

@@ -37,7 +37,7 @@ class GemmKernel final : public ProductKernel {
   bool is_staged_;
   Epilogue epilogue_;
   /// Null for F32, which the tile reads in place.
-  micro::Widen widen_;
+  micro::Recode recode_;
   micro::Scale scale_;
   micro::Narrow narrow_;
 };

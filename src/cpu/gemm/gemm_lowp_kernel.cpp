@@ -3,7 +3,6 @@
 #include <array>
 
 #include "cpu/gemm/pack_kernel.hpp"
-#include "microkernels/reduce/code_sums.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -15,11 +14,13 @@ const T* entry_or_null(const std::vector<T>& list, Index index) {
   return list.empty() ? nullptr : &list[index % std::ssize(list)];
 }
 
-/// A widened pixel whose codes are all the zero point.
-std::vector<Sum> padding_of(const TensorInfo& codes) {
-  const auto code = static_cast<std::uint16_t>(codes.quantization().zero_point());
-  std::vector<Sum> words(codes.shape()[-1] / 2, static_cast<Sum>(code * 0x10001U));
-  if (codes.shape()[-1] % 2 == 1) words.push_back(code);
+/// A recoded pixel whose codes are all the zero point.
+std::vector<Sum> padding_of(const TensorInfo& codes, const micro::GemmKernel<Sum>& tile) {
+  const Index channels = codes.shape()[-1];
+  const std::vector pixel(channels, static_cast<std::uint8_t>(codes.quantization().zero_point()));
+  std::vector<Sum> words(tile.steps_for(channels));
+  micro::select(micro::recode_table(tile.source), Isa::Portable, codes.type())
+      .function({pixel.data()}, {words.data()}, {1, channels}, std::ssize(words));
   return words;
 }
 
@@ -27,15 +28,13 @@ std::vector<Sum> padding_of(const TensorInfo& codes) {
 
 class GemmLowpKernel::Job final : public GemmJob<Sum> {
  public:
-  Job(const GemmLowpKernel& kernel, const Matrices& matrices, Sum* scratch)
-      : kernel_(kernel),
-        matrices_(matrices),
-        codes_(kernel.tensors().a.shape()[-1]),
-        scratch_(scratch + staged_sums) {
+  Job(const GemmLowpKernel& kernel, const Matrices& matrices, Range columns, Sum* scratch)
+      : kernel_(kernel), matrices_(matrices), scratch_(scratch + staged_sums) {
     segments = kernel.patches_ ? kernel.patches_->segments() : 1;
-    depth = kernel.patches_ ? kernel.patches_->depth() : ceil_div(codes_, 2);
+    depth = kernel.patches_ ? kernel.patches_->depth() : kernel.kernel_.steps_for(kernel.codes_);
     b = matrices.b;
     bias = static_cast<const Sum*>(matrices.bias);
+    if (kernel.a_shift_ != 0) take_shift_off_bias(columns);
     addend = matrices.addend.as<const Sum>();
     if (kernel.tensors().dst.type() == DataType::S32) {
       c = matrices.dst.as<Sum>();
@@ -45,17 +44,18 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
   }
 
   void locate(const DepthBlock& block, micro::Rows<const Sum*> table) override {
-    if (kernel_.patches_) return locate_patches(block, table);
-    const Index first = 2 * block.stretch.first;
-    const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, 0, 1);
-    const micro::Rows<Sum> wide{scratch_, widened_stride(block.stretch.count)};
-    kernel_.widen_(rows.from(0, first, 1), wide,
-                   {block.rows.count, std::min(2 * block.stretch.count, codes_ - first)});
-    point_to_rows<Sum>(wide, block, table);
-    if (kernel_.needs_row_sums() && summed_ != block.rows.first) {
-      kernel_.row_sums_({rows.data, rows.stride, row_sums_.data(), 1, block.rows.count, codes_});
+    if (kernel_.patches_) {
+      kernel_.patches_->locate(static_cast<const Sum*>(matrices_.a.data), scratch_, block, table);
+    } else {
+      point_to_rows(words_of(block), block, table);
     }
     summed_ = block.rows.first;
+    if (!kernel_.needs_row_sums()) return;
+    if (block.segments.first == 0 && block.stretch.first == 0) {
+      row_sums_.fill(static_cast<Sum>(-kernel_.a_shift_ * kernel_.codes_));
+    }
+    kernel_.add_segments_(table, {block.rows.count, block.segments.count}, block.stretch.count,
+                          row_sums_.data());
   }
 
   void finish(micro::Rows<Sum> sums, Range rows, Range columns) override {
@@ -80,57 +80,79 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
   }
 
  private:
-  void locate_patches(const DepthBlock& block, micro::Rows<const Sum*> table) {
-    kernel_.patches_->locate(static_cast<const Sum*>(matrices_.a.data), scratch_, block, table);
-    summed_ = block.rows.first;
-    if (!kernel_.needs_row_sums()) return;
-    if (block.segments.first == 0 && block.stretch.first == 0) row_sums_.fill(0);
-    for (Index segment = 0; segment < block.segments.count; ++segment) {
-      for (Index m = 0; m < block.rows.count; ++m) {
-        for (const Sum pair : std::span(table[segment][m], block.stretch.count)) {
-          row_sums_[m] += static_cast<std::int16_t>(pair) + (pair >> 16);
-        }
+  /// The tile's sums are too large by the shift times each column's sum.
+  void take_shift_off_bias(Range columns) {
+    const Index width = kernel_.kernel_.panel_width;
+    const Index panel_bytes = kernel_.kernel_.panel_bytes(segments * depth);
+    const Index shift = kernel_.a_shift_;
+    for (Index first = columns.first; first < columns.end(); first += width) {
+      const Sum* sums =
+          reinterpret_cast<const Sum*>(b + ((first / width + 1) * panel_bytes)) - width;
+      for (Index n = first; n < std::min(first + width, columns.end()); ++n) {
+        scratch_[n] = static_cast<Sum>((bias != nullptr ? bias[n] : 0) - (shift * sums[n - first]));
       }
     }
+    bias = std::exchange(scratch_, scratch_ + kernel_.shifted_bias_words());
+  }
+
+  /// A matrix's block, from its first row and step on.
+  micro::Rows<const Sum> words_of(const DepthBlock& block) const {
+    const Index per_step = kernel_.kernel_.elements_per_step();
+    const Index first = per_step * block.stretch.first;
+    const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, first, 1);
+    if (kernel_.recode_ == nullptr)
+      return {static_cast<const Sum*>(rows.data), rows.stride / per_step};
+    const micro::Rows<Sum> words{scratch_, recoded_stride(block.stretch.count)};
+    const Index codes = std::min(per_step * block.stretch.count, kernel_.codes_ - first);
+    kernel_.recode_(rows, words, {block.rows.count, codes}, block.stretch.count);
+    return words;
   }
 
   const GemmLowpKernel& kernel_;
   const Matrices& matrices_;
-  /// K, in codes rather than steps.
-  Index codes_;
   Sum* scratch_;
-  /// The sums of the current block's rows, the first of which is row `summed_`.
+  /// The sums of the raw codes in the current block's rows, the first of which is row `summed_`.
   std::array<Sum, most_block_rows> row_sums_{};
   Index summed_ = -1;
 };
+
+bool GemmLowpKernel::reads_in_place(const micro::GemmKernel<Sum>& tile, const TensorInfo& codes) {
+  return storage_type(codes.type()) == tile.source && codes.shape()[-1] % tile.group == 0 &&
+         codes.strides()[-2] % tile.elements_per_step() == 0;
+}
 
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
                                OutputStage stage, const std::optional<Convolution>& convolution)
     : ProductKernel(tensors),
       kernel_(micro::select_integer_gemm(isa, tensors.dst.shape()[-2])),
-      b_zero_point_(b.quantization().zero_point() - packed_code_offset(b, kernel_.weight_bytes)),
+      codes_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
+      a_shift_(
+          micro::code_shift((convolution ? convolution->codes : tensors.a).type(), kernel_.source)),
+      b_zero_point_(b.quantization().zero_point() - packed_code_offset(b, kernel_)),
       stage_(std::move(stage)),
+      add_segments_(micro::select(micro::add_segments_table(), isa, kernel_.source).function),
       requantize_(micro::select(micro::requantize_table(!stage_.multipliers.empty()), isa,
                                 tensors.dst.type())
                       .function) {
   for (const std::int32_t zero_point : stage_.b_zero_points) {
-    column_factors_.push_back(packed_code_offset(b, kernel_.weight_bytes) - zero_point);
+    column_factors_.push_back(packed_code_offset(b, kernel_) - zero_point);
   }
+  Index words = staged_sums + shifted_bias_words();
   if (convolution) {
-    patches_.emplace(convolution->geometry, padding_of(convolution->codes), tensors.a.shape()[-1]);
-    set_up_product("GemmLowpKernel", kernel_, staged_sums + patches_->scratch_words());
-    return;
+    const Index pitch =
+        tensors.a.strides()[-2] * element_size(tensors.a.type()) / Index{sizeof(Sum)};
+    patches_.emplace(convolution->geometry, padding_of(convolution->codes, kernel_), pitch);
+    words += patches_->scratch_words();
+  } else if (!reads_in_place(kernel_, tensors.a)) {
+    recode_ = micro::select(micro::recode_table(kernel_.source), isa, tensors.a.type()).function;
+    words += recoded_words(kernel_.steps_for(codes_), kernel_.depth_block);
   }
-  widen_ = micro::select(micro::widen_table(), isa, tensors.a.type()).function;
-  row_sums_ = micro::select(micro::row_sums_table(), isa, tensors.a.type()).function;
-  const Index depth = ceil_div(tensors.a.shape()[-1], 2);
-  set_up_product("GemmLowpKernel", kernel_,
-                 staged_sums + widened_words(depth, kernel_.depth_block));
+  set_up_product("GemmLowpKernel", kernel_, words);
 }
 
 void GemmLowpKernel::multiply_matrices(const Matrices& matrices, const Window& window,
                                        void* scratch, const CpuInfo& cpu) const {
-  Job job(*this, matrices, static_cast<Sum*>(scratch));
+  Job job(*this, matrices, window[Window::X], static_cast<Sum*>(scratch));
   multiply(kernel_, job, window[Window::Y], window[Window::X], cpu);
 }
 

@@ -7,7 +7,6 @@
 #include "cpu/gemm/product_kernel.hpp"
 #include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/output.hpp"
-#include "muntin/cpu/row_blocks.hpp"
 
 namespace muntin::cpu {
 
@@ -29,12 +28,16 @@ struct OutputStage {
 /// what A's zero point contributes, which is the same for all rows, into the bias.
 class GemmLowpKernel final : public ProductKernel {
  public:
-  /// Then A is an image from `WidenKernel`, around which all codes are the zero point.
+  /// Then A is an image, around which all codes are the zero point. It comes from `RecodeKernel`,
+  /// unless the tile reads it in place.
   struct Convolution {
     ops::Geometry geometry;
-    /// The image before it was widened.
+    /// The image before it was recoded.
     TensorInfo codes;
   };
+
+  /// Whether rows of codes are already the words that a tile reads.
+  static bool reads_in_place(const micro::GemmKernel<std::int32_t>& tile, const TensorInfo& codes);
 
   /// `b` is B before it was packed.
   GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage,
@@ -44,19 +47,27 @@ class GemmLowpKernel final : public ProductKernel {
   class Job;
 
   bool needs_row_sums() const { return b_zero_point_ != 0 || !column_factors_.empty(); }
+  Index shifted_bias_words() const {
+    return a_shift_ == 0 ? 0 : round_up(tensors().dst.shape()[-1], 16);
+  }
 
   void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
                          const CpuInfo& cpu) const override;
 
   const micro::GemmKernel<std::int32_t>& kernel_;
-  /// What packing has left of it.
+  /// K, in codes rather than steps.
+  Index codes_;
+  /// What recoding adds to each code of A.
+  std::int32_t a_shift_;
+  /// What packing has left of B's.
   std::int32_t b_zero_point_;
   OutputStage stage_;
   /// Minus what it has left of the stage's zero points.
   std::vector<std::int32_t> column_factors_;
   std::optional<Patches<std::int32_t>> patches_;
-  micro::Widen widen_ = nullptr;
-  ReductionFunction row_sums_ = nullptr;
+  /// For a matrix that the tile cannot read in place.
+  micro::Recode recode_ = nullptr;
+  micro::AddSegments add_segments_;
   micro::Requantize requantize_;
 };
 

@@ -3,33 +3,33 @@
 #include <cstring>
 #include <functional>
 
-#include "microkernels/gemm/gemm.hpp"
-
 namespace muntin::cpu {
 
-std::int32_t packed_code_offset(const TensorInfo& codes, Index weight_bytes) {
-  if (weight_bytes == 4) return codes.quantization().zero_point();
+std::int32_t packed_code_offset(const TensorInfo& codes,
+                                const micro::GemmKernel<std::int32_t>& tile) {
+  if (tile.weight_bytes > tile.elements_per_step()) return codes.quantization().zero_point();
   return codes.type() == DataType::QASYMM8 ? 128 : 0;
 }
 
 PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
     : src_(src), taps_(taps) {
-  const auto adopt = [&](const auto& kernel) {
-    width_ = kernel.panel_width;
-    weight_bytes_ = kernel.weight_bytes;
-  };
-  Index steps = src.shape()[-2];
-  if (is_float(src.type())) {
-    adopt(micro::select(micro::gemm_table(), isa, src.type()));
-  } else {
-    adopt(micro::select_integer_gemm(isa, rows));
-    steps = taps * ceil_div(steps / taps, 2);
-  }
   Shape shape = src.shape();
-  shape[-2] = ceil_div(src.shape()[-1], width_);
-  shape[-1] = steps * width_ * weight_bytes_;
+  const auto adopt = [&](const auto& tile) {
+    const Index steps = tile.steps_for(src.shape()[-2] / taps);
+    width_ = tile.panel_width;
+    group_ = tile.group;
+    element_bytes_ = tile.weight_bytes / tile.elements_per_step();
+    tap_elements_ = steps * tile.elements_per_step();
+    shape[-2] = ceil_div(src.shape()[-1], width_);
+    shape[-1] = tile.panel_bytes(taps * steps);
+    return tile.name;
+  };
+  if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, rows);
+  const char* name = integer_tile_ != nullptr
+                         ? adopt(*integer_tile_)
+                         : adopt(micro::select(micro::gemm_table(), isa, src.type()));
   dst_ = {shape, DataType::U8};
-  set_up({.name = text("PackKernel/{} wide, {} bytes, {} taps", width_, weight_bytes_, taps),
+  set_up({.name = text("PackKernel/{} taps for {}", taps, name),
           .window = Window(shape).set(Window::X, {}),
           .cycles = static_cast<double>(src.shape()[-2] * width_),
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst_}}});
@@ -38,19 +38,17 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
 template <class From, class To, class Convert>
 void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
                             const Convert& convert) const {
-  // Two codes make a weight.
-  constexpr Index per_step = sizeof(From) == 1 ? 2 : 1;
+  const Index group = group_;
   constexpr Index size = sizeof(From);
   const Index width = width_;
   const Index channels = src_.shape()[-2] / taps_;
   const Index k_step = src_.strides()[-2] * size;
   const Index n_step = src_.strides()[-1] * size;
-  if (columns < width || channels % per_step != 0)
+  if (columns < width || channels < tap_elements_)
     std::fill_n(panel, dst_.shape()[-1] / sizeof(To), To());
   for (Index channel = 0; channel < channels; ++channel) {
-    for (Index tap = 0; tap < taps_; ++tap, from += k_step) {
-      const Index step = (tap * ceil_div(channels, per_step)) + (channel / per_step);
-      To* to = panel + (step * width * per_step) + (channel % per_step);
+    To* to = panel + (channel / group * group * width) + (channel % group);
+    for (Index tap = 0; tap < taps_; ++tap, from += k_step, to += tap_elements_ * width) {
       if (std::is_same_v<Convert, std::identity> && n_step == size) {
         std::memcpy(static_cast<void*>(to), from, columns * size);
         continue;
@@ -58,10 +56,36 @@ void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
       for (Index n = 0; n < columns; ++n) {
         From value;
         std::memcpy(static_cast<void*>(&value), from + (n * n_step), size);
-        to[n * per_step] = convert(value);
+        to[n * group] = convert(value);
       }
     }
   }
+}
+
+void PackKernel::pack_codes(const std::byte* from, Index columns, std::byte* panel) const {
+  const int flip = src_.type() == DataType::QASYMM8 ? 0 : 0x80;
+  const int shift = flip + packed_code_offset(src_, *integer_tile_);
+  const auto moved = [=](std::uint8_t code) { return (code ^ flip) - shift; };
+  if (element_bytes_ == 1) {
+    pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int8_t*>(panel), moved);
+  } else {
+    pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int16_t*>(panel), moved);
+  }
+  if (integer_tile_->reads_bytes()) append_column_sums(panel);
+}
+
+/// They are the product with a row of ones, which the tile reads as one short segment over and
+/// over.
+void PackKernel::append_column_sums(std::byte* panel) const {
+  static constexpr std::int32_t ones[] = {0x01010101, 0x01010101};
+  const std::int32_t* segment = ones;
+  const Index depth = taps_ * tap_elements_;
+  integer_tile_->function({.a = {&segment, 0},
+                           .segments = depth / group_,
+                           .depth = integer_tile_->steps_for(group_),
+                           .b = {panel},
+                           .c = {reinterpret_cast<std::int32_t*>(panel + (depth * width_))},
+                           .extent = {1, width_}});
 }
 
 void PackKernel::execute(const TensorPack& tensors, const Window& window,
@@ -75,20 +99,13 @@ void PackKernel::execute(const TensorPack& tensors, const Window& window,
         source<std::byte>(tensors) + (offset_of(src_, at) * element_size(src_.type()));
     if (src_.type() == DataType::F32) {
       pack_panel<float>(from, columns, reinterpret_cast<float*>(panel), std::identity());
-    } else if (src_.type() == DataType::F16 && weight_bytes_ == sizeof(Half)) {
+    } else if (src_.type() == DataType::F16 && element_bytes_ == sizeof(Half)) {
       pack_panel<Half>(from, columns, reinterpret_cast<Half*>(panel), std::identity());
     } else if (src_.type() == DataType::F16) {
       pack_panel<Half>(from, columns, reinterpret_cast<float*>(panel),
                        [](Half value) { return static_cast<float>(value); });
     } else {
-      const int flip = src_.type() == DataType::QASYMM8 ? 0 : 0x80;
-      const int shift = flip + packed_code_offset(src_, weight_bytes_);
-      const auto moved = [=](std::uint8_t code) { return (code ^ flip) - shift; };
-      if (weight_bytes_ == 2) {
-        pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int8_t*>(panel), moved);
-      } else {
-        pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int16_t*>(panel), moved);
-      }
+      pack_codes(from, columns, panel);
     }
   }
 }

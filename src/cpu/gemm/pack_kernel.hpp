@@ -1,12 +1,14 @@
 #pragma once
 
 #include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/gemm/gemm.hpp"
 
 namespace muntin::cpu {
 
 /// What packing subtracts from each code: in 16 bits the zero point, so that the product needs no
 /// row sums, and in 8 bits just enough to make it signed.
-std::int32_t packed_code_offset(const TensorInfo& codes, Index weight_bytes);
+std::int32_t packed_code_offset(const TensorInfo& codes,
+                                const micro::GemmKernel<std::int32_t>& tile);
 
 /// Rewrites matrices [..., K, N], at any strides and alignment, as the panels that the tier's GEMM
 /// tile for their type reads: bytes, [..., ceil(N / W), panel], with zeros beyond N and K.
@@ -25,12 +27,19 @@ class PackKernel final : public EngineKernel {
                const ThreadInfo& info) const override;
   template <class From, class To, class Convert>
   void pack_panel(const std::byte* from, Index columns, To* panel, const Convert& convert) const;
+  void pack_codes(const std::byte* from, Index columns, std::byte* panel) const;
+  void append_column_sums(std::byte* panel) const;
 
   TensorInfo src_;
   TensorInfo dst_;
   Index taps_;
+  /// Null for floats.
+  const micro::GemmKernel<std::int32_t>* integer_tile_ = nullptr;
   Index width_ = 0;
-  Index weight_bytes_ = 0;
+  Index group_ = 1;
+  /// The size of a packed element, and how many of them each tap has in a column.
+  Index element_bytes_ = 0;
+  Index tap_elements_ = 0;
 };
 
 }  // namespace muntin::cpu

@@ -1,5 +1,7 @@
 #include "cpu/gemm/patches.hpp"
 
+#include <cstring>
+
 namespace muntin::cpu {
 namespace {
 
@@ -38,7 +40,8 @@ const Word* Patches<Word>::padded_copy(const Word* line, Index column, Word*& sc
   const Index end = std::min(column + taps_per_segment_, horizontal_.input);
   if (first >= end) return padding_.data();
   std::ranges::copy(padding_, scratch);
-  std::copy(line + (first * pitch_), line + (end * pitch_), scratch + ((first - column) * pitch_));
+  std::memcpy(scratch + ((first - column) * pitch_), line + (first * pitch_),
+              (end - first) * pitch_ * sizeof(Word));
   return std::exchange(scratch, scratch + depth());
 }
 
@@ -51,6 +54,7 @@ void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& 
   const Index last_whole = horizontal_.input - taps_per_segment_;
   const Index stride = horizontal_.stride;
   const Index pitch = pitch_;
+  const Word* padding = padding_.data() + block.stretch.first;
   // A run is those of the rows that lie in one row of the output image.
   for (Index done = 0, run = 0; done < rows.count; done += run) {
     const Index x = (rows.first + done) % horizontal_.output;
@@ -62,7 +66,7 @@ void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& 
       const Index y = vertical_.source(output_row % vertical_.output, segment / per_kernel_row);
       const Word** pointers = table[s] + done;
       if (!vertical_.is_inside(y)) {
-        std::fill_n(pointers, run, padding_.data());
+        std::fill_n(pointers, run, padding);
         continue;
       }
       // Joined taps are too short to be cut into stretches.
@@ -70,8 +74,11 @@ void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& 
           images + block.stretch.first + ((first_row + y) * horizontal_.input * pitch);
       Index column = horizontal_.source(x, segment % per_kernel_row);
       for (Index i = 0; i < run; ++i, column += stride) {
-        const bool is_whole = column >= 0 && column <= last_whole;
-        pointers[i] = is_whole ? line + (column * pitch) : padded_copy(line, column, scratch);
+        if (column >= 0 && column <= last_whole) {
+          pointers[i] = line + (column * pitch);
+        } else {
+          pointers[i] = taps_per_segment_ == 1 ? padding : padded_copy(line, column, scratch);
+        }
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
-#include "cpu/gemm/widen_kernel.hpp"
+#include "cpu/gemm/recode_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/codes.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
@@ -46,11 +46,12 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
   const Operand b = as_codes(operands.b, op.weights_zero_points[0]);
   const Operand dst = as_result(op, operands.dst);
   std::optional<GemmLowpKernel::Convolution> convolution;
-  if (geometry) {
-    convolution = {*geometry, a.info};
-    auto widener = assembler.make<WidenKernel>(a.info);
-    const TensorInfo wide = widener->widened_info();
-    a = assembler.derive(std::move(widener), a, wide);
+  if (geometry) convolution = {*geometry, a.info};
+  const auto& tile = micro::select_integer_gemm(assembler.target().isa, dst.shape()[-2]);
+  if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
+    auto recoder = assembler.make<RecodeKernel>(a.info, tile);
+    const TensorInfo words = recoder->recoded_info();
+    a = assembler.derive(std::move(recoder), a, words);
   }
   const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
   auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);

@@ -5,45 +5,18 @@
 #include <hwy/base.h>
 #include <immintrin.h>
 
+#include <cstring>
+
 HWY_PUSH_ATTRIBUTES("avx2,fma,f16c")
-#include "microkernels/gemm/tile.hpp"
+#include "microkernels/gemm/avx2.hpp"
 
 namespace muntin::micro {
 namespace {
 
-// 6 x 16 fills AVX2's 16 registers: 12 sums, 2 vectors of B, a broadcast of A and a product.
-template <class T>
-struct Avx2 {
-  using Sum = T;
-  using Vector [[gnu::vector_size(32)]] = T;
-  static constexpr int lanes = 8;
-  static constexpr int rows = 6;
-  static constexpr int vectors = 2;
-
-  static Vector load_first(const T* from, Index count) {
-    const __m256i lane = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(count), lane);
-    return Vector(_mm256_maskload_ps(reinterpret_cast<const float*>(from), mask));
-  }
-
-  [[gnu::always_inline]] static void store_first(Vector v, T* to, Index count) {
-    __m128i rest = _mm256_castsi256_si128(__m256i(v));
-    if ((count & 4) != 0) {
-      _mm_storeu_si128(reinterpret_cast<__m128i*>(to), rest);
-      rest = _mm256_extracti128_si256(__m256i(v), 1);
-    }
-    if ((count & 2) != 0) {
-      _mm_storeu_si64(to + (count & 4), rest);
-      rest = _mm_unpackhi_epi64(rest, rest);
-    }
-    if ((count & 1) != 0) _mm_storeu_si32(to + (count & 6), rest);
-  }
-};
-
 // The instructions are spelled out because, with intrinsics, GCC reorders the unrolled steps until
 // sums spill to the stack.
 
-struct F32 : Avx2<float> {
+struct F32 : Avx2Registers<float> {
   using Weight = float;
 
   static Vector broadcast(float x) { return _mm256_set1_ps(x); }
@@ -66,7 +39,7 @@ struct F16 : F32 {
 };
 
 // vpmaddubsw would do twice as much at once, but it saturates; vpmaddwd is exact.
-struct S8 : Avx2<std::int32_t> {
+struct S8 : Avx2Registers<std::int32_t> {
   using Weight = std::int16_t;
 
   static Vector broadcast(std::int32_t x) { return Vector(_mm256_set1_epi32(x)); }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/math.hpp"
 #include "microkernels/table.hpp"
 
 namespace muntin::micro {
@@ -11,16 +12,17 @@ namespace muntin::micro {
 /// segments, each reached through a pointer per row, so that a convolution reads its input where it
 /// lies.
 ///
-/// K counts steps. For floats, a step is one element. For integers it is two: a word of A holds
-/// two S16 values, a weight two S8 or S16 values, and their product is the sum of both products.
+/// K counts steps. A step is one 32-bit word of A, which holds one, two or four elements of the
+/// kernel's `source` type. A weight holds as many, and their product is the sum of all the pairs'.
 template <class Sum>
 struct GemmStrip {
-  /// A(m, s·depth + k) is a[s][m][k].
+  /// A(m, s·depth + k) is a[s][m][k]. Words of bytes need not be aligned.
   Rows<const Sum* const> a;
   Index segments = 0;
   Index depth = 0;
-  /// B(k, n) is weight number k·W + n % W of panel b[n / W], for the kernel's panel width W. The
-  /// last panel is whole.
+  /// Column n of B is in panel b[n / W], for the kernel's panel width W. With i counting elements
+  /// along K, and G the kernel's `group`, it is at (i / G·W + n % W)·G + i % G there. The last
+  /// panel is whole.
   Rows<const std::byte> b;
   /// Each is optional. The addend may be C itself.
   const Sum* bias = nullptr;
@@ -40,6 +42,18 @@ struct GemmStrip {
 
 template <class Sum>
 struct GemmKernel {
+  Index elements_per_step() const { return 4 / element_size(source); }
+  /// The steps of a segment with this many elements, which is filled up to whole words and groups.
+  Index steps_for(Index elements) const {
+    return round_up(elements, std::max(group, elements_per_step())) / elements_per_step();
+  }
+  /// Codes whose sign does not suit a tile that reads bytes are moved by 128. To undo that, its
+  /// panels end with one more row, of each column's sum.
+  bool reads_bytes() const { return elements_per_step() == 4; }
+  Index panel_bytes(Index steps) const {
+    return (steps + (reads_bytes() ? 1 : 0)) * panel_width * weight_bytes;
+  }
+
   const char* name;
   Isa isa;
   /// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
@@ -47,8 +61,13 @@ struct GemmKernel {
   void (*function)(const GemmStrip<Sum>& strip);
   /// What B is before it is packed: F32 or F16, or for integers, S8.
   DataType type;
-  /// A packed weight's size: 4 for F32 or two S16, and 2 for F16 or two S8.
+  /// What A's words hold: F32, or for integers, S16, U8 or S8.
+  DataType source;
+  /// A packed weight's size: 4 if its elements are as wide as the source's, or 2 for half that.
+  /// Integers are signed.
   Index weight_bytes;
+  /// How many elements along K lie side by side in a panel. A strip's depth is whole groups.
+  Index group;
   /// The register tile.
   Index rows;
   Index panel_width;
@@ -65,6 +84,11 @@ std::span<const GemmKernel<std::int32_t>> integer_gemm_table();
 const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
 
 /// One file per tier.
+void gemm_f32_avx512(const GemmStrip<float>& strip);
+void gemm_f16_avx512(const GemmStrip<float>& strip);
+void gemm_s8_avx512(const GemmStrip<std::int32_t>& strip);
+void gemm_u8_avx512_vnni(const GemmStrip<std::int32_t>& strip);
+void gemm_u8_avx_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);

@@ -11,7 +11,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
-void widen_f16(Rows<const void> src, Rows<void> dst, Extent extent) {
+void widen_f16(Rows<const void> src, Rows<void> dst, Extent extent, Index /*words*/) {
   const FloatTag d;
   for (Index row = 0; row < extent.rows; ++row) {
     const Half* from = src.as<const Half>()[row];
@@ -22,25 +22,66 @@ void widen_f16(Rows<const void> src, Rows<void> dst, Extent extent) {
   }
 }
 
-template <class Code>
-void widen_codes(Rows<const void> src, Rows<void> dst, Extent extent) {
-  const hn::ScalableTag<std::int16_t> d;
-  const hn::Rebind<Code, decltype(d)> narrow;
+template <class From, class To>
+void recode(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
+  constexpr bool flips = sizeof(To) == 1 && !std::is_same_v<From, To>;
+  constexpr Index per_word = 4 / sizeof(To);
+  // Wider vectors would leave more to the tail, and gain nothing on rows as short as these.
+  const hn::CappedTag<To, 16> d;
+  const hn::Rebind<From, decltype(d)> bytes;
   for (Index row = 0; row < extent.rows; ++row) {
-    const Code* from = src.as<const Code>()[row];
-    auto* to = static_cast<std::int16_t*>(dst.data) + (2 * row * dst.stride);
+    const From* from = src.as<const From>()[row];
+    To* to = static_cast<To*>(dst.data) + (per_word * row * dst.stride);
+    // The zeros first, in whole words.
+    for (Index word = extent.columns / per_word; word < words; ++word) {
+      std::memset(to + (per_word * word), 0, 4);
+      asm("");  // Or the loop becomes a call.
+    }
     // A part of a vector of bytes is slow to load, and a picture's rows are nothing else.
     Index i = 0;
     for (; i + lane_count(d) <= extent.columns; i += lane_count(d)) {
-      hn::StoreU(hn::PromoteTo(d, hn::LoadU(narrow, from + i)), d, to + i);
+      const auto codes = hn::LoadU(bytes, from + i);
+      if constexpr (sizeof(To) == 1) {
+        const auto sign = hn::Set(d, static_cast<To>(flips ? 0x80 : 0));
+        hn::StoreU(hn::Xor(hn::BitCast(d, codes), sign), d, to + i);
+      } else {
+        hn::StoreU(hn::PromoteTo(d, codes), d, to + i);
+      }
     }
-    for (; i < extent.columns; ++i) to[i] = from[i];
-    if (extent.columns % 2 == 1) to[extent.columns] = 0;
+    for (; i < extent.columns; ++i) to[i] = static_cast<To>(flips ? from[i] ^ 0x80 : from[i]);
   }
 }
 
-constexpr auto& widen_u8 = widen_codes<std::uint8_t>;
-constexpr auto& widen_s8 = widen_codes<std::int8_t>;
+template <class Element>
+void add_segments(Rows<const std::int32_t* const> a, Extent extent, Index depth,
+                  std::int32_t* sums) {
+  constexpr int bits = 8 * sizeof(Element);
+  const hn::ScalableTag<std::int32_t> d;
+  const hn::Rebind<std::conditional_t<std::is_signed_v<Element>, std::int32_t, std::uint32_t>,
+                   decltype(d)>
+      extending;
+  for (Index m = 0; m < extent.rows; ++m) {
+    auto sum = hn::Zero(d);
+    for (Index segment = 0; segment < extent.columns; ++segment) {
+      for_each_vector(d, 0, depth, [&](Index k, auto lanes) MUNTIN_INLINE {
+        auto rest = hn::BitCast(extending, lanes.load(d, a[segment][m] + k));
+#pragma GCC unroll 4
+        for (int taken = 0; taken < 32; taken += bits, rest = hn::ShiftLeft<bits>(rest)) {
+          sum = hn::Add(sum, hn::BitCast(d, hn::ShiftRight<32 - bits>(rest)));
+        }
+      });
+    }
+    sums[m] = static_cast<std::int32_t>(Index{sums[m]} + hn::GetLane(hn::SumOfLanes(d, sum)));
+  }
+}
+
+constexpr auto& widen_u8 = recode<std::uint8_t, std::int16_t>;
+constexpr auto& widen_s8 = recode<std::int8_t, std::int16_t>;
+constexpr auto& copy_x8 = recode<std::uint8_t, std::uint8_t>;
+constexpr auto& flip_x8 = recode<std::uint8_t, std::int8_t>;
+constexpr auto& add_segments_s16 = add_segments<std::int16_t>;
+constexpr auto& add_segments_u8 = add_segments<std::uint8_t>;
+constexpr auto& add_segments_s8 = add_segments<std::int8_t>;
 
 }  // namespace muntin::micro::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -48,10 +89,26 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-Table<Widen> widen_table() {
-  return MUNTIN_TYPED_TABLE(Widen, MUNTIN_TYPE(F16, widen_f16) MUNTIN_TYPE(QASYMM8, widen_u8)
-                                       MUNTIN_TYPE(QASYMM8_SIGNED, widen_s8)
-                                           MUNTIN_TYPE(QSYMM8, widen_s8));
+#define MUNTIN_FROM_CODES(unsigned_function, signed_function)                 \
+  MUNTIN_TYPED_TABLE(Recode, MUNTIN_TYPE(QASYMM8, unsigned_function)          \
+                                 MUNTIN_TYPE(QASYMM8_SIGNED, signed_function) \
+                                     MUNTIN_TYPE(QSYMM8, signed_function))
+
+Table<Recode> recode_table(DataType to) {
+  if (to == DataType::S16) return MUNTIN_FROM_CODES(widen_u8, widen_s8);
+  if (to == DataType::U8) return MUNTIN_FROM_CODES(copy_x8, flip_x8);
+  if (to == DataType::S8) return MUNTIN_FROM_CODES(flip_x8, copy_x8);
+  return MUNTIN_TYPED_TABLE(Recode, MUNTIN_TYPE(F16, widen_f16));
+}
+
+std::int32_t code_shift(DataType from, DataType to) {
+  if (element_size(to) > 1 || storage_type(from) == to) return 0;
+  return to == DataType::U8 ? 128 : -128;
+}
+
+Table<AddSegments> add_segments_table() {
+  return MUNTIN_TYPED_TABLE(AddSegments, MUNTIN_TYPE(S16, add_segments_s16) MUNTIN_TYPE(
+                                             U8, add_segments_u8) MUNTIN_TYPE(S8, add_segments_s8));
 }
 
 }  // namespace muntin::micro

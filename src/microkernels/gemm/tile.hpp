@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "microkernels/gemm/gemm.hpp"
 
 /// @file
@@ -11,7 +13,13 @@
 ///     broadcast(x), load_weights(p), multiply_add(a, b, sum)
 ///     load_first(p, n), store_first(v, p, n), and for floats clamp(v, min, max)
 
+// The tests that emulate a tier define these two as nothing.
+#ifndef MUNTIN_UNROLLED
 #define MUNTIN_UNROLLED _Pragma("GCC unroll 32")
+/// Keeps a vector's update in its place. GCC otherwise reorders the unrolled steps until sums spill
+/// to the stack.
+#define MUNTIN_PIN(vector) asm volatile("" : "+v"(vector))
+#endif
 
 namespace muntin::micro {
 
@@ -80,7 +88,9 @@ class Tile {
       weights[n] = Simd::load_weights(b[n / Simd::vectors] + (n % Simd::vectors * Simd::lanes));
     }
     MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
-      const Vector value = Simd::broadcast(a[m][k]);
+      Sum word;
+      std::memcpy(&word, a[m] + k, sizeof word);
+      const Vector value = Simd::broadcast(word);
       MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
         sums_[m][n] = Simd::multiply_add(value, weights[n], sums_[m][n]);
       }
@@ -157,7 +167,7 @@ template <class Simd, int Height, int Width = Simd::vectors>
 template <class Simd, int Height>
 [[gnu::noinline]] void multiply_rows(const StripOf<Simd>& strip) {
   // A low tile spans several panels, to have enough independent sums to hide the latency.
-  constexpr int panels = Height == 1 ? 4 : 2 * Height <= Simd::rows - 2 ? 2 : 1;
+  constexpr int panels = std::max(8 / (Height * Simd::vectors), 1);
   using Wide = Tile<Simd, Height, panels * Simd::vectors>;
   using Panel = Tile<Simd, Height, Simd::vectors>;
   const Index columns = strip.extent.columns;

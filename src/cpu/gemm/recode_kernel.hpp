@@ -2,25 +2,26 @@
 
 #include "core/shapes.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/gemm/gemm.hpp"
 #include "microkernels/gemm/input.hpp"
 
 namespace muntin::cpu {
 
-/// Turns codes [groups, pixels, channels] into the pairs of S16 that the integer tiles read. A
-/// convolution reads each pixel through many taps, so it is widened once beforehand.
-class WidenKernel final : public EngineKernel {
+/// Turns codes [groups, pixels, channels] into the words that an integer tile reads. A convolution
+/// reads each pixel through many taps, so this is done once beforehand.
+class RecodeKernel final : public EngineKernel {
  public:
-  WidenKernel(Isa isa, const TensorInfo& src)
-      : implementation_(micro::select(micro::widen_table(), isa, src.type())),
+  RecodeKernel(Isa isa, const TensorInfo& src, const micro::GemmKernel<std::int32_t>& tile)
+      : implementation_(micro::select(micro::recode_table(tile.source), isa, src.type())),
         src_(src),
-        dst_({src.shape()[0], src.shape()[1], ceil_div(src.shape()[2], 2)}, DataType::S32) {
-    set_up({.name = text("WidenKernel/{}", implementation_.name),
+        dst_({src.shape()[0], src.shape()[1], tile.steps_for(src.shape()[2])}, DataType::S32) {
+    set_up({.name = text("RecodeKernel/{} for {}", implementation_.name, tile.name),
             .window = Window({src.shape()[0], src.shape()[1]}),
             .cycles = 4 + (static_cast<double>(src.shape()[2]) / 12),
             .tensors = {{Slot::Src0, src_}, {Slot::Dst0, dst_}}});
   }
 
-  const TensorInfo& widened_info() const { return dst_; }
+  const TensorInfo& recoded_info() const { return dst_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,
@@ -31,11 +32,11 @@ class WidenKernel final : public EngineKernel {
       implementation_.function(
           {source<std::byte>(tensors) + dot(at, src_.strides()), src_.strides()[1]},
           {destination<std::int32_t>(tensors) + dot(at, dst_.strides()), dst_.strides()[1]},
-          {end - first, src_.shape()[2]});
+          {end - first, src_.shape()[2]}, dst_.shape()[2]);
     }
   }
 
-  const micro::Row<micro::Widen>& implementation_;
+  const micro::Row<micro::Recode>& implementation_;
   TensorInfo src_;
   TensorInfo dst_;
 };

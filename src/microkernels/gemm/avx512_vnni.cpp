@@ -1,0 +1,40 @@
+#include "microkernels/gemm/gemm.hpp"
+
+#if defined(__x86_64__)
+
+#include <hwy/base.h>
+#include <immintrin.h>
+
+#include <cstring>
+
+HWY_PUSH_ATTRIBUTES("avx512f,avx512vl,avx512vnni")
+#include "microkernels/gemm/avx512.hpp"
+
+namespace muntin::micro {
+namespace {
+
+struct U8 : Avx512Registers<std::int32_t> {
+  using Weight = std::int32_t;
+
+  static Vector broadcast(std::int32_t x) { return Vector(_mm512_set1_epi32(x)); }
+  static Vector load_weights(const Weight* from) { return Vector(_mm512_loadu_si512(from)); }
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    sum = Vector(_mm512_dpbusd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
+    MUNTIN_PIN(sum);
+    return sum;
+  }
+};
+
+void multiply(const GemmStrip<std::int32_t>& strip) { multiply_strip<U8>(strip); }
+
+}  // namespace
+}  // namespace muntin::micro
+HWY_POP_ATTRIBUTES
+
+namespace muntin::micro {
+
+void gemm_u8_avx512_vnni(const GemmStrip<std::int32_t>& strip) { multiply(strip); }
+
+}  // namespace muntin::micro
+
+#endif

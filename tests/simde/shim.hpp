@@ -1,0 +1,66 @@
+#pragma once
+
+/// @file
+/// Included before a tile's source, this makes it run on AVX2. It maps each newer intrinsic to
+/// SIMDe, or to a plain loop where SIMDe 0.7.4 lacks it.
+
+#include <hwy/base.h>
+#include <immintrin.h>
+#include <simde/x86/avx512/cvt.h>
+#include <simde/x86/avx512/dpbusd.h>
+#include <simde/x86/avx512/fmadd.h>
+#include <simde/x86/avx512/loadu.h>
+#include <simde/x86/avx512/madd.h>
+#include <simde/x86/avx512/max.h>
+#include <simde/x86/avx512/min.h>
+#include <simde/x86/avx512/set1.h>
+
+#include <cstring>
+
+#undef HWY_PUSH_ATTRIBUTES
+#undef HWY_POP_ATTRIBUTES
+#define HWY_PUSH_ATTRIBUTES(targets)
+#define HWY_POP_ATTRIBUTES
+#define MUNTIN_PIN(vector)
+#define MUNTIN_UNROLLED
+
+namespace muntin::shim {
+
+/// Copies the words that the mask selects, and touches no others.
+inline void copy_words(void* to, const void* from, __mmask16 mask) {
+  for (int at = 0; mask != 0; at += 4, mask >>= 1) {
+    if ((mask & 1) != 0)
+      std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at, 4);
+  }
+}
+
+inline __m512i masked_load(__mmask16 mask, const void* from) {
+  __m512i v{};
+  copy_words(&v, from, mask);
+  return v;
+}
+
+inline void masked_store(void* to, __mmask16 mask, __m512i v) { copy_words(to, &v, mask); }
+
+inline __m512 widen_halves(__mmask16 mask, __m256i halves) {
+  const __m256 parts[] = {_mm256_cvtph_ps(_mm256_castsi256_si128(halves)),
+                          _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1))};
+  return __m512(masked_load(mask, parts));
+}
+
+}  // namespace muntin::shim
+
+#define _mm512_maskz_loadu_epi32 muntin::shim::masked_load
+#define _mm512_mask_storeu_epi32 muntin::shim::masked_store
+#define _mm512_maskz_cvtph_ps muntin::shim::widen_halves
+#define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
+#define _mm512_cvtepi8_epi16 simde_mm512_cvtepi8_epi16
+#define _mm512_dpbusd_epi32 simde_mm512_dpbusd_epi32
+#define _mm512_fmadd_ps simde_mm512_fmadd_ps
+#define _mm512_loadu_ps simde_mm512_loadu_ps
+#define _mm512_loadu_si512 simde_mm512_loadu_si512
+#define _mm512_madd_epi16 simde_mm512_madd_epi16
+#define _mm512_maskz_max_ps simde_mm512_maskz_max_ps
+#define _mm512_maskz_min_ps simde_mm512_maskz_min_ps
+#define _mm512_set1_epi32 simde_mm512_set1_epi32
+#define _mm512_set1_ps simde_mm512_set1_ps
