@@ -1,4 +1,13 @@
-find_package(GTest REQUIRED)
+set(CMAKE_UNITY_BUILD OFF)
+
+if(CMAKE_CROSSCOMPILING AND EXISTS /usr/src/googletest)
+  # Debian's sources, which spare a cross-build the packages of a foreign architecture.
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+  target_compile_options(gtest PRIVATE -O0 -w)
+else()
+  find_package(GTest REQUIRED)
+endif()
 include(GoogleTest)
 
 # It replaces operator new, which a GPU's driver should not have to live with.
@@ -14,11 +23,21 @@ target_compile_options(muntin_test_support PUBLIC -O1)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB gles_sources CONFIGURE_DEPENDS gles/*.cpp)
 list(REMOVE_ITEM sources ${support} ${gles_sources})
-list(FILTER sources EXCLUDE REGEX "/tests/(simde|aarch64)/[^/]*$")
-add_library(muntin_test_cases OBJECT ${sources})
-target_link_libraries(muntin_test_cases PUBLIC muntin_test_support GTest::gtest_main)
-add_executable(muntin_tests)
-target_link_libraries(muntin_tests PRIVATE muntin_test_cases)
+list(FILTER sources EXCLUDE REGEX "/tests/(simde|tiers)/[^/]*$")
+
+# The tests that are worth emulating a processor for.
+file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp
+  kernels/product.cpp runtime/integer_convolution_test.cpp)
+list(REMOVE_ITEM sources ${tier_sources})
+add_library(muntin_tier_cases OBJECT ${tier_sources})
+target_link_libraries(muntin_tier_cases PUBLIC muntin_test_support GTest::gtest_main)
+add_executable(muntin_tier_tests EXCLUDE_FROM_ALL)
+target_link_libraries(muntin_tier_tests PRIVATE muntin_tier_cases)
+add_executable(compare_models tiers/compare_models.cpp)
+target_link_libraries(compare_models PRIVATE muntin::muntin muntin_internal)
+
+add_executable(muntin_tests ${sources})
+target_link_libraries(muntin_tests PRIVATE muntin_tier_cases)
 gtest_discover_tests(muntin_tests DISCOVERY_MODE PRE_TEST)
 
 find_path(MUNTIN_SIMDE_INCLUDE_DIR simde/x86/avx512.h)

@@ -1,16 +1,14 @@
 #include "platform/cpu_quota.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <fstream>
 #include <string>
-#include <thread>
 
 #include "core/error.hpp"
 #include "muntin/cpu_info.hpp"
+#include "platform/cores.hpp"
 
 namespace muntin {
 namespace {
@@ -28,12 +26,6 @@ std::optional<int> quota_of(const fs::path& group) {
   if (quota <= 0 || period <= 0) return std::nullopt;
   // Rounded down: a thread that the kernel throttles holds up all the others.
   return static_cast<int>(std::clamp<Index>(quota / period, 1, max_threads));
-}
-
-int cpus_in_affinity_mask() {
-  cpu_set_t mask;
-  if (sched_getaffinity(0, sizeof mask, &mask) == 0) return CPU_COUNT(&mask);
-  return std::clamp<int>(std::thread::hardware_concurrency(), 1, max_threads);
 }
 
 int parse_threads(std::string_view setting) {
@@ -69,7 +61,8 @@ std::optional<int> cgroup_cpu_quota(const fs::path& root) {
 int default_threads() {
   const char* setting = std::getenv("MUNTIN_THREADS");
   if (setting != nullptr && *setting != '\0') return parse_threads(setting);
-  return std::min(cpus_in_affinity_mask(), cgroup_cpu_quota().value_or(max_threads));
+  // Linux moves busy threads to the big cores by itself, so they need no pinning.
+  return std::min(count_big_cpus(allowed_cpus()), cgroup_cpu_quota().value_or(max_threads));
 }
 
 }  // namespace muntin

@@ -76,8 +76,10 @@ const std::vector<Isa>& isas() {
   return usable;
 }
 
+bool can_run(Isa isa) { return host_runs(tier_of(isa)); }
+
 Isa usable_isa(Isa isa) {
-  if (!host_runs(tier_of(isa))) {
+  if (!can_run(isa)) {
     fail(ErrorCode::Unsupported, "this machine cannot run the instruction set {}; it can use: {}",
          isa, join(isas()));
   }

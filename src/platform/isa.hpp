@@ -4,6 +4,9 @@
 
 namespace muntin {
 
+/// True of `isas()`, and of the tiers that it leaves out because they cost precision.
+bool can_run(Isa isa);
+
 /// Returns `isa`, or throws Unsupported if this machine cannot run it.
 Isa usable_isa(Isa isa);
 

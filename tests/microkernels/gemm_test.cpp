@@ -84,7 +84,9 @@ void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Ran
     if (strip.clamps) sum = std::clamp<double>(sum, strip.min, strip.max);
     if (is_integer) sum = static_cast<std::int32_t>(static_cast<Index>(sum));
     const double roundings = is_integer ? 0 : steps + 2;
-    ASSERT_TRUE(is_within(roundings * unit_roundoff * magnitude, c[i], sum)) << m << ", " << n;
+    // In F16, A is rounded too. The 2 in the magnitude covers what underflows.
+    const double roundoff = kernel.isa == Isa::NeonF16 ? 0x1p-11 : unit_roundoff;
+    ASSERT_TRUE(is_within(roundings * roundoff * magnitude, c[i], sum)) << m << ", " << n;
   }
 }
 
@@ -102,6 +104,7 @@ TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
   };
   for_each_usable(micro::gemm_table(), check);
   for_each_usable(micro::integer_gemm_table(), check);
+  if (can_run(Isa::NeonF16)) for_each_usable(micro::half_gemm_table(), check);
 }
 
 TEST(GemmMicrokernels, AClampKeepsNaN) {

@@ -1,10 +1,13 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
+#include "core/error.hpp"
+#include "platform/cores.hpp"
 #include "platform/cpu_quota.hpp"
 #include "support/expect.hpp"
 
@@ -28,19 +31,34 @@ class Setting {
 };
 
 /// A root folder with made-up /proc and /sys files.
-class CgroupQuota : public testing::Test {
+class FakeRoot : public testing::Test {
  protected:
-  ~CgroupQuota() override { fs::remove_all(root_); }
+  ~FakeRoot() override { fs::remove_all(root_); }
 
   void write(const fs::path& file, const std::string& contents) const {
     fs::create_directories((root_ / file).parent_path());
     std::ofstream(root_ / file) << contents;
   }
   std::optional<int> quota() const { return cgroup_cpu_quota(root_); }
+  int big_cpus(const std::vector<int>& cpus) const { return count_big_cpus(cpus, root_); }
 
  private:
   fs::path root_ = fs::path(testing::TempDir()) / ("muntin-cgroup-" + std::to_string(getpid()));
 };
+
+using CgroupQuota = FakeRoot;
+using BigCpus = FakeRoot;
+
+TEST_F(BigCpus, HaveHalfTheCapacityOfTheFastestThatIsAllowed) {
+  EXPECT_EQ(big_cpus({0, 1, 2}), 3);
+  for (int cpu = 0; const char* capacity : {"325\n", "325\n", "828\n", "828\n", "1024\n"}) {
+    write(text("sys/devices/system/cpu/cpu{}/cpu_capacity", cpu++), capacity);
+  }
+  EXPECT_EQ(big_cpus({0, 1, 2, 3, 4}), 3);
+  EXPECT_EQ(big_cpus({1, 4}), 1);
+  EXPECT_EQ(big_cpus({0, 1}), 2);
+  EXPECT_EQ(big_cpus({0, 4, 5}), 3);
+}
 
 TEST_F(CgroupQuota, IsTheLeastAmongAncestorsInVersion2) {
   EXPECT_EQ(quota(), std::nullopt);
@@ -91,6 +109,9 @@ TEST(Isa, EveryUsableTierCanBeNamedAndEndsInPortable) {
     EXPECT_TRUE(includes(isa, Isa::Portable));
   }
   EXPECT_FALSE(includes(Isa::Portable, Isa::Avx2));
+  EXPECT_TRUE(includes(Isa::Avx512Vnni, Isa::Avx2));
+  EXPECT_FALSE(includes(Isa::Avx512Vnni, Isa::AvxVnni));
+  EXPECT_EQ(std::ranges::count(isas(), Isa::NeonF16), 0);
   const Setting wrong("MUNTIN_ISA", "mmx");
   EXPECT_TRUE(throws(default_isa, "MUNTIN_ISA: there is no instruction set \"mmx\""));
 }

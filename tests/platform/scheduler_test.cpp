@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "core/tensors.hpp"
+#include "platform/grid.hpp"
 #include "support/expect.hpp"
 
 namespace muntin::test {
@@ -164,6 +165,16 @@ TEST_F(Scheduling, AKernelChecksEveryCall) {
       throws(run_op({{Slot::Dst0, TensorView(nullptr, visits.info())}}, whole), "no memory"));
   EXPECT_TRUE(throws(run_op({{Slot::Dst0, TensorView(counts.data(), {6000})}}, whole),
                      "dst 0 is S32 6000, but the kernel was configured for S32 3x40x50"));
+}
+
+TEST(Grid, HasManyPartsForEachThreadWhereSpeedsDiffer) {
+  VisitKernel kernel;
+  kernel.configure({{1000}, DataType::S32});
+  EXPECT_EQ(choose_grid(kernel, {}, 4, false).columns, 4);
+  EXPECT_EQ(choose_grid(kernel, {}, 4, true).columns, 32);
+  EXPECT_EQ(choose_grid(kernel, cpu::Split{Strategy::Static}, 4, true).columns, 4);
+  kernel.mws = 100;
+  EXPECT_EQ(choose_grid(kernel, {}, 4, true).columns, 10);
 }
 
 }  // namespace

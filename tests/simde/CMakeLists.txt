@@ -1,4 +1,4 @@
-# The tests again, with the tiles past AVX2 compiled through SIMDe. The linker takes these objects
+# The tiers' tests again, with the tiles past AVX2 compiled through SIMDe. The linker takes these objects
 # in place of the library's.
 set(tiles avx_vnni.cpp avx512.cpp avx512_vnni.cpp)
 list(TRANSFORM tiles PREPEND ${PROJECT_SOURCE_DIR}/src/microkernels/gemm/)
@@ -6,7 +6,7 @@ set_source_files_properties(${tiles} PROPERTIES COMPILE_OPTIONS
   "-mavx2;-mfma;-mf16c;-Wno-psabi;-include;${CMAKE_CURRENT_SOURCE_DIR}/shim.hpp")
 add_executable(muntin_simde_tests features.cpp ${tiles})
 target_include_directories(muntin_simde_tests SYSTEM PRIVATE ${MUNTIN_SIMDE_INCLUDE_DIR})
-target_link_libraries(muntin_simde_tests PRIVATE muntin_test_cases)
+target_link_libraries(muntin_simde_tests PRIVATE muntin_tier_cases)
 set_target_properties(muntin_simde_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # Highway's kernels cannot be emulated, so AVX-512 gets only the tests of its tiles. AVX-VNNI shares

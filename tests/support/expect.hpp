@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <functional>
 #include <limits>
 #include <ostream>
@@ -42,7 +41,7 @@ template <class Row, class Check>
 void for_each_usable(std::span<const Row> table, const Check& check) {
   int checked = 0;
   for (const Row& row : table) {
-    if (row.function == nullptr || std::ranges::count(isas(), row.isa) == 0) continue;
+    if (row.function == nullptr || !can_run(row.isa)) continue;
     SCOPED_TRACE(row.name);
     check(row);
     ++checked;

@@ -57,7 +57,7 @@ class GemmKernel::Job final : public GemmJob<float> {
 
 GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
     : ProductKernel(tensors),
-      kernel_(micro::select(micro::gemm_table(), isa, tensors.dst.type())),
+      kernel_(micro::select_float_gemm(isa, tensors.dst.type())),
       settings_(settings),
       broadcasts_addend_(!tensors.addend.empty() &&
                          tensors.addend.shape()[-1] != tensors.dst.shape()[-1]),

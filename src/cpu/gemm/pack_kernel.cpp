@@ -25,9 +25,8 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
     return tile.name;
   };
   if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, rows);
-  const char* name = integer_tile_ != nullptr
-                         ? adopt(*integer_tile_)
-                         : adopt(micro::select(micro::gemm_table(), isa, src.type()));
+  const char* name = integer_tile_ != nullptr ? adopt(*integer_tile_)
+                                              : adopt(micro::select_float_gemm(isa, src.type()));
   dst_ = {shape, DataType::U8};
   set_up({.name = text("PackKernel/{} taps for {}", taps, name),
           .window = Window(shape).set(Window::X, {}),
@@ -97,7 +96,10 @@ void PackKernel::execute(const TensorPack& tensors, const Window& window,
     const Index columns = std::min(width_, src_.shape()[-1] - at[Window::X]);
     const std::byte* from =
         source<std::byte>(tensors) + (offset_of(src_, at) * element_size(src_.type()));
-    if (src_.type() == DataType::F32) {
+    if (src_.type() == DataType::F32 && element_bytes_ == sizeof(Half)) {
+      pack_panel<float>(from, columns, reinterpret_cast<Half*>(panel),
+                        [](float value) { return Half(value); });
+    } else if (src_.type() == DataType::F32) {
       pack_panel<float>(from, columns, reinterpret_cast<float*>(panel), std::identity());
     } else if (src_.type() == DataType::F16 && element_bytes_ == sizeof(Half)) {
       pack_panel<Half>(from, columns, reinterpret_cast<Half*>(panel), std::identity());

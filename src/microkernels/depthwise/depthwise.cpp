@@ -38,6 +38,19 @@ struct CodeMath {
   using Tag = hn::RebindToSigned<FloatTag>;
   using Words = hn::Vec<Tag>;
 
+#if HWY_TARGET == HWY_NEON
+  // Arm's cores multiply 16 bits into 32 twice as fast as 32, and the codes are widened only once.
+  using Shorts = hn::Rebind<std::int16_t, Tag>;
+
+  template <class Lanes>
+  static HWY_INLINE hn::Vec<Shorts> load(Lanes lanes, const std::uint8_t* from) {
+    return hn::PromoteTo(Shorts(),
+                         lanes.load(hn::Rebind<Code, Tag>(), reinterpret_cast<const Code*>(from)));
+  }
+  static HWY_INLINE Words multiply_add(hn::Vec<Shorts> a, Words b, Words sum) {
+    return Words(vmlal_s16(sum.raw, a.raw, vmovn_s32(b.raw)));
+  }
+#else
   template <class Lanes>
   static HWY_INLINE Words load(Lanes lanes, const std::uint8_t* from) {
     return hn::PromoteTo(Tag(),
@@ -46,6 +59,7 @@ struct CodeMath {
   static HWY_INLINE Words multiply_add(Words a, Words b, Words sum) {
     return hn::Add(hn::Mul(a, b), sum);
   }
+#endif
   template <class Lanes>
   static HWY_INLINE void store(const Row& row, Index c, Lanes lanes, Words sum,
                                std::uint8_t* pixel) {
@@ -167,8 +181,12 @@ namespace muntin::micro {
 Table<Depthwise<float>> depthwise_table() { return MUNTIN_TABLE(Depthwise<float>, depthwise_f32); }
 
 Table<Depthwise<std::uint8_t>> code_depthwise_table() {
-  return MUNTIN_TYPED_TABLE(Depthwise<std::uint8_t>, MUNTIN_TYPE(QASYMM8, depthwise_u8)
-                                                         MUNTIN_TYPE(QASYMM8_SIGNED, depthwise_s8));
+  static constexpr Row<Depthwise<std::uint8_t>> rows[] = {
+      // These come before SVE's, whose multiplications are 32 bits wide.
+      {"neon_depthwise_u8", Isa::Neon, HWY_CHOOSE_NEON(depthwise_u8), DataType::QASYMM8},
+      {"neon_depthwise_s8", Isa::Neon, HWY_CHOOSE_NEON(depthwise_s8), DataType::QASYMM8_SIGNED},
+      MUNTIN_TYPE(QASYMM8, depthwise_u8) MUNTIN_TYPE(QASYMM8_SIGNED, depthwise_s8)};
+  return rows;
 }
 
 }  // namespace muntin::micro

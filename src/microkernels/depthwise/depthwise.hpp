@@ -14,7 +14,7 @@ struct DepthwiseRow {
   /// pixels[ky][i] is the input pixel in column i of the padded row under kernel row ky. Padding
   /// points to a pixel of its own, so no loop has an edge case.
   Rows<const T* const> pixels;
-  /// [kernel_height, kernel_width, channels].
+  /// [kernel_height, kernel_width, channels]. For codes, each fits 16 bits.
   const Sum* weights = nullptr;
   const Sum* bias = nullptr;
   Rows<T> dst;

@@ -78,8 +78,12 @@ struct GemmKernel {
 };
 
 std::span<const GemmKernel<float>> gemm_table();
+/// These round A and B to F16, and sum a strip's products in F16 before they add the bias.
+std::span<const GemmKernel<float>> half_gemm_table();
 std::span<const GemmKernel<std::int32_t>> integer_gemm_table();
 
+/// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table.
+const GemmKernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
 /// The best row for a product with this many rows.
 const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
 
@@ -93,6 +97,11 @@ void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_s8_neon_i8mm(const GemmStrip<std::int32_t>& strip);
+void gemm_f16_neon_f16(const GemmStrip<float>& strip);
+void gemm_s8_neon_dot(const GemmStrip<std::int32_t>& strip);
+void gemm_f32_neon(const GemmStrip<float>& strip);
+void gemm_s8_neon(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_portable(const GemmStrip<float>& strip);
 void gemm_s8_portable(const GemmStrip<std::int32_t>& strip);
 

@@ -10,15 +10,25 @@
 ///
 ///     Sum, Weight, Vector      Vector is the compiler's vector of `lanes` Sums
 ///     lanes, rows, vectors     a tile is `rows` by `vectors` Vectors
+///     load_first(p, n), store_first(v, p, n), and for floats broadcast(x), clamp(v, min, max)
+///
+/// A tier that broadcasts each word of A adds:
+///
 ///     broadcast(x), load_weights(p), multiply_add(a, b, sum)
-///     load_first(p, n), store_first(v, p, n), and for floats clamp(v, min, max)
+///
+/// One that loads several words at once adds the first of these, and the second if its instructions
+/// leave their results in another form than Vectors:
+///
+///     add_steps<Count>(sums, a, k, b)      Count is 4, or `least_steps`
+///     Partials<Height, Width>              which add_steps then gets, and partial_sum(partials, m,
+///     n)
 
 // The tests that emulate a tier define these two as nothing.
 #ifndef MUNTIN_UNROLLED
 #define MUNTIN_UNROLLED _Pragma("GCC unroll 32")
-/// Keeps a vector's update in its place. GCC otherwise reorders the unrolled steps until sums spill
-/// to the stack.
-#define MUNTIN_PIN(vector) asm volatile("" : "+v"(vector))
+/// Keeps a sum's update in its place and its register. GCC otherwise reorders the unrolled steps
+/// until sums spill to the stack, and lets them wander into the registers of the factors.
+#define MUNTIN_PIN(sum, a, b) asm volatile("" : "+v"(sum) : "v"(a), "v"(b))
 #endif
 
 namespace muntin::micro {
@@ -36,6 +46,18 @@ template <class Vector>
 template <class Simd>
 using StripOf = GemmStrip<typename Simd::Sum>;
 
+template <class Simd>
+concept Broadcasts = !requires { Simd::least_steps; };
+
+template <class Simd>
+constexpr int least_steps_of() {
+  if constexpr (Broadcasts<Simd>) {
+    return 1;
+  } else {
+    return Simd::least_steps;
+  }
+}
+
 /// `Height` rows by `Width` vectors of sums. Only the last vector may be partly outside C.
 template <class Simd, int Height, int Width>
 class Tile {
@@ -50,13 +72,24 @@ class Tile {
   [[gnu::always_inline]] static void compute(const StripOf<Simd>& strip, Index column,
                                              Index count) {
     Tile tile(column, count - (columns - Simd::lanes));
-    tile.start(strip);
-    tile.multiply(strip);
+    tile.prefetch(strip);
+    if constexpr (requires { typename Simd::template Partials<Height, Width>; }) {
+      typename Simd::template Partials<Height, Width> partials;
+      clear(partials);
+      tile.multiply(strip, partials);
+      tile.start(strip);
+      tile.add(partials);
+    } else {
+      tile.start(strip);
+      tile.multiply(strip, tile.sums_);
+    }
     tile.finish(strip);
   }
 
  private:
   using Unaligned [[gnu::vector_size(sizeof(Vector)), gnu::aligned(sizeof(Sum))]] = Sum;
+
+  static constexpr int least_steps = least_steps_of<Simd>();
 
   Tile(Index column, Index last_lanes) : column_(column), last_lanes_(last_lanes) {}
 
@@ -70,11 +103,17 @@ class Tile {
     return Simd::load_first(from, last_lanes_);
   }
 
-  [[gnu::always_inline]] void start(const StripOf<Simd>& strip) {
-    // With a short K, stores that miss the cache set the pace. These rows are the next strip's.
+  /// With a short K, stores that miss the cache set the pace. These rows are the next strip's.
+  [[gnu::always_inline]] void prefetch(const StripOf<Simd>& strip) const {
+    constexpr Index width = std::min(columns, panel_width);
     MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
-      __builtin_prefetch(strip.c[Height + m] + column_, 1);
+      MUNTIN_UNROLLED for (Index n = 0; n < width; n += 16) {
+        __builtin_prefetch(strip.c[Height + m] + column_ + n, 1);
+      }
     }
+  }
+
+  [[gnu::always_inline]] void start(const StripOf<Simd>& strip) {
     MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
       const Vector bias = strip.bias != nullptr ? load(strip.bias, n) : Vector{};
       MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) sums_[m][n] = bias;
@@ -97,7 +136,19 @@ class Tile {
     }
   }
 
-  [[gnu::always_inline]] void multiply(const StripOf<Simd>& strip) {
+  template <int Count, class Sums>
+  [[gnu::always_inline]] void steps(Sums& sums, const Sum* const (&a)[Height], Index k,
+                                    Rows<const Weight>& b) {
+    if constexpr (!Broadcasts<Simd>) {
+      Simd::template add_steps<Count>(sums, a, k, b);
+      b.data += Count * panel_width;
+    } else {
+      MUNTIN_UNROLLED for (int i = 0; i < Count; ++i, b.data += panel_width) step(a, k + i, b);
+    }
+  }
+
+  template <class Sums>
+  [[gnu::always_inline]] void multiply(const StripOf<Simd>& strip, Sums& sums) {
     const Index panel = column_ / panel_width;
     const Index end = strip.depth;
     Rows<const Weight> b{reinterpret_cast<const Weight*>(strip.b[panel]),
@@ -110,9 +161,25 @@ class Tile {
       Index k = 0;
       for (; k + 4 <= end; k += 4, upcoming += strip.upcoming_step) {
         __builtin_prefetch(upcoming, 0, 2);
-        MUNTIN_UNROLLED for (int i = 0; i < 4; ++i, b.data += panel_width) step(a, k + i, b);
+        steps<4>(sums, a, k, b);
       }
-      for (; k < end; ++k, b.data += panel_width) step(a, k, b);
+      for (; k < end; k += least_steps) steps<least_steps>(sums, a, k, b);
+    }
+  }
+
+  template <class Partials>
+  [[gnu::always_inline]] static void clear(Partials& partials) {
+    MUNTIN_UNROLLED for (auto& row : partials) {
+      MUNTIN_UNROLLED for (auto& partial : row) partial = std::remove_cvref_t<decltype(partial)>{};
+    }
+  }
+
+  template <class Partials>
+  [[gnu::always_inline]] void add(const Partials& partials) {
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
+      MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
+        sums_[m][n] = wrapping_sum(sums_[m][n], Simd::partial_sum(partials, m, n));
+      }
     }
   }
 
