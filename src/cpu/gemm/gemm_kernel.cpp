@@ -28,7 +28,7 @@ class GemmKernel::Job final : public GemmJob<float> {
       return point_to_rows(a.as<const float>().from(block.rows.first, block.stretch.first), block,
                            table);
     }
-    const micro::Rows<float> wide{scratch_, recoded_stride(block.stretch.count)};
+    const micro::Rows<float> wide{scratch_, widened_stride(block.stretch.count)};
     kernel_.recode_(a.as<const Half>().from(block.rows.first, block.stretch.first), wide,
                     {block.rows.count, block.stretch.count}, block.stretch.count);
     point_to_rows<float>(wide, block, table);
@@ -71,7 +71,7 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
       narrow_(micro::select(micro::narrow_table(), isa, kernel_.type).function) {
   const Index depth = tensors.a.shape()[-1];
   Index words = is_staged_ ? staged_sums : 0;
-  if (recode_ != nullptr) words += recoded_words(depth, kernel_.depth_block);
+  if (recode_ != nullptr) words += widened_words(depth, kernel_.depth_block);
   if (settings.geometry) {
     patches_.emplace(*settings.geometry, std::vector<float>(depth), tensors.a.strides()[-2]);
     words += patches_->scratch_words();

@@ -102,7 +102,7 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, first, 1);
     if (kernel_.recode_ == nullptr)
       return {static_cast<const Sum*>(rows.data), rows.stride / per_step};
-    const micro::Rows<Sum> words{scratch_, recoded_stride(block.stretch.count)};
+    const micro::Rows<Sum> words{scratch_, widened_stride(block.stretch.count)};
     const Index codes = std::min(per_step * block.stretch.count, kernel_.codes_ - first);
     kernel_.recode_(rows, words, {block.rows.count, codes}, block.stretch.count);
     return words;
@@ -145,7 +145,7 @@ GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo
     words += patches_->scratch_words();
   } else if (!reads_in_place(kernel_, tensors.a)) {
     recode_ = micro::select(micro::recode_table(kernel_.source), isa, tensors.a.type()).function;
-    words += recoded_words(kernel_.steps_for(codes_), kernel_.depth_block);
+    words += widened_words(kernel_.steps_for(codes_), kernel_.depth_block);
   }
   set_up_product("GemmLowpKernel", kernel_, words);
 }

@@ -2,9 +2,9 @@
 
 namespace muntin::cpu {
 
-Index ProductKernel::recoded_words(Index depth, Index depth_block) const {
+Index ProductKernel::widened_words(Index depth, Index depth_block) const {
   return std::min(tensors_.dst.shape()[-2], most_block_rows) *
-         recoded_stride(std::min(depth, depth_block));
+         widened_stride(std::min(depth, depth_block));
 }
 
 void ProductKernel::execute(const TensorPack& pack, const Window& window,

@@ -5,9 +5,9 @@
 
 namespace muntin::cpu {
 
-/// The distance between recoded rows of A: whole cache lines, and an odd number of them, so that a
+/// The distance between widened rows of A: whole cache lines, and an odd number of them, so that a
 /// strip's rows do not compete for the same sets.
-constexpr Index recoded_stride(Index words) { return 16 * (ceil_div(words, 16) | 1); }
+constexpr Index widened_stride(Index words) { return 16 * (ceil_div(words, 16) | 1); }
 
 /// `GemmJob::locate` for one segment, where `rows` start at the block's first row and step.
 template <class Sum>
@@ -69,8 +69,8 @@ class ProductKernel : public EngineKernel {
   }
 
   const Tensors& tensors() const { return tensors_; }
-  /// The words that one `DepthBlock` of A takes once it is recoded.
-  Index recoded_words(Index depth, Index depth_block) const;
+  /// The words that one `DepthBlock` of A takes once it is widened.
+  Index widened_words(Index depth, Index depth_block) const;
 
   /// Computes a rectangle of one matrix.
   virtual void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,

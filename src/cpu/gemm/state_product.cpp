@@ -53,7 +53,7 @@ class StateProduct::Panels final : public Kernel {
 };
 
 StateProduct::StateProduct(Isa isa, Scheduler& scheduler, micro::Extent whole, Index depth)
-    : tile_(micro::select(micro::gemm_table(), isa)),
+    : tile_(micro::select_float_gemm(isa)),
       depth_(depth),
       is_one_strip_(whole.rows <= std::min(tile_.rows, most_strip_rows)) {
   // A strip is bound by reading its weights, and each thread brings another cache for them.
