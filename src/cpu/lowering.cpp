@@ -5,8 +5,10 @@
 #include "cpu/lower/lowerings.hpp"
 #include "cpu/lower/recurrent.hpp"
 #include "ops/arithmetic.hpp"
+#include "ops/attention.hpp"
 #include "ops/convolution.hpp"
 #include "ops/gather.hpp"
+#include "ops/layer_norm.hpp"
 #include "ops/pooling.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
@@ -32,7 +34,8 @@ constexpr std::array lowerings{
     row<lower_quantized>,   row<program::lower_rearrangement<Site>>,
     row<lower_reduce>,      row<program::lower_reshaping<Site>>,
     row<lower_resize>,      row<lower_softmax>,
-    row<lower_unary>,       lower_recurrent,
+    row<lower_unary>,       row<lower_attention>,
+    row<lower_layer_norm>,  lower_recurrent,
 };
 
 Lowered lower_to_reference(const ops::Operator& op, const Site& site) {
@@ -49,6 +52,35 @@ Lowered lower_to_reference(const ops::Operator& op, const Site& site) {
   }
   site.assembler.add(site.assembler.make<ReferenceKernel>(op, inputs, site.outputs), arguments);
   return results;
+}
+
+/// Whether a mask is known before a run to be all true or all false.
+bool is_uniform(const ConstTensorView& mask) {
+  if (mask.type() != DataType::Bool || mask.data() == nullptr) return false;
+  const std::span bytes(data_of<std::byte>(mask), mask.info().bytes());
+  return std::ranges::count(bytes, bytes[0]) == std::ssize(bytes);
+}
+
+/// Exporters spread a padding mask over all queries before they turn it into numbers. Each distinct
+/// element is computed once, and the result is a view that repeats it, so the mask stays linear.
+Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
+  if (!site.operands.has(0) || site.operands.type(0) != DataType::Bool) return {};
+  if (const std::string name = op.name(); name != "And" && name != "Where" && name != "Cast")
+    return {};
+  std::vector<Operand> inputs;
+  Shape shape;
+  for (int i = 0; i < std::ssize(site.inputs); ++i) {
+    const Operand input = site.input(i, Arrangement::Any);
+    inputs.push_back(is_uniform(site.operands[i]) ? input.view(with_shape(input.info, {}))
+                                                  : without_repeats(input));
+    shape = broadcast(shape, inputs.back().shape());
+  }
+  const TensorInfo& whole = site.outputs[0];
+  if (shape.elements() == whole.elements()) return {};
+  const ops::Infos outputs{with_shape(whole, shape)};
+  const Operand result =
+      lower_to_reference(op, {site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
+  return {result.view(whole.with_strides(broadcast_strides(result.info, whole.shape())))};
 }
 
 /// Kernels may assume that there is data; what an empty sum or maximum is, the reference knows.
@@ -69,6 +101,7 @@ Lowered lower_node(const ops::Operator& op, const Site& site) {
     for (const auto lowering : lowerings) {
       if (Lowered results = lowering(op, site); !results.empty()) return results;
     }
+    if (Lowered results = lower_repeated_mask(op, site); !results.empty()) return results;
   }
   return lower_to_reference(op, site);
 }

@@ -52,9 +52,11 @@ constexpr Row row{
 
 constexpr std::array rows{
     row<ops::Arithmetic, lower_arithmetic>,
+    row<ops::Attention, lower_attention, accepts_attention>,
     row<ops::Cast, lower_cast>,
     row<ops::Concat, program::lower_concat>,
     row<ops::Convolution, lower_convolution, accepts_convolution>,
+    row<ops::LayerNorm, lower_layer_norm, accepts_layer_norm>,
     row<ops::MatMul, program::lower_matmul, accepts_matmul>,
     row<ops::Pad, lower_pad, accepts_pad>,
     row<ops::Pool, lower_pool, accepts_pool>,

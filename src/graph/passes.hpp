@@ -11,6 +11,12 @@ namespace muntin::graph {
 /// Turns activations that exporters spell out into single nodes.
 Graph recognise_activations(const Graph& graph);
 
+/// The same for LayerNorm and RMSNorm along the last axis.
+Graph recognise_norms(const Graph& graph);
+
+/// The same for attention: two matrix products around a softmax, with their scales and masks.
+Graph recognise_attention(const Graph& graph);
+
 /// Moves transpositions towards the outputs until they cancel or meet a node that cannot do without
 /// them. Since each convolution arrives between two, this leaves image networks channels-last.
 Graph propagate_layout(const Graph& graph);
@@ -26,8 +32,8 @@ Graph fuse_padding(const Graph& graph);
 Graph fuse_epilogues(const Graph& graph);
 
 inline Graph optimise(const Graph& graph) {
-  return fuse_epilogues(
-      fuse_padding(fuse_quantized(propagate_layout(recognise_activations(graph)))));
+  const Graph recognised = recognise_attention(recognise_norms(recognise_activations(graph)));
+  return fuse_epilogues(fuse_padding(fuse_quantized(propagate_layout(recognised))));
 }
 
 }  // namespace muntin::graph

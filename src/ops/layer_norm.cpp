@@ -1,6 +1,8 @@
 #include "ops/layer_norm.hpp"
 
+#include <array>
 #include <cmath>
+#include <functional>
 
 #include "core/error.hpp"
 #include "ops/elements.hpp"
@@ -15,38 +17,42 @@ Shape LayerNorm::rows_of(const Shape& shape) const {
 Infos LayerNorm::infer(const Operands& inputs) const {
   require_float(inputs.type(data));
   require_same_type(inputs, bias + 1);
-  const Shape& shape = inputs.shape(data);
+  Shape shape = inputs.shape(data);
   resolve_axis(axis, shape.rank());
   for (const int input : {scale, bias}) {
     if (!inputs.has(input)) continue;
-    require(broadcasts_to(inputs.shape(input), shape), "the {} has the shape {}, but the input {}",
+    require(inputs.info(input).rank() <= shape.rank(), "the {} has the shape {}, but the input {}",
             input == scale ? "scale" : "bias", inputs.shape(input), shape);
+    shape = broadcast(shape, inputs.shape(input));
   }
-  return {densified(inputs.info(data))};
+  return {with_shape(inputs.info(data), shape)};
 }
 
 void LayerNorm::evaluate(const Operands& inputs, Results outputs) const {
-  const Shape& shape = inputs.shape(data);
+  const Shape& shape = outputs[0].shape();
   if (shape.elements() == 0) return;
-  const auto strides_of = [&](int input) {
-    return inputs.has(input) ? broadcast_strides(inputs.info(input), shape) : Strides();
+  std::array<Strides, bias + 1> strides;
+  for (const int input : {data, scale, bias}) {
+    if (inputs.has(input)) strides[input] = broadcast_strides(inputs.info(input), shape);
+  }
+  const auto value = [&](int input, const Dims& at) {
+    return real_at(inputs[input], dot(at, strides[input]));
   };
-  const Strides scale_strides = strides_of(scale);
-  const Strides bias_strides = strides_of(bias);
   const Index size = rows_of(shape)[1];
   Dims at = Dims::filled(shape.rank(), 0);
-  for (Index first = 0; first < shape.elements(); first += size) {
-    const auto x = [&](Index k) { return real_at(inputs[data], first + k); };
+  const auto row_mean = [&](const auto& function) {
     double sum = 0;
-    for (Index k = 0; k < size && centres; ++k) sum += x(k);
-    const double mean = sum / static_cast<double>(size);
-    double squares = 0;
-    for (Index k = 0; k < size; ++k) squares += (x(k) - mean) * (x(k) - mean);
-    const double deviation = std::sqrt((squares / static_cast<double>(size)) + epsilon);
+    Dims next = at;
+    for (Index k = 0; k < size; ++k, advance(next, shape)) sum += function(value(data, next));
+    return sum / static_cast<double>(size);
+  };
+  for (Index first = 0; first < shape.elements(); first += size) {
+    const double mean = centres ? row_mean(std::identity()) : 0;
+    const double variance = row_mean([&](double x) { return (x - mean) * (x - mean); });
     for (Index k = 0; k < size; ++k, advance(at, shape)) {
-      double y = (x(k) - mean) / deviation;
-      if (inputs.has(scale)) y *= real_at(inputs[scale], dot(at, scale_strides));
-      if (inputs.has(bias)) y += real_at(inputs[bias], dot(at, bias_strides));
+      double y = (value(data, at) - mean) / std::sqrt(variance + epsilon);
+      if (inputs.has(scale)) y *= value(scale, at);
+      if (inputs.has(bias)) y += value(bias, at);
       set_real(outputs[0], first + k, y);
     }
   }

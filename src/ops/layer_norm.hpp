@@ -8,7 +8,7 @@ namespace muntin::ops {
 ///
 ///     (x − mean) / sqrt(mean((x − mean)²) + epsilon) · scale + bias
 ///
-/// The scale and the bias are optional, and are broadcast to the data's shape.
+/// The scale and the bias are optional, and broadcast as in a Mul and an Add, but add no axes.
 struct LayerNorm final : Operator {
   static constexpr int data = 0;
   static constexpr int scale = 1;

@@ -87,6 +87,9 @@ Values define_gelu(Call& call) {
                call[0]);
 }
 
+/// ONNX does not have it, but tf2onnx writes it for TensorFlow's GELU.
+Values define_erfc(Call& call) { return call[0].literal(1) - unary({Function::Erf}, call[0]); }
+
 Values define_hard_sigmoid(Call& call) {
   const float alpha = call.attributes.real("alpha", 0.2F);
   return unary({Function::HardSigmoid, alpha, call.attributes.real("beta", 0.5F)}, call[0]);
@@ -106,6 +109,7 @@ Definitions unary_definitions() {
       {"Clip", 1, 3, define_clip},
       {"Elu", 1, 1, define_with_alpha<Function::Elu>},
       {"Erf", 1, 1, define_plain<Function::Erf>},
+      {"Erfc", 1, 1, define_erfc},
       {"Exp", 1, 1, define_plain<Function::Exp>},
       {"Floor", 1, 1, define_plain<Function::Floor>},
       {"Gelu", 1, 1, define_gelu},

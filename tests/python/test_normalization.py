@@ -57,6 +57,52 @@ def test_instance_normalization_uses_each_planes_statistics(row):
     check(row, roundings * ROUNDING * size, [(normal * scale + bias).astype(np.float32)])
 
 
+def check_standardised(row, x, axes, scale, bias=0.0, centres=True):
+    """`x` is the row's first operand in a shape that has the axes to normalise along."""
+    x = x.astype(np.float64)
+    centred = x - x.mean(axes, keepdims=True) if centres else x
+    deviation = np.sqrt((centred**2).mean(axes, keepdims=True) + 1e-5)
+    # As for an instance's normalisation.
+    roundings = math.prod(x.shape[axis] for axis in axes) + 7
+    size = np.abs(scale) * (np.abs(x).max() + np.abs(centred)) / deviation + np.abs(bias)
+    y, shape = centred / deviation * scale + bias, row.operands[0].shape
+    check(row, (roundings * ROUNDING * size).reshape(shape), [y.reshape(shape).astype(np.float32)])
+
+
+@table(
+    case("LayerNormalization", noise(2, 3, 43), noise(43), noise(43, seed=1)),
+    case("LayerNormalization", noise(2, 3, 5), noise(3, 5), axis=1),
+    case("LayerNormalization", noise(2, 3, 5), noise(5), noise(2, 1, 1), axis=-2),
+    case("LayerNormalization", noise(3, 8, low=4095, high=4097), noise(8)),
+    case("RMSNormalization", noise(2, 3, 43), noise(43)),
+)
+def test_layer_normalization_uses_each_rows_statistics(row):
+    x, *parameters = row.operands
+    axes = tuple(range(row.attributes.get("axis", -1) % x.ndim, x.ndim))
+    check_standardised(row, x, axes, *parameters, centres=row.operator == "LayerNormalization")
+
+
+@table(
+    case(
+        "GroupNormalization", noise(2, 6, 3, 5), noise(6), noise(6, seed=1), num_groups=2, since=21
+    ),
+    case("GroupNormalization", noise(2, 6, 7), noise(3), noise(3, seed=1), num_groups=3, until=20),
+)
+def test_group_normalization_scales_each_channel_or_before_opset_21_each_group(row):
+    x, *parameters = row.operands
+    groups = row.attributes["num_groups"]
+    grouped = x.reshape(len(x), groups, x.shape[1] // groups, -1)
+    check_standardised(row, grouped, (2, 3), *(each.reshape(groups, -1, 1) for each in parameters))
+
+
+@table(
+    case("LpNormalization", floats([3, -4], [0, 0]), oracle=known(floats([0.6, -0.8], [0, 0]))),
+    case("LpNormalization", floats([1], [-3]), p=1, axis=0, oracle=known(floats([0.25], [-0.75]))),
+)
+def test_lp_normalization_gives_unit_vectors_and_keeps_zeros(row):
+    check(row, bound=3 * ROUNDING)
+
+
 ALTERNATING = np.tile(np.float16([1, -1]), 32).reshape(1, 1, 64)
 
 
@@ -67,7 +113,8 @@ ALTERNATING = np.tile(np.float16([1, -1]), 32).reshape(1, 1, 64)
         np.float16([1]),
         np.float16([0]),
         oracle=known(ALTERNATING),
-    )
+    ),
+    case("LayerNormalization", 300 * ALTERNATING, np.float16([1]), oracle=known(ALTERNATING)),
 )
 def test_float16_statistics_do_not_overflow(row):
     check(row)

@@ -5,9 +5,7 @@
 #include "ops/unary.hpp"
 
 namespace muntin::cpu {
-namespace {
 
-/// The kernel broadcasts by itself, so axes that an Expand only repeats need not be copied out.
 Operand without_repeats(const Operand& operand) {
   Shape shape = operand.shape();
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -15,8 +13,6 @@ Operand without_repeats(const Operand& operand) {
   }
   return operand.view(with_shape(operand.info, shape).with_strides(operand.info.strides()));
 }
-
-}  // namespace
 
 void add_arithmetic(Assembler& assembler, ArithmeticOperation operation, const Operand& a,
                     const Operand& b, const Operand& dst) {

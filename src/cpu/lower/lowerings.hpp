@@ -10,8 +10,10 @@
 
 namespace muntin::ops {
 struct Arithmetic;
+struct Attention;
 struct Convolution;
 struct Gather;
+struct LayerNorm;
 struct Pad;
 struct Pool;
 struct Reduce;
@@ -23,8 +25,10 @@ struct Unary;
 namespace muntin::cpu {
 
 Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site);
+Lowered lower_attention(const ops::Attention& op, const Site& site);
 Lowered lower_convolution(const ops::Convolution& op, const Site& site);
 Lowered lower_gather(const ops::Gather& op, const Site& site);
+Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site);
 Lowered lower_matmul(const ops::MatMul& op, const Site& site);
 Lowered lower_pad(const ops::Pad& op, const Site& site);
 Lowered lower_pool(const ops::Pool& op, const Site& site);
@@ -32,6 +36,9 @@ Lowered lower_reduce(const ops::Reduce& op, const Site& site);
 Lowered lower_resize(const ops::Resize& op, const Site& site);
 Lowered lower_softmax(const ops::Softmax& op, const Site& site);
 Lowered lower_unary(const ops::Unary& op, const Site& site);
+
+/// With size 1 along the axes that an Expand only repeats, for a kernel that broadcasts by itself.
+Operand without_repeats(const Operand& operand);
 
 // Steps that several lowerings add. Their operands have contiguous rows, or for a gather are dense.
 

@@ -25,6 +25,10 @@ Lowered lower_gather(const ops::Gather& op, const Site& site) {
 
 Lowered lower_pad(const ops::Pad& op, const Site& site) {
   const ops::Pad::Amounts amounts = op.amounts(site.operands);
+  const Dims none = Dims::filled(amounts.before.rank(), 0);
+  if (amounts.before == none && amounts.after == none) {
+    return {site.assembler.uncached(site.inputs[0])};
+  }
   if (op.mode == ops::Pad::Mode::Constant) return program::lower_constant_pad(amounts, site);
 
   const Shape& target = site.outputs[0].shape();

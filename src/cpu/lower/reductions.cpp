@@ -1,3 +1,4 @@
+#include "cpu/kernels/layer_norm_kernel.hpp"
 #include "cpu/kernels/pool_kernel.hpp"
 #include "cpu/kernels/reduce_kernel.hpp"
 #include "cpu/kernels/softmax_kernel.hpp"
@@ -24,6 +25,35 @@ void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, c
 
 Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
   return site.is_f32() ? program::lower_reduce(op, site) : Lowered();
+}
+
+Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {
+  using ops::LayerNorm;
+  const Shape& shape = site.outputs[0].shape();
+  if (!site.is_f32() || shape != site.operands.shape(LayerNorm::data)) return {};
+  Assembler& assembler = site.assembler;
+  const Shape matrix = op.rows_of(shape);
+  const Shape row = padded_to_rank(
+      subshape(shape, resolve_axis(op.axis, shape.rank()), shape.rank()), shape.rank());
+  const Operand scale = site.input(LayerNorm::scale, Arrangement::Dense);
+  const Operand bias = site.input(LayerNorm::bias, Arrangement::Dense);
+  const auto is_one_row = [&](const Operand& parameter) {
+    return !parameter || padded_to_rank(parameter.shape(), shape.rank()) == row;
+  };
+  const bool fuses = is_one_row(scale) && is_one_row(bias);
+
+  const Operand src = assembler.arranged(assembler.reshape(site.inputs[LayerNorm::data], matrix),
+                                         Arrangement::Rows);
+  const Operand dst = site.destination(Arrangement::Dense);
+  assembler.add(assembler.make<LayerNormKernel>(op, src.info, dst.as(matrix).info),
+                {{Slot::Src0, src},
+                 {Slot::Src1, fuses ? scale : Operand()},
+                 {Slot::Src2, fuses ? bias : Operand()},
+                 {Slot::Dst0, dst.as(matrix)}},
+                {Slot::Src0});
+  if (scale && !fuses) add_arithmetic(assembler, ArithmeticOperation::Mul, dst, scale, dst);
+  if (bias && !fuses) add_arithmetic(assembler, ArithmeticOperation::Add, dst, bias, dst);
+  return {dst};
 }
 
 Lowered lower_softmax(const ops::Softmax& op, const Site& site) {

@@ -3,6 +3,7 @@
 
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
+#include "graph/sizes.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/product.hpp"
 #include "ops/rearrangement.hpp"
@@ -123,6 +124,42 @@ Rule activation_into_product() {
           }};
 }
 
+// TensorFlow's dense layers and GPT-2's multiply a matrix, and reshape the result before the rest.
+
+Value reshaped_like(const Match& match, const Pattern& reshape, Value x) {
+  ops::Values inputs = match.inputs(reshape);
+  inputs[0] = x;
+  return x.emitter().add_node(match.graph().producer(match[reshape])->op, inputs, 1)[0];
+}
+
+Rule shift_through_reshape() {
+  const Pattern product = linear_product();
+  const Pattern shape = any();
+  const Pattern reshape = patterns::named("Reshape", {product, shape});
+  const Pattern term = constant();
+  return {reshape + term, [=](const Match& match) {
+            const std::optional<Dims> sizes = traced_sizes(match.graph(), match[shape]);
+            if (!sizes || sizes->rank() == 0 || match[term].rank() != 1) return Value();
+            Draft draft(match, product);
+            const Value shift = draft.per_channel(match[term]);
+            if (!shift || shift.outline().elements() != (*sizes)[-1]) return Value();
+            draft.bias() = draft.bias() ? draft.bias() + shift : shift;
+            return reshaped_like(match, reshape, draft.add());
+          }};
+}
+
+Rule activation_through_reshape() {
+  const Pattern product =
+      node_if<Product>([](const Product& op) { return op.activation.is_identity(); });
+  const Pattern reshape = node<ops::Reshaping>({product});
+  const Pattern activation = node<ops::Unary>({reshape});
+  return {activation, [=](const Match& match) {
+            const Draft draft(match, product);
+            draft.op->activation = match.op<ops::Unary>(activation).activation;
+            return reshaped_like(match, reshape, draft.add());
+          }};
+}
+
 }  // namespace
 
 Graph fuse_epilogues(const Graph& graph) {
@@ -133,6 +170,8 @@ Graph fuse_epilogues(const Graph& graph) {
                             shift_into_bias(std::minus()),
                             add_as_residual(),
                             activation_into_product(),
+                            shift_through_reshape(),
+                            activation_through_reshape(),
                         });
 }
 

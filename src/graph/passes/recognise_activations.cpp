@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
 #include "ops/unary.hpp"
@@ -8,14 +10,10 @@ namespace {
 using Function = Activation::Function;
 using patterns::any;
 using patterns::scalar;
+using patterns::unary;
 
 constexpr Activation hard_sigmoid{Function::HardSigmoid, 1.0F / 6, 0.5F};
 constexpr Activation hard_swish{Function::HardSwish, 1.0F / 6, 0.5F};
-
-Pattern unary(Function function, const Pattern& x) {
-  return patterns::node_if<ops::Unary>(
-      [function](const ops::Unary& op) { return op.activation.function == function; }, {x});
-}
 
 Pattern relu6(const Pattern& x) {
   return patterns::node_if<ops::Unary>(
@@ -41,6 +39,29 @@ Rule gated_by_hard_sigmoid() {
           }};
 }
 
+/// x·gate / 2, in any order.
+Pattern gated_by(const Pattern& x, const Pattern& gate) {
+  const Pattern half = scalar(0.5);
+  return x * gate * half | x * half * gate | x * (gate * half);
+}
+
+Pattern gelu(const Pattern& x) {
+  using std::numbers::sqrt2;
+  const auto erf_of_scaled = [](const Pattern& y) {
+    return unary(Function::Erf, y / scalar(sqrt2) | y * scalar(1 / sqrt2));
+  };
+  const Pattern by_erfc = scalar(1) - erf_of_scaled(unary(Function::Neg, x));
+  return gated_by(x, (scalar(1) + erf_of_scaled(x)) | by_erfc);
+}
+
+Pattern gelu_by_tanh(const Pattern& x) {
+  const Pattern weight = scalar(0.044715);
+  const Pattern slope = scalar(std::numbers::sqrt2 * std::numbers::inv_sqrtpi);
+  const Pattern cube = arithmetic(ArithmeticOperation::Power, x, scalar(3)) | x * x * x;
+  const Pattern cubic = (x + cube * weight) * slope | x * slope * (x * weight * x + scalar(1));
+  return gated_by(x, scalar(1) + unary(Function::Tanh, cubic));
+}
+
 }  // namespace
 
 Graph recognise_activations(const Graph& graph) {
@@ -52,6 +73,8 @@ Graph recognise_activations(const Graph& graph) {
                             known_as(hard_sigmoid, x, relu6(x + scalar(3)) / scalar(6)),
                             known_as(hard_swish, x, x * relu6(x + scalar(3)) / scalar(6)),
                             gated_by_hard_sigmoid(),
+                            known_as({Function::Gelu}, x, gelu(x)),
+                            known_as({Function::GeluTanh}, x, gelu_by_tanh(x)),
                         });
 }
 

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+
+#include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/gemm/gemm.hpp"
+#include "microkernels/softmax/softmax.hpp"
+#include "microkernels/transpose/transpose.hpp"
+#include "ops/attention.hpp"
+
+namespace muntin::cpu {
+
+/// `ops::Attention` in F32. A thread packs one head's keys and values, and then takes a block of
+/// queries at a time through scores, softmax and sum. So its scratch is linear in the number of
+/// keys, and a row's softmax is the same as if nothing were fused.
+class AttentionKernel final : public EngineKernel {
+ public:
+  /// The operator's inputs, in the slots of their numbers. All have contiguous rows, except that
+  /// the keys may have contiguous columns. A mask has a column for each key.
+  using Inputs = std::array<TensorInfo, ops::Attention::diagonal + 1>;
+
+  AttentionKernel(Isa isa, ops::Attention::Guard guard, const Inputs& inputs,
+                  const TensorInfo& dst);
+
+  Split preferred_split(int /*thread_count*/) const override { return {Split::Strategy::Dynamic}; }
+
+ private:
+  class Head;
+
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& info) const override;
+
+  const micro::GemmKernel<float>& tile_;
+  micro::Transpose transpose_;
+  ReductionFunction row_max_;
+  SoftmaxFunction softmax_;
+  ops::Attention::Guard guard_;
+  Inputs inputs_;
+  TensorInfo dst_;
+
+  Index depth_;
+  Index keys_;
+  Index width_;
+  /// The queries in a block, and the blocks in a head.
+  Index block_rows_;
+  Index blocks_;
+  /// The parts of a thread's scratch, in floats.
+  Index packed_keys_;
+  Index packed_values_;
+  Index scores_stride_;
+};
+
+}  // namespace muntin::cpu

@@ -1,0 +1,126 @@
+#include "graph/passes.hpp"
+#include "graph/rewrite.hpp"
+#include "graph/sizes.hpp"
+#include "ops/layer_norm.hpp"
+#include "ops/reduction.hpp"
+
+namespace muntin::graph {
+namespace {
+
+using ops::LayerNorm;
+using ops::Value;
+using patterns::any;
+using patterns::scalar;
+
+/// A mean along the last axis, which stays.
+Pattern row_mean(const Pattern& x) {
+  const Pattern mean = patterns::node_if<ops::Reduce>(
+      [](const ops::Reduce& op) { return op.reduction == Reduction::Mean && op.keeps_axes; }, {x});
+  return patterns::given(mean, [=](const Match& match) {
+    const auto operands = stand_ins(match.inputs(mean));
+    if (!operands || (*operands)[0].info().rank() == 0) return false;
+    Shape wanted = (*operands)[0].shape();
+    wanted[-1] = 1;
+    return match.op<ops::Reduce>(mean).kept_shape(*operands) == wanted;
+  });
+}
+
+Pattern squared(const Pattern& x) {
+  return x * x | arithmetic(ArithmeticOperation::Power, x, scalar(2));
+}
+
+/// The parts that all spellings of a normalisation share.
+struct NormParts {
+  explicit NormParts(bool centres) : centres(centres) {}
+
+  /// Some exporters take the mean off twice, once for the variance and once for the result.
+  Pattern centred() const { return centres ? x - mean : x; }
+
+  Pattern variance() const {
+    const Pattern terms = centred();
+    const Pattern plain = row_mean(squared(terms));
+    if (!centres) return plain;
+    // TensorFlow corrects for the mean of the centred values, which is a rounding error.
+    return plain |
+           arithmetic(ArithmeticOperation::Max, plain - squared(row_mean(terms)), scalar(0));
+  }
+
+  Value replacement(const Match& match, const Pattern& whole, const ops::Values& inputs) const {
+    const ops::Outline data = match[x].outline();
+    // A constant of higher rank than x would have added axes.
+    if (!data.rank() || data.rank() != match[whole].outline().rank()) return {};
+    if (data.type != DataType::F32) return {};
+    return ops::emit(LayerNorm(centres, -1, *match[epsilon].scalar()), inputs);
+  }
+
+  bool centres;
+  Pattern x = any();
+  Pattern mean = row_mean(x);
+  Pattern epsilon = patterns::scalar();
+  Pattern radicand = variance() + epsilon;
+  Pattern deviation = patterns::unary(Activation::Function::Sqrt, radicand);
+  Pattern inverse = patterns::unary(Activation::Function::Reciprocal, deviation) |
+                    scalar(1) / deviation |
+                    arithmetic(ArithmeticOperation::Power, radicand, scalar(-0.5));
+};
+
+/// A constant that varies along the last axis at most.
+Pattern column_parameter() {
+  return Pattern({.accepts_value = [](Value value) {
+    const ops::Outline outline = value.outline();
+    return value.is_constant() &&
+           (outline.rank() == 0 || outline.elements() == (*outline.shape)[-1]);
+  }});
+}
+
+Rule divided_by_deviation(bool centres) {
+  const NormParts parts(centres);
+  const Pattern whole = parts.centred() / parts.deviation | parts.centred() * parts.inverse;
+  return {whole,
+          [=](const Match& match) { return parts.replacement(match, whole, match[parts.x]); }};
+}
+
+/// TensorFlow and Keras 3 multiply the scale into the inverse first.
+Rule with_scaled_inverse() {
+  const NormParts parts(true);
+  const Pattern scale = column_parameter();
+  const Pattern bias = column_parameter();
+  const Pattern factor = parts.inverse * scale | parts.inverse;
+  const Pattern whole =
+      (parts.x * factor + (bias - parts.mean * factor)) | parts.centred() * factor;
+  return {whole, [=](const Match& match) {
+            return parts.replacement(match, whole, {match[parts.x], match[scale], match[bias]});
+          }};
+}
+
+/// `spelling` is * or +, and gives the normalisation's input number `slot`.
+template <class Spelling>
+Rule parameter_into_norm(const Spelling& spelling, int slot) {
+  const Pattern norm = patterns::node<LayerNorm>();
+  const Pattern parameter = column_parameter();
+  const Pattern whole = spelling(norm, parameter);
+  return {whole, [=](const Match& match) {
+            ops::Values inputs = match.inputs(norm);
+            inputs.resize(LayerNorm::bias + 1);
+            const std::optional<int> rank = match[norm].outline().rank();
+            if (inputs[slot] || inputs[LayerNorm::bias]) return Value();
+            if (!rank || rank != match[whole].outline().rank()) return Value();
+            inputs[slot] = match[parameter];
+            match.adopt_origin(norm);
+            return ops::emit(match.op<LayerNorm>(norm), inputs);
+          }};
+}
+
+}  // namespace
+
+Graph recognise_norms(const Graph& graph) {
+  return rewrite(graph, {
+                            divided_by_deviation(true),
+                            divided_by_deviation(false),
+                            with_scaled_inverse(),
+                            parameter_into_norm(std::multiplies(), LayerNorm::scale),
+                            parameter_into_norm(std::plus(), LayerNorm::bias),
+                        });
+}
+
+}  // namespace muntin::graph

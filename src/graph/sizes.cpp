@@ -1,0 +1,86 @@
+#include "graph/sizes.hpp"
+
+#include <algorithm>
+
+#include "core/tensors.hpp"
+#include "ops/cast.hpp"
+#include "ops/concat.hpp"
+#include "ops/gather.hpp"
+#include "ops/generators.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::graph {
+namespace {
+
+template <class... Ops>
+bool is_any_of(const ops::Operator& op) {
+  return (... || (dynamic_cast<const Ops*>(&op) != nullptr));
+}
+
+/// Runs the nodes that only move sizes about, on the numbers that stand for them. `budget` counts
+/// the nodes, which keeps a pass linear.
+std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
+  const bool holds_sizes = list.type() == DataType::S64 || list.type() == DataType::S32;
+  if (!holds_sizes || list.outline().elements().value_or(max_rank + 1) > max_rank) return {};
+  if (list.is_constant()) {
+    const Tensor sizes = ops::cast(list, DataType::S64).data();
+    if (std::ranges::any_of(sizes.values<Index>(), [](Index size) { return size < -1; })) return {};
+    return sizes;
+  }
+  const Node* producer = graph.producer(list);
+  if (producer == nullptr || producer->outputs.size() != 1 || --budget < 0) return {};
+  const ops::OperatorPtr op = producer->op;
+  const ops::Values inputs = graph.inputs_of(*producer);
+  if (is_any_of<ops::Cast>(*op)) return trace(graph, inputs[0], budget);
+  if (is_any_of<ops::ShapeOf>(*op)) {
+    const std::optional<Dims> shape = traced_shape(inputs[0]);
+    return shape ? std::optional(make_tensor<Index>({shape->rank()}, *shape)) : std::nullopt;
+  }
+  if (!is_any_of<ops::Concat, ops::Gather, ops::Rearrangement, ops::Reshaping>(*op)) return {};
+
+  std::vector<Tensor> tensors(inputs.size());
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (i == 0 || is_any_of<ops::Concat>(*op)) {
+      const std::optional<Tensor> part = trace(graph, inputs[i], budget);
+      if (!part) return {};
+      tensors[i] = *part;
+    } else if (inputs[i]) {
+      if (!inputs[i].is_constant()) return {};
+      tensors[i] = inputs[i].data();
+    }
+  }
+  const std::vector<ConstTensorView> operands(tensors.begin(), tensors.end());
+  return evaluate(*op, operands, op->infer(operands))[0];
+}
+
+}  // namespace
+
+std::optional<std::vector<ConstTensorView>> stand_ins(const ops::Values& inputs) {
+  const int rank = inputs[0].outline().rank().value_or(max_rank);
+  std::vector<ConstTensorView> operands(inputs.size());
+  operands[0] = {nullptr, TensorInfo(Shape::filled(rank, 2), inputs[0].type())};
+  for (int i = 1; i < std::ssize(inputs); ++i) {
+    if (!inputs[i]) continue;
+    if (!inputs[i].is_constant() || inputs[i].outline().rank() > 1) return std::nullopt;
+    operands[i] = *inputs[i].emitter().stored(inputs[i].id());
+  }
+  return operands;
+}
+
+std::optional<Dims> traced_shape(ops::Value value) {
+  const ops::Outline outline = value.outline();
+  if (!outline.shape || outline.is_static()) return outline.shape;
+  Dims sizes = identity_order(outline.shape->rank());
+  for (Index& size : sizes) size = -2 - size - (Index{value.id()} * max_rank);
+  return sizes;
+}
+
+std::optional<Dims> traced_sizes(Builder& graph, ops::Value list) {
+  int budget = 64;
+  const std::optional<Tensor> sizes = trace(graph, list, budget);
+  if (!sizes || sizes->info().rank() != 1) return std::nullopt;
+  return ops::Operands(std::vector<ConstTensorView>{*sizes}).integers(0);
+}
+
+}  // namespace muntin::graph
