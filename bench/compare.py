@@ -49,7 +49,7 @@ def make_parser() -> argparse.ArgumentParser:
         type=Path,
         default=os.environ.get("MUNTIN_SHARED_MODELS") or None,
         metavar="FOLDER",
-        help="holds mobilenet/, ultraface/ and yunet/ (default: MUNTIN_SHARED_MODELS)",
+        help="holds ultraface/, yunet/ and the like (default: MUNTIN_SHARED_MODELS)",
     )
     add("--list-missing", action="store_true", help="only name the models that need exporting")
     return parser
@@ -102,7 +102,7 @@ def measure(arguments: argparse.Namespace, models: list[tuple[Model, Path]]) -> 
 def main() -> int:
     arguments = make_parser().parse_args()
     models = locate_models(arguments)
-    missing = [path.stem for _, path in models if not path.exists()]
+    missing = list(dict.fromkeys(path.stem for _, path in models if not path.exists()))
     if arguments.list_missing:
         print(*missing)
         return 0

@@ -1,7 +1,7 @@
-"""Exports image classifiers to ONNX, for the benchmarks and the whole-model tests.
+"""Exports image classifiers and transformers to ONNX, for the benchmarks and the whole-model tests.
 
-The ResNets get timm's trained weights, from Hugging Face. The others get seeded random weights:
-they take the same time to run, and need no download.
+The ResNets and the transformers get trained weights, from Hugging Face. The others get seeded
+random weights: they take the same time to run, and need no download.
 """
 
 import argparse
@@ -22,6 +22,7 @@ import torchvision
 from timm.data.imagenet_info import ImageNetInfo
 from torch import nn
 
+from export_transformers import TRANSFORMERS
 from quantize_model import quantize
 
 OPSET = 18
@@ -71,6 +72,8 @@ def pictures(side: int) -> torch.Tensor:
 #: Each is the QDQ form of a network.
 QUANTIZED = {"resnet50_qdq": "resnet50"}
 
+NAMES = (*NETWORKS, *QUANTIZED, *TRANSFORMERS)
+
 
 def calibrate(network: nn.Module, side: int) -> None:
     """Gives a network random weights through which its input reaches its output.
@@ -102,27 +105,31 @@ def check_sensitivity(name: str, network: nn.Module, side: int) -> None:
         raise RuntimeError(f"{name} ignores its input: two outputs differ by only {difference:.1e}")
 
 
-def export(name: str, path: Path) -> None:
-    torch.set_grad_enabled(False)
-    torch.manual_seed(0)
+def export_classifier(name: str, path: Path) -> None:
     entry = NETWORKS[name]
     network = entry.create().eval()
     if not entry.trained:
         calibrate(network, entry.side)
     check_sensitivity(name, network, entry.side)
 
-    # An interrupted export must not leave a file that the next one takes for finished.
-    partial = path.with_suffix(".partial")
     with contextlib.redirect_stdout(io.StringIO()):
         torch.onnx.export(
             network,
             (torch.randn(1, 3, entry.side, entry.side),),
-            partial,
+            path,
             input_names=["input"],
             output_names=["logits"],
             opset_version=OPSET,
             external_data=False,
         )
+
+
+def export(name: str, path: Path) -> None:
+    torch.set_grad_enabled(False)
+    torch.manual_seed(0)
+    # An interrupted export must not leave a file that the next one takes for finished.
+    partial = path.with_suffix(".partial")
+    TRANSFORMERS.get(name, functools.partial(export_classifier, name))(partial)
     partial.replace(path)
 
 
@@ -134,9 +141,7 @@ def write_labels(path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", help=f"of {', '.join([*NETWORKS, *QUANTIZED])}; by default, all"
-    )
+    parser.add_argument("names", nargs="*", help=f"of {', '.join(NAMES)}; by default, all")
     parser.add_argument(
         "--out",
         type=Path,
@@ -144,13 +149,13 @@ def main() -> None:
         help="the folder to fill; files already there are kept (default: build/models)",
     )
     arguments = parser.parse_args()
-    if unknown := [name for name in arguments.names if name not in (*NETWORKS, *QUANTIZED)]:
+    if unknown := [name for name in arguments.names if name not in NAMES]:
         parser.error(f"no such network: {', '.join(unknown)}")
 
     torch.set_num_threads(1)  # The calibration's sums, and so the files, depend on the count.
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_labels(arguments.out / LABELS)
-    for name in arguments.names or (*NETWORKS, *QUANTIZED):
+    for name in arguments.names or NAMES:
         source = QUANTIZED.get(name, name)
         float_path, path = (arguments.out / f"{each}.onnx" for each in (source, name))
         if not float_path.exists():

@@ -47,7 +47,7 @@ class Model:
     def feeds(self) -> Tensors:
         generator = np.random.default_rng(0)
         return {
-            name: generator.uniform(spec.low, spec.high, spec.shape).astype(spec.dtype)
+            name: np.asarray(generator.uniform(spec.low, spec.high, spec.shape), spec.dtype)
             for name, spec in self.inputs.items()
         }
 
@@ -60,6 +60,16 @@ def quantized_mobilenet(title: str, file: str) -> Model:
     """Correct runtimes round differently, and that compounds to several codes."""
     pixels = {"": Input((1, 224, 224, 3), 0, 256, np.uint8)}
     return Model(title, Source.SHARED, f"mobilenet/{file}", pixels, peers=("litert",), codes=10)
+
+
+def minilm(tokens: int) -> Model:
+    """One sentence, with no padding."""
+    inputs = {
+        "input_ids": Input((1, tokens), 1000, 30000, np.int64),
+        "attention_mask": Input((1, tokens), 1, 1, np.int64),
+        "token_type_ids": Input((1, tokens), 0, 0, np.int64),
+    }
+    return Model(f"MiniLM-L6, {tokens} tokens", Source.EXPORTED, "minilm.onnx", inputs)
 
 
 MODELS = {
@@ -86,6 +96,32 @@ MODELS = {
         # ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where there is
         # no face the scores are hardly larger than that.
         oracle_noise=2.0**-23,
+    ),
+    **{f"minilm_{tokens}": minilm(tokens) for tokens in (16, 128, 512)},
+    "vit_base": Model(
+        "ViT-base", Source.EXPORTED, "vit_base.onnx", {"pixel_values": Input((1, 3, 224, 224))}
+    ),
+    "silero_vad": Model(
+        "Silero VAD, one frame",
+        Source.SHARED,
+        "silero_vad/silero_vad.onnx",
+        {
+            "input": Input((1, 576), -0.5, 0.5),
+            "state": Input((2, 1, 128), -0.5, 0.5),
+            "sr": Input((), 16000, 16000, np.int64),
+        },
+        oracle_noise=2.0**-23,  # Its score is such a sigmoid too.
+    ),
+    "gtcrn": Model(
+        "GTCRN, one frame",
+        Source.SHARED,
+        "gtcrn/gtcrn_simple.onnx",
+        {
+            "mix": Input((1, 257, 1, 2)),
+            "conv_cache": Input((2, 1, 16, 16, 33), -0.5, 0.5),
+            "tra_cache": Input((2, 3, 1, 1, 16), -0.5, 0.5),
+            "inter_cache": Input((2, 1, 33, 16), -0.5, 0.5),
+        },
     ),
     "resnet50_qdq": dataclasses.replace(
         classifier("ResNet-50, int8 QDQ", "resnet50_qdq.onnx"),

@@ -79,7 +79,12 @@ def load_openvino(path: Path, feeds: Tensors, threads: int) -> Loaded:
         # Where the CPU has bf16 or f16 arithmetic, the default is one of those.
         "INFERENCE_PRECISION_HINT": "f32",
     }
-    request = openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
+    core = openvino.Core()
+    model = core.read_model(path)
+    if any(port.partial_shape.is_dynamic for port in model.inputs):
+        # It is faster when it compiles for one shape.
+        model.reshape({name: list(array.shape) for name, array in feeds.items()})
+    request = core.compile_model(model, "CPU", settings).create_infer_request()
     return Loaded(
         functools.partial(request.infer, feeds, share_inputs=True, share_outputs=True),
         lambda outputs: {name: array for port, array in outputs.items() for name in port.names},
