@@ -10,16 +10,14 @@ using program::Step;
 
 bool is_move(const Step& step) { return step.kernel == nullptr; }
 
-/// Sets `held` to `memory`, and tells whether that changed it.
-bool replace(std::optional<Memory>& held, const Memory& memory) {
-  const auto identity = [](const Memory& of) -> std::pair<const void*, Index> {
-    const auto* tensor = std::get_if<gles::Tensor>(&of);
-    if (tensor == nullptr) return {std::get<void*>(of), 0};
-    return {tensor->storage().get(), tensor->offset() * element_size(tensor->type())};
-  };
-  if (held && identity(*held) == identity(memory)) return false;
-  held = memory;
-  return true;
+/// Sets `held` to the address of `memory`, and tells whether that changed it.
+bool replace(std::optional<Address>& held, const Memory& memory) {
+  const auto* tensor = std::get_if<gles::Tensor>(&memory);
+  const Address address =
+      tensor == nullptr
+          ? Address(std::get<void*>(memory), 0)
+          : Address(tensor->storage().get(), tensor->offset() * element_size(tensor->type()));
+  return std::exchange(held, address) != address;
 }
 
 gles::Tensor bytes_from(const std::shared_ptr<gles::Tensor::Storage>& storage, Index offset) {
@@ -51,7 +49,7 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
   }
   for (int index = 0; index < std::ssize(bindings_); ++index) {
     const Buffer& buffer = stage_.program.buffers[index];
-    if (buffer.kind != Buffer::Kind::Constant) continue;
+    if (buffer.kind != Buffer::Kind::Constant || bindings_[index].uses.empty()) continue;
     const auto resident = std::static_pointer_cast<gles::Tensor::Storage>(buffer.resident);
     bind(index, resident ? Memory(bytes_from(resident, 0)) : Memory(buffer.constant.data()));
   }
@@ -59,7 +57,7 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
 
 void Executable::bind(int buffer, const Memory& memory) {
   Binding& binding = bindings_[buffer];
-  if (!replace(binding.memory, memory)) return;
+  if (!replace(binding.address, memory)) return;
   for (const auto [index, argument] : binding.uses) {
     const Step& step = stage_.program.steps[index];
     const auto& [slot, operand] = step.arguments[argument];
@@ -82,7 +80,7 @@ void Executable::bind_arena(const Memory& memory) {
   const auto* on_gpu = std::get_if<gles::Tensor>(&memory);
   const Device device = on_gpu != nullptr ? Device::Gles : Device::Cpu;
   Arena& arena = arenas_[static_cast<int>(device)];
-  if (!replace(arena.memory, memory)) return;
+  if (!replace(arena.address, memory)) return;
   for (int index = 0; index < std::ssize(bindings_); ++index) {
     const Buffer& buffer = stage_.program.buffers[index];
     if (buffer.kind != Buffer::Kind::Arena || buffer.device != device) continue;

@@ -12,6 +12,8 @@ namespace muntin::runtime {
 
 /// Where a buffer starts, on the host or on the GPU.
 using Memory = std::variant<void*, gles::Tensor>;
+/// What tells one `Memory` from another. The steps' tensors keep a GPU's storage from being reused.
+using Address = std::pair<const void*, Index>;
 
 /// A planned stage with its memory laid out and each step's tensors ready. Running it, and binding
 /// it to other memory, allocate nothing.
@@ -42,13 +44,13 @@ class Executable {
   };
 
   struct Binding {
-    std::optional<Memory> memory;
+    std::optional<Address> address;
     std::vector<Use> uses;
   };
 
   struct Arena {
     MemoryPlan plan;
-    std::optional<Memory> memory{};
+    std::optional<Address> address{};
   };
 
   /// A step's tensors: a CPU kernel's in the pack, and any other's in the order of its arguments,

@@ -14,8 +14,8 @@ class Inference {
   Inference(const graph::Graph& graph, const Staging& staging, const Stage& stage,
             std::span<const ConstTensorView> imports);
 
-  /// Takes the stage's nodes in order. Returns the outputs' infos if a run has to compute them.
-  std::optional<ops::Infos> infer(int node);
+  /// For each of the stage's nodes in turn. Returns the outputs' infos if a run must compute them.
+  std::optional<ops::Infos> infer(int index);
 
   /// The value itself, or for a choice's result, the value that was chosen.
   ValueId source_of(ValueId value) const;
