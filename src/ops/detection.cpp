@@ -149,7 +149,8 @@ struct SuppressBoxes final : Operator {
     require(scores.rank() == 3 && boxes == Shape{scores[0], scores[2], 4},
             "the boxes {} do not suit the scores {}", boxes, scores);
     for (int input = 2; input < std::ssize(inputs); ++input) {
-      require(!inputs.has(input) || inputs.info(input).elements() == 1,
+      if (!inputs.has(input)) continue;
+      require(inputs.info(input).elements() == 1,
               "input {} must be one number, not {}", input, inputs.shape(input));
     }
     static_assert(sizeof(Finding) == 3 * sizeof(Index));

@@ -119,10 +119,11 @@ struct LinearAttention final : Operator {
     const Shape state{queries[0], key_heads, queries[2] / query_heads,
                       inputs.shape(HeadValues)[2] / key_heads};
     const auto check = [&](Input input, Index width, Index other_width) {
+      if (!inputs.has(input)) return;
+      const Shape& shape = inputs.shape(input);
       const Shape wanted{queries[0], queries[1], width};
-      require(!inputs.has(input) || inputs.shape(input) == wanted ||
-                  inputs.shape(input) == Shape{queries[0], queries[1], other_width},
-              "input {} must have the shape {}, not {}", int{input}, wanted, inputs.shape(input));
+      require(shape == wanted || shape == Shape{queries[0], queries[1], other_width},
+              "input {} must have the shape {}, not {}", static_cast<int>(input), wanted, shape);
     };
     check(Queries, query_heads * state[2], -1);
     check(Keys, key_heads * state[2], -1);
