@@ -150,8 +150,8 @@ struct SuppressBoxes final : Operator {
             "the boxes {} do not suit the scores {}", boxes, scores);
     for (int input = 2; input < std::ssize(inputs); ++input) {
       if (!inputs.has(input)) continue;
-      require(inputs.info(input).elements() == 1,
-              "input {} must be one number, not {}", input, inputs.shape(input));
+      require(inputs.info(input).elements() == 1, "input {} must be one number, not {}", input,
+              inputs.shape(input));
     }
     static_assert(sizeof(Finding) == 3 * sizeof(Index));
     const Index rows = Shape{scores[0], scores[1], most_of_a_class(inputs)}.elements();

@@ -176,7 +176,8 @@ struct RoiAlign final : Operator {
     Index written = 0;
     for_each_position(subshape(outputs[0].shape(), 0, 3), [&](const Dims& at) {
       const Index image = integer_at(inputs[2], at[0]);
-      require(image >= 0 && image < inputs.shape(0)[0], "there is no image {} in a batch of {}", image, inputs.shape(0)[0]);
+      require(image >= 0 && image < inputs.shape(0)[0], "there is no image {} in a batch of {}",
+              image, inputs.shape(0)[0]);
       const std::array spans{span_of(inputs[1], at[0], 0), span_of(inputs[1], at[0], 1)};
       const Shape grid{spans[0].samples, spans[1].samples};
       std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
