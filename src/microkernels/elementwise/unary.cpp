@@ -1,3 +1,8 @@
+// As in softmax.cpp, so that GCC interleaves independent chains.
+#if !defined(__clang__)
+#pragma GCC optimize("schedule-insns", "sched-pressure", "fp-contract=off")
+#endif
+
 #include "microkernels/elementwise/unary.hpp"
 
 #include <array>
@@ -26,9 +31,17 @@ HWY_INLINE Floats mish(Floats x) {
   return hn::Mul(x, hn::Div(u, hn::Add(u, splat(2))));
 }
 
+/// The normal distribution's tail is 2 to the power of a polynomial, which is fitted to an absolute
+/// error of 2e-8 in the result. Estrin's scheme keeps its chain short.
 HWY_INLINE Floats gelu(Floats x) {
-  const Floats z = hn::Mul(hn::Abs(x), splat(std::numbers::sqrt2_v<float> / 2));
-  const Floats tail = hn::Mul(complementary_erf(z), splat(0.5F));
+  const Floats a = less_else(splat(12), hn::Abs(x));
+  const Floats square = hn::Mul(a, a);
+  const Floats low = hn::MulAdd(square, polynomial(a, -0.459198296F, -0.0525336154F),
+                                polynomial(a, -1, -1.151106F));
+  const Floats high =
+      hn::MulAdd(square, polynomial(a, -0.000161293647F, 3.37377787e-05F, -2.33494598e-06F),
+                 polynomial(a, 0.00712686591F, -0.000191703992F));
+  const Floats tail = exp2_of_negative<true>(hn::MulAdd(hn::Mul(square, square), high, low));
   return hn::Mul(x, hn::IfThenElse(is_negative(x), tail, hn::Sub(splat(1), tail)));
 }
 
@@ -75,7 +88,21 @@ void map_rows(const Activation& activation, Rows<const float> src, Rows<float> d
   const FloatTag d;
   const float alpha = activation.alpha;
   const float beta = activation.beta;
-  for (Index row = 0; row < extent.rows; ++row) {
+  Index row = 0;
+  if constexpr (Function == Activation::Function::Gelu && hn::MaxLanes(FloatTag()) > 1) {
+    // A product's strips are too narrow for long chains to overlap within a row.
+    for (; row + 3 <= extent.rows; row += 3) {
+      for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+        const Floats a = gelu(lanes.load(d, src[row] + i));
+        const Floats b = gelu(lanes.load(d, src[row + 1] + i));
+        const Floats c = gelu(lanes.load(d, src[row + 2] + i));
+        lanes.store(a, d, dst[row] + i);
+        lanes.store(b, d, dst[row + 1] + i);
+        lanes.store(c, d, dst[row + 2] + i);
+      });
+    }
+  }
+  for (; row < extent.rows; ++row) {
     map_vectors(PlainCodec<float>(), dst[row], extent.columns,
                 [&](Index i, auto lanes) MUNTIN_INLINE {
                   return activate<Function>(lanes.load(d, src[row] + i), alpha, beta);

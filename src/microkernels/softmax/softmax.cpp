@@ -72,25 +72,6 @@ void row_max(const cpu::ReductionBlock& block) {
   }
 }
 
-/// 2^t for t <= 0, with a relative error of 9e-08; 0 below the normal range. In base 2 the range
-/// reduction is one subtraction, and a softmax needs no more accuracy than that leaves.
-template <bool MayFuse>
-HWY_INLINE Floats exp2_of_negative(Floats t) {
-  const auto multiply_add = [](Floats a, Floats b, Floats c) MUNTIN_INLINE {
-    return MayFuse ? hn::MulAdd(a, b, c) : hn::Add(hn::Mul(a, b), c);
-  };
-  t = greater_else(splat(-127), t);
-  const Floats biased = hn::Add(t, splat(exponent_magic));
-  const Floats fraction = hn::Sub(t, hn::Sub(biased, splat(exponent_magic)));
-  // Estrin's scheme: one multiplication more than Horner's, and a chain of three instead of five.
-  const Floats square = hn::Mul(fraction, fraction);
-  const auto line = [&](float c0, float c1)
-                        MUNTIN_INLINE { return multiply_add(fraction, splat(c1), splat(c0)); };
-  const Floats high =
-      multiply_add(square, line(0.00967151765F, 0.00132647355F), line(0.240222424F, 0.0555073395F));
-  return hn::Mul(power_of_two(biased), multiply_add(square, high, line(1, 0.693147004F)));
-}
-
 /// Σ term(i, lanes) for terms from 0 to 1, added as integers of 40 fraction bits, so that neither
 /// the order nor the vector's width matters.
 template <class Term>
