@@ -111,6 +111,7 @@ MODELS = {
             "sr": Input((), 16000, 16000, np.int64),
         },
         oracle_noise=2.0**-23,  # Its score is such a sigmoid too.
+        peers=("onnxruntime",),  # OpenVINO cannot convert its branches.
     ),
     "gtcrn": Model(
         "GTCRN, one frame",
