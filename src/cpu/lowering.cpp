@@ -6,6 +6,7 @@
 #include "cpu/lower/recurrent.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
+#include "ops/cast.hpp"
 #include "ops/convolution.hpp"
 #include "ops/gather.hpp"
 #include "ops/layer_norm.hpp"
@@ -35,7 +36,8 @@ constexpr std::array lowerings{
     row<lower_reduce>,      row<program::lower_reshaping<Site>>,
     row<lower_resize>,      row<lower_softmax>,
     row<lower_unary>,       row<lower_attention>,
-    row<lower_layer_norm>,  lower_recurrent,
+    row<lower_layer_norm>,  row<lower_cast>,
+    lower_recurrent,
 };
 
 Lowered lower_to_reference(const ops::Operator& op, const Site& site) {

@@ -1,7 +1,9 @@
+#include "cpu/kernels/cast_kernel.hpp"
 #include "cpu/kernels/unary_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
 #include "muntin/cpu/arithmetic_kernel.hpp"
 #include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
 #include "ops/unary.hpp"
 
 namespace muntin::cpu {
@@ -44,6 +46,16 @@ Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site) {
   }
   const Operand dst = site.destination(Arrangement::Rows);
   add_arithmetic(site.assembler, op.operation, operands[0], operands[1], dst);
+  return {dst};
+}
+
+Lowered lower_cast(const ops::Cast& op, const Site& site) {
+  if (!CastKernel::casts(site.operands.type(0), op.type)) return {};
+  const Shape list{site.outputs[0].elements()};
+  const Operand src = site.input(0, Arrangement::Dense).as(list);
+  const Operand dst = site.destination(Arrangement::Dense);
+  site.assembler.add(site.assembler.make<CastKernel>(src.info, dst.as(list).info),
+                     {{Slot::Src0, src}, {Slot::Dst0, dst.as(list)}});
   return {dst};
 }
 

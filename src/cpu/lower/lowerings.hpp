@@ -11,6 +11,7 @@
 namespace muntin::ops {
 struct Arithmetic;
 struct Attention;
+struct Cast;
 struct Convolution;
 struct Gather;
 struct LayerNorm;
@@ -26,6 +27,7 @@ namespace muntin::cpu {
 
 Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site);
 Lowered lower_attention(const ops::Attention& op, const Site& site);
+Lowered lower_cast(const ops::Cast& op, const Site& site);
 Lowered lower_convolution(const ops::Convolution& op, const Site& site);
 Lowered lower_gather(const ops::Gather& op, const Site& site);
 Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site);
