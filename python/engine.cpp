@@ -180,12 +180,33 @@ nb::ndarray<nb::numpy> share_with_numpy(const Tensor& tensor) {
   return {tensor.data(), rank, sizes.data(), owner, nullptr, element_type_of(tensor.type()).dtype};
 }
 
-nb::list run(const Owner<Session>& session, const std::vector<InputArray>& arrays) {
+std::vector<Named<ConstTensorView>> inputs_of(const Session& session,
+                                              const std::vector<InputArray>& arrays) {
   std::vector<Named<ConstTensorView>> inputs;
   inputs.reserve(arrays.size());
   for (const InputArray& array : arrays) {
-    inputs.push_back({session->inputs().at(inputs.size()).name, view_of(array)});
+    inputs.push_back({session.inputs().at(inputs.size()).name, view_of(array)});
   }
+  return inputs;
+}
+
+nb::list profile(const Owner<Session>& session, const std::vector<InputArray>& arrays, int runs) {
+  const std::vector inputs = inputs_of(*session, arrays);
+  const Profile found = [&] {
+    const ReleasedGil released;
+    return session->profile(inputs, runs);
+  }();
+  nb::list nodes;
+  for (const Profile::Node& node : found.nodes) {
+    nodes.append(nb::make_tuple(to_text(node.name), to_text(node.operation), to_text(node.kernel),
+                                to_string(node.device), node.seconds, node.flops, node.bytes,
+                                node.roofline_share));
+  }
+  return nodes;
+}
+
+nb::list run(const Owner<Session>& session, const std::vector<InputArray>& arrays) {
+  const std::vector inputs = inputs_of(*session, arrays);
   const Outputs outputs = [&] {
     const ReleasedGil released;
     return session->run(inputs);
@@ -271,6 +292,7 @@ void bind(nb::module_& module) {
       .def("threads", [](const Owner<Session>& session) { return session->threads(); })
       .def("isa", [](const Owner<Session>& session) { return to_string(session->isa()); })
       .def("plan", &describe_plan)
+      .def("profile", &profile)
       .def("run", &run);
 
   module.def("load_file", &load_file);

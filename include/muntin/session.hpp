@@ -14,6 +14,7 @@
 #include "muntin/device.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "muntin/model.hpp"
+#include "muntin/profile.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin {
@@ -130,6 +131,9 @@ class Session {
 
   /// The steps that the last `reshape` or `run` planned.
   Plan plan() const;
+  /// Times each node over `runs` runs, after one that warms up. Measuring the roofline takes a few
+  /// tenths of a second more. On the GPU it waits after each step, which a run does not.
+  Profile profile(NamedList<ConstTensorView> inputs, int runs = 20);
 
  private:
   class State;

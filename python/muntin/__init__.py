@@ -7,9 +7,20 @@
 from muntin import _engine, gles
 from muntin._engine import Error
 from muntin._model import Model, Quantization, TensorSpec
+from muntin._profile import Profile
 from muntin._session import Plan, Session
 
-__all__ = ["Error", "Model", "Plan", "Quantization", "Session", "TensorSpec", "gles", "isas"]
+__all__ = [
+    "Error",
+    "Model",
+    "Plan",
+    "Profile",
+    "Quantization",
+    "Session",
+    "TensorSpec",
+    "gles",
+    "isas",
+]
 __version__: str = _engine.version()
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from muntin import _engine
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
+from muntin._profile import Profile
 from muntin.gles import Context
 
 
@@ -97,14 +98,12 @@ class Session:
 
         Returns the outputs by name, in the model's order. They belong to the caller.
         """
-        if not isinstance(inputs, Mapping):
-            raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")
-        if inputs.keys() != self._input_names:
-            raise Error(
-                f"the model's inputs are {_quote(self._input_names)}, but run got {_quote(inputs)}"
-            )
-        outputs = self._session.run([_dense_array(inputs[spec.name], spec) for spec in self.inputs])
-        return dict(zip(self._output_names, outputs, strict=True))
+        return dict(zip(self._output_names, self._session.run(self._arrays(inputs)), strict=True))
+
+    def profile(self, inputs: Mapping[str, ArrayLike], runs: int = 20) -> Profile:
+        """Times each node over `runs` runs, after one that warms up. Print it for a table."""
+        nodes = self._session.profile(self._arrays(inputs), runs)
+        return Profile(tuple(Profile.Node(*fields) for fields in nodes))
 
     def plan(self) -> Plan:
         """The steps of a run at the last run's shapes, or at the model's own if they are static."""
@@ -116,6 +115,16 @@ class Session:
             ),
             arena_bytes,
         )
+
+    def _arrays(self, inputs: Mapping[str, ArrayLike]) -> list[NDArray[Any]]:
+        """The inputs as the engine takes them, in the model's order."""
+        if not isinstance(inputs, Mapping):
+            raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")
+        if inputs.keys() != self._input_names:
+            raise Error(
+                f"the model's inputs are {_quote(self._input_names)}, but run got {_quote(inputs)}"
+            )
+        return [_dense_array(inputs[spec.name], spec) for spec in self.inputs]
 
 
 def _quote(names: Iterable[str]) -> str:

@@ -68,7 +68,8 @@ Dispatch::Dispatch(const Context& context, const Launch& launch)
       program_(
           KernelLibrary(context).build(built_in(launch.shader, launch.defines), launch.local_size)),
       groups_(launch.groups),
-      arguments_(context) {
+      arguments_(context),
+      multiply_adds_(launch.multiply_adds) {
   const Index most = context.adapter().limits.storage_blocks;
   if (std::ssize(launch.tensors) > most) {
     fail(ErrorCode::Unsupported, "{} takes {} tensors, but a shader on this GPU only {}", name_,

@@ -44,6 +44,7 @@ class Dispatch final : public muntin::Kernel {
 
   std::string name() const override { return name_; }
   const Program& program() const { return program_; }
+  double multiply_adds() const { return multiply_adds_; }
   /// `tensors` are the launch's, with memory.
   void enqueue(std::span<const Tensor> tensors) const;
 
@@ -53,6 +54,7 @@ class Dispatch final : public muntin::Kernel {
   Program program_;
   NDRange groups_;
   Arguments arguments_;
+  double multiply_adds_;
 };
 
 /// The part of a buffer that an operand names, if the operand's offsets count from `base`.

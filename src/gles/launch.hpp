@@ -40,6 +40,8 @@ struct Launch {
   NDRange groups{};
   std::vector<std::int32_t> arguments{};
   std::vector<Operand> tensors{};
+  /// For a profile.
+  double multiply_adds = 0;
 };
 
 /// Whether a tensor consists of aligned runs of four elements along `axis`.

@@ -67,6 +67,8 @@ struct Step {
     Download,  ///< The other way round.
   };
 
+  bool is_move() const { return kind == Kind::Upload || kind == Kind::Download; }
+
   Kind kind;
   std::unique_ptr<Kernel> kernel;
   Arguments arguments;

@@ -8,8 +8,6 @@ namespace {
 using program::Buffer;
 using program::Step;
 
-bool is_move(const Step& step) { return step.kernel == nullptr; }
-
 /// Sets `held` to the address of `memory`, and tells whether that changed it.
 bool replace(std::optional<Address>& held, const Memory& memory) {
   const auto* tensor = std::get_if<gles::Tensor>(&memory);
@@ -61,14 +59,14 @@ void Executable::bind(int buffer, const Memory& memory) {
   for (const auto [index, argument] : binding.uses) {
     const Step& step = stage_.program.steps[index];
     const auto& [slot, operand] = step.arguments[argument];
-    const int position = is_move(step) ? argument / 2 : argument;
+    const int position = step.is_move() ? argument / 2 : argument;
     if (const auto* base = std::get_if<gles::Tensor>(&memory)) {
       tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
       continue;
     }
     const TensorView view =
         view_of(TensorView(std::get<void*>(memory), TensorInfo()), {operand.offset, operand.info});
-    if (is_move(step)) {
+    if (step.is_move()) {
       tensors_[index].host[position] = view;
     } else {
       tensors_[index].pack.set({slot, view});
@@ -97,33 +95,37 @@ const graph::Origin& Executable::origin_of(const Step& step) const {
 }
 
 void Executable::run(Scheduler& scheduler) const {
-  for (std::size_t index = 0; index < tensors_.size(); ++index) {
-    const Step& step = stage_.program.steps[index];
-    const Tensors& tensors = tensors_[index];
-    graph::at_node(origin_of(step), [&] {
-      switch (step.kind) {
-        case Step::Kind::Cpu:
-          return scheduler.schedule_op(static_cast<const cpu::Kernel&>(*step.kernel), tensors.pack);
-        case Step::Kind::Gles:
-          return static_cast<const gles::Dispatch&>(*step.kernel).enqueue(tensors.gpu);
-        case Step::Kind::Upload: return tensors.gpu[0].write(tensors.host[0]);
-        case Step::Kind::Download: return gles::download(tensors.gpu, tensors.host);
-      }
-    });
-  }
+  for (std::size_t index = 0; index < tensors_.size(); ++index) run_step(index, scheduler);
+}
+
+void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
+  const Step& step = stage_.program.steps[index];
+  const Tensors& tensors = tensors_[index];
+  graph::at_node(origin_of(step), [&] {
+    switch (step.kind) {
+      case Step::Kind::Cpu:
+        return scheduler.schedule_op(static_cast<const cpu::Kernel&>(*step.kernel), tensors.pack);
+      case Step::Kind::Gles:
+        return static_cast<const gles::Dispatch&>(*step.kernel).enqueue(tensors.gpu);
+      case Step::Kind::Upload: return tensors.gpu[0].write(tensors.host[0]);
+      case Step::Kind::Download: return gles::download(tensors.gpu, tensors.host);
+    }
+  });
+}
+
+Plan::Step Executable::names_of(const Step& step) const {
+  const std::string move = step.kind == Step::Kind::Upload ? "Upload" : "Download";
+  return {.node = origin_of(step).name,
+          .operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name(),
+          .kernel = step.is_move() ? move : step.kernel->name(),
+          .device = step.kind == Step::Kind::Cpu ? Device::Cpu : Device::Gles};
 }
 
 void Executable::describe(std::vector<Plan::Step>& steps) const {
   for (const Step& step : stage_.program.steps) {
-    const std::string move = step.kind == Step::Kind::Upload ? "Upload" : "Download";
     for (const auto& [slot, result] : step.arguments) {
-      if (is_move(step) ? !is_dst(slot) : slot != Slot::Dst0) continue;
-      steps.push_back(
-          {.node = origin_of(step).name,
-           .operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name(),
-           .kernel = is_move(step) ? move : step.kernel->name(),
-           .output = densified(result.info),
-           .device = step.kind == Step::Kind::Cpu ? Device::Cpu : Device::Gles});
+      if (step.is_move() ? !is_dst(slot) : slot != Slot::Dst0) continue;
+      steps.emplace_back(names_of(step)).output = densified(result.info);
     }
   }
 }

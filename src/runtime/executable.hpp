@@ -37,6 +37,11 @@ class Executable {
   void run(Scheduler& scheduler) const;
   void describe(std::vector<Plan::Step>& steps) const;
 
+  const std::vector<program::Step>& steps() const { return stage_.program.steps; }
+  void run_step(std::size_t index, Scheduler& scheduler) const;
+  /// A step's description, but for its output.
+  Plan::Step names_of(const program::Step& step) const;
+
  private:
   struct Use {
     int step;

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "runtime/timeline.hpp"
+
 namespace muntin::runtime {
 namespace {
 
@@ -91,10 +93,11 @@ Executable& Executor::prepare(std::size_t index) {
   return executable;
 }
 
-void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& outputs) {
+void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& outputs,
+                   Timeline* timeline) {
   target_.boundary = Device::Cpu;
   set_inputs(inputs);
-  run_stages({}, outputs);
+  run_stages({}, outputs, timeline);
 }
 
 void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs) {
@@ -113,7 +116,8 @@ bool Executor::watches(int input) const {
   });
 }
 
-void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs) {
+void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
+                          Timeline* timeline) {
   for (std::size_t index = 0; index < states_.size(); ++index) {
     const Stage& stage = staging_.stages[index];
     Executable& executable = prepare(index);
@@ -133,7 +137,7 @@ void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource
       executable.bind_export(i, memory);
       if (!output) tensors_[value] = {std::get<void*>(memory), info};
     }
-    executable.run(target_.cpu.scheduler);
+    timeline != nullptr ? timeline->record(executable) : executable.run(target_.cpu.scheduler);
   }
 }
 

@@ -11,6 +11,8 @@
 
 namespace muntin::runtime {
 
+class Timeline;
+
 /// Runs a graph, stage by stage in one arena, and plans a stage anew when what it depends on has
 /// changed. Its callers have checked the inputs against the graph's.
 class Executor {
@@ -25,7 +27,10 @@ class Executor {
 
   Executor(const graph::Graph& graph, const Target& target);
 
-  void run(std::span<const ConstTensorView> inputs, OutputSource& outputs);
+  const Target& target() const { return target_; }
+
+  void run(std::span<const ConstTensorView> inputs, OutputSource& outputs,
+           Timeline* timeline = nullptr);
   /// The same for tensors on the GPU. None is watched.
   void enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs);
   /// Whether a shape depends on this input's elements.
@@ -65,7 +70,8 @@ class Executor {
   bool suits_imports(const Stage& stage, const Version& version) const;
   Version plan_version(const Stage& stage) const;
   Executable& prepare(std::size_t index);
-  void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs);
+  void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
+                  Timeline* timeline = nullptr);
 
   const graph::Graph& graph_;
   Target target_;

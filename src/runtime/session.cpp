@@ -7,6 +7,7 @@
 #include "runtime/arguments.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/model_state.hpp"
+#include "runtime/profiler.hpp"
 
 namespace muntin {
 namespace {
@@ -247,6 +248,13 @@ std::vector<TensorSpec> Session::reshape(NamedList<Shape> shapes) {
       if (!infos[i].empty()) results[i].shape = infos[i].shape();
     }
     return results;
+  });
+}
+
+Profile Session::profile(NamedList<ConstTensorView> inputs, int runs) {
+  return state_->serve([&] {
+    state_->take_inputs(inputs);
+    return runtime::profile(state_->executor, state_->inputs, runs);
   });
 }
 

@@ -177,6 +177,18 @@ void add_bench(CLI::App& app, Options& options) {
   add_picture_options(bench, options.picture);
 }
 
+void add_profile(CLI::App& app, Options& options) {
+  CLI::App& profile =
+      add_command(app, options, Options::Command::Profile, "profile", "Time each node of a model");
+  add_model_options(profile, options);
+  add_files(profile, options, "As for bench");
+  add_value(profile, "--runs", "N", "How many runs to time. Default: 20",
+            [&](const std::string& text) { options.runs = parse_count(text); });
+  add_value(profile, "--trace", "FILE", "Also write a trace that Perfetto opens",
+            [&](const std::string& text) { options.trace = text; });
+  add_picture_options(profile, options.picture);
+}
+
 void add_inspect(CLI::App& app, Options& options) {
   CLI::App& inspect = add_command(app, options, Options::Command::Inspect, "inspect",
                                   "List a model's inputs, outputs and operators");
@@ -193,6 +205,7 @@ std::variant<Options, ExitStatus> parse_arguments(int count, const char* const* 
   app.require_subcommand(0, 1);
   add_run(app, options);
   add_bench(app, options);
+  add_profile(app, options);
   add_inspect(app, options);
   add_command(app, options, Options::Command::Info, "info", "Describe this machine");
 

@@ -86,6 +86,13 @@ Json encode(const Plan& plan) {
           {"steps", encode(plan.steps)}};
 }
 
+Json encode(const Profile::Node& node) {
+  return {{"name", node.name},       {"operation", node.operation},
+          {"kernel", node.kernel},   {"device", to_string(node.device)},
+          {"seconds", node.seconds}, {"flops", node.flops},
+          {"bytes", node.bytes},     {"roofline_share", node.roofline_share}};
+}
+
 Json encode(const gles::NDRange& range) { return {range.x, range.y, range.z}; }
 
 Json encode(const gles::Limits& limits) {
@@ -127,6 +134,10 @@ Json encode(const BenchReport& report) {
           {"max_ms", report.slowest}};
 }
 
+Json encode(const ProfileReport& report) {
+  return {{"inputs", encode(report.inputs)}, {"nodes", encode(report.nodes)}};
+}
+
 Json encode(const InspectReport& report) {
   Json json = {{"format", report.summary.format},
                {"weight_bytes", report.summary.weight_bytes},
@@ -159,12 +170,31 @@ Json encode(const std::vector<T>& items) {
   return array;
 }
 
+std::string one_line(const Json& json) {
+  // Names come from files and may hold any bytes; those that are not UTF-8 become U+FFFD.
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
 }  // namespace
 
 std::string to_json_text(const Report& report) {
-  const Json json = std::visit([](const auto& found) { return encode(found); }, report);
-  // Names come from files and may hold any bytes; those that are not UTF-8 become U+FFFD.
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return one_line(std::visit([](const auto& found) { return encode(found); }, report));
+}
+
+std::string to_trace(const std::vector<Profile::Node>& nodes) {
+  Json events = Json::array();
+  double start = 0;
+  for (const Profile::Node& node : nodes) {
+    events.push_back({{"name", node.operation},
+                      {"ph", "X"},
+                      {"pid", 0},
+                      {"tid", 0},
+                      {"ts", start * 1e6},
+                      {"dur", node.seconds * 1e6},
+                      {"args", encode(node)}});
+    start += node.seconds;
+  }
+  return one_line({{"traceEvents", events}});
 }
 
 }  // namespace muntin::cli

@@ -13,6 +13,7 @@ Report perform(const Options& options) {
   switch (options.command) {
     case Options::Command::Run: return run(options);
     case Options::Command::Bench: return bench(options);
+    case Options::Command::Profile: return profile(options);
     case Options::Command::Inspect: return inspect(options);
     case Options::Command::Info: break;
   }

@@ -26,7 +26,7 @@ struct PictureOptions {
 
 /// Everything that a call asks for. Each command reads the fields that it has flags for.
 struct Options {
-  enum class Command { Run, Bench, Inspect, Info };
+  enum class Command { Run, Bench, Profile, Inspect, Info };
 
   Command command = Command::Info;
   std::string model;
@@ -44,6 +44,7 @@ struct Options {
 
   std::optional<int> runs;
   double seconds = 2;
+  std::optional<std::string> trace;
 
   bool plan = false;
 };

@@ -44,6 +44,12 @@ struct BenchReport {
   double slowest = 0;
 };
 
+struct ProfileReport {
+  std::vector<Input> inputs;
+  /// Slowest first.
+  std::vector<Profile::Node> nodes;
+};
+
 struct InspectReport {
   ModelSummary summary;
   std::vector<TensorSpec> inputs;
@@ -64,10 +70,12 @@ struct InfoReport {
 };
 
 /// What a command found, apart from how it is printed.
-using Report = std::variant<RunReport, BenchReport, InspectReport, InfoReport>;
+using Report = std::variant<RunReport, BenchReport, ProfileReport, InspectReport, InfoReport>;
 
 std::string to_text(const Report& report);
 /// One JSON object, on one line.
 std::string to_json_text(const Report& report);
+/// The nodes, end to end, in the JSON of Chrome's traces, which Perfetto opens.
+std::string to_trace(const std::vector<Profile::Node>& nodes);
 
 }  // namespace muntin::cli

@@ -102,6 +102,22 @@ std::string describe(const BenchReport& report) {
                 report.runs, report.fastest, report.percentile_90, report.slowest);
 }
 
+std::string describe(const ProfileReport& report) {
+  double total = 0;
+  for (const Profile::Node& node : report.nodes) total += node.seconds;
+  std::vector<Row> rows{
+      {"       ms", "Share", "GFLOP/s", "   GB/s", "Roofline", "Operation", "Kernel", "Node"}};
+  for (const Profile::Node& node : report.nodes) {
+    const double nanoseconds = std::max(node.seconds * 1e9, 1.0);
+    rows.push_back(
+        {format("{:9.3f}", node.seconds * 1e3), format("{:4.0f}%", 100 * node.seconds / total),
+         node.flops > 0 ? format("{:7.1f}", node.flops / nanoseconds) : "",
+         format("{:7.1f}", static_cast<double>(node.bytes) / nanoseconds),
+         format("{:7.0f}%", 100 * node.roofline_share), node.operation, node.kernel, node.name});
+  }
+  return describe(report.inputs) + table(rows) + format("  {:9.3f}  in all\n", total * 1e3);
+}
+
 std::string describe(const std::vector<TensorSpec>& specs) {
   std::vector<Row> rows;
   for (const TensorSpec& spec : specs) {

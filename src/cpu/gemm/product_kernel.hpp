@@ -57,6 +57,9 @@ class ProductKernel : public EngineKernel {
   void set_up_product(std::string_view name, const micro::GemmKernel<Sum>& kernel,
                       Index scratch_words) {
     const Shape& shape = tensors_.dst.shape();
+    // With its padding.
+    const Index depth = tensors_.b.shape()[-1] / (kernel.panel_width * kernel.weight_bytes) *
+                        kernel.elements_per_step();
     set_up({.name = text("{}/{}", name, kernel.name),
             .window = Window(shape).set(Window::X, {0, shape[-1], kernel.panel_width}),
             .cycles = static_cast<double>(tensors_.b.shape()[-1]) / (16.0 * kernel.weight_bytes),
@@ -65,7 +68,9 @@ class ProductKernel : public EngineKernel {
                         {Slot::Src1, tensors_.b},
                         {Slot::Src2, tensors_.bias},
                         {Slot::Src3, tensors_.addend},
-                        {Slot::Dst0, tensors_.dst}}});
+                        {Slot::Dst0, tensors_.dst}},
+            .effort = {static_cast<double>(shape.elements()) * static_cast<double>(depth),
+                       std::is_integral_v<Sum>}});
   }
 
   const Tensors& tensors() const { return tensors_; }

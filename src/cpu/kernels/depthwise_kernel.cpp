@@ -37,7 +37,8 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
           .tensors = {{Slot::Src0, src},
                       {Slot::Src1, TensorInfo({taps, dst_.channels}, data_type_of<Sum<T>>)},
                       {Slot::Src2, TensorInfo({dst_.channels}, data_type_of<Sum<T>>)},
-                      {Slot::Dst0, dst}}});
+                      {Slot::Dst0, dst}},
+          .effort = {static_cast<double>(dst.elements() * taps), std::is_integral_v<T>}});
 }
 
 template <class T>

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/effort.hpp"
 #include "core/math.hpp"
 #include "core/memory.hpp"
 #include "core/tensors.hpp"
@@ -21,6 +22,7 @@ class EngineKernel : public Kernel {
 
   std::string name() const final { return name_; }
   Index scratch_bytes() const { return scratch_bytes_; }
+  const Effort& effort() const { return effort_; }
 
   std::size_t get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const final {
     return positions_worth_a_thread(cycles_);
@@ -34,11 +36,13 @@ class EngineKernel : public Kernel {
     double cycles = 1;
     Index scratch_bytes = 0;
     std::vector<Expectation> tensors;
+    Effort effort{};
   };
 
   void set_up(Setup setup) {
     name_ = std::move(setup.name);
     cycles_ = setup.cycles;
+    effort_ = setup.effort;
     scratch_bytes_ = round_up(setup.scratch_bytes, memory_alignment);
     configure_kernel(setup.window, std::move(setup.tensors));
   }
@@ -54,6 +58,7 @@ class EngineKernel : public Kernel {
   std::string name_;
   double cycles_ = 1;
   Index scratch_bytes_ = 0;
+  Effort effort_;
 };
 
 /// The first element in a slot, or null if the slot is empty.

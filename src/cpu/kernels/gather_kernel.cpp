@@ -14,7 +14,8 @@ GatherKernel::GatherKernel(Isa /*isa*/, const TensorInfo& src, const TensorInfo&
           .cycles = 4 + (static_cast<double>(shape[2]) / 4),
           .tensors = {{Slot::Src0, src},
                       {Slot::Src1, TensorInfo({shape[1]}, DataType::S64)},
-                      {Slot::Dst0, dst}}});
+                      {Slot::Dst0, dst}},
+          .effort = {.bytes = 2 * dst.bytes()}});
 }
 
 void GatherKernel::execute(const TensorPack& tensors, const Window& window,

@@ -73,7 +73,8 @@ WinogradKernel::WinogradKernel(Isa isa, const Tensors& tensors, const ops::Geome
                       {Slot::Src1, tensors.filters},
                       {Slot::Src2, tensors.bias},
                       {Slot::Src3, tensors.addend},
-                      {Slot::Dst0, tensors.dst}}});
+                      {Slot::Dst0, tensors.dst}},
+          .effort = {static_cast<double>(tiles * points() * src_.channels * dst_.channels)}});
 }
 
 /// By tiles each part reads all filters, and by channels it transforms all patches.

@@ -74,7 +74,8 @@ void append_matrix(Launch& launch, const Operand& matrix) {
 /// What product.glsl wants, from a product with two batch axes. Only `a` is left to bind.
 Launch product_launch(const std::string& shader, const Product& product, const Parts& parts) {
   const Shape& shape = product.dst.shape();
-  Launch launch{shader};
+  Launch launch{.shader = shader,
+                .multiply_adds = static_cast<double>(shape.elements() * product.depth)};
   const Operand& dst = parts.sums ? parts.sums : product.dst;
   launch.bind("dst", dst, is_vectors(dst));
   bind_factor(launch, "b", product.b);

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import itertools
+import json
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Where the time of a run goes. The names in it may change between releases."""
+
+    @dataclass(frozen=True)
+    class Node:
+        """A node of the optimised graph, with all the steps that it takes."""
+
+        name: str
+        #: With what was fused into it: "Conv+Add+Relu".
+        operation: str
+        #: That of its slowest step.
+        kernel: str
+        device: str
+        #: The median of the runs.
+        seconds: float
+        #: Two for each multiply-add that its products carry out.
+        flops: float
+        #: The sizes of the tensors that its steps read and write.
+        bytes: int
+        #: The time that the device needs at least for those, over `seconds`.
+        roofline_share: float
+
+    #: In the order of the run.
+    nodes: tuple[Node, ...]
+
+    def __str__(self) -> str:
+        """A table, slowest first."""
+        lines = [
+            f"{'ms':>9} {'GFLOP/s':>8} {'GB/s':>7} {'Roofline':>8}  Operation, kernel and node"
+        ]
+        for node in sorted(self.nodes, key=lambda node: -node.seconds):
+            nanoseconds = max(node.seconds * 1e9, 1)
+            lines.append(
+                f"{node.seconds * 1e3:9.3f} {node.flops / nanoseconds:8.1f}"
+                f" {node.bytes / nanoseconds:7.1f} {node.roofline_share:8.0%}"
+                f"  {node.operation}  {node.kernel}  {node.name}"
+            )
+        return "\n".join(lines)
+
+    def write_trace(self, path: str | os.PathLike[str]) -> None:
+        """Writes the nodes, end to end, as a trace that Perfetto opens."""
+        starts = itertools.accumulate((node.seconds for node in self.nodes), initial=0.0)
+        events = [
+            {"name": node.operation, "ph": "X", "pid": 0, "tid": 0}
+            | {"ts": start * 1e6, "dur": node.seconds * 1e6, "args": asdict(node)}
+            for node, start in zip(self.nodes, starts, strict=False)
+        ]
+        Path(path).write_text(json.dumps({"traceEvents": events}), encoding="utf-8")
