@@ -65,7 +65,7 @@ class WinogradKernel final : public EngineKernel {
   ImageLayout addend_;
   ImageLayout dst_;
   Index side_;
-  
+
   /// The most tiles and output channels that are worked on at once.
   micro::Extent block_;
   std::vector<float> zeros_;

@@ -147,8 +147,9 @@ void from_points(const WinogradTile tile) {
           v = hn::Add(v, bias);
           __builtin_prefetch(tile.dst.at(y, x + Transform::outputs) + c, 1);
           if (tile.addend.data != nullptr) {
-          __builtin_prefetch(tile.addend.at(y, x + Transform::outputs) + c);
-          v = hn::Add(v, lanes.load(d, tile.addend.at(y, x) + c)); }
+            __builtin_prefetch(tile.addend.at(y, x + Transform::outputs) + c);
+            v = hn::Add(v, lanes.load(d, tile.addend.at(y, x) + c));
+          }
           lanes.store(clamp(v, splat(tile.min), splat(tile.max)), d, tile.dst.at(y, x) + c);
         });
   });

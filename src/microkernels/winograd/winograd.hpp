@@ -48,7 +48,6 @@ struct WinogradTile {
   Index channels = 0;
   float min = 0;
   float max = 0;
-  
 };
 
 using WinogradOutput = void (*)(const WinogradTile& tile);
