@@ -68,7 +68,8 @@ Value hiding(Value is_seen, Value like) {
 
 /// A mask as numbers to add to the scores. A short one hides the keys beyond its end.
 Value additive_mask(Value mask, Value keys) {
-  require(mask.rank() >= 1 && mask.rank() <= 4, "the mask cannot have rank {}", mask.rank());
+  const int rank = mask.outline().rank().value_or(4);
+  require(rank >= 1 && rank <= 4, "the mask cannot have rank {}", rank);
   mask = mask.type() == DataType::Bool ? hiding(mask, keys) : cast(mask, keys.type());
   const Value none = mask.literal(Dims{0});
   const Value missing =

@@ -7,6 +7,7 @@ import muntin
 from engines import OPTIMISING_ENGINES, ROUNDING, assert_gives
 from graphs import Graph, ints, noise
 from oracles import onnx_reference, onnx_runtime
+from plans import optimise
 
 LOWEST = np.finfo(np.float32).min
 
@@ -49,6 +50,15 @@ def test_every_tail_of_a_tile_is_right(sizes, is_causal):
 def test_a_mask_broadcasts_over_shared_heads(shape, kind):
     mask = noise(*shape) if kind == "numbers" else noise(*shape) > -0.5
     check(*heads(13, 21, count=4, shared=2), mask)
+
+
+def test_a_masks_rank_need_not_be_known():
+    """PyTorch makes masks with GatherND, whose rank depends on a size."""
+    graph = Graph(opset=23)
+    q, k, v = map(graph.input, heads(5, 5))
+    places = graph.input(np.arange(25).reshape(5, 5, 1) % 3, shape=[None] * 3)
+    mask = graph.GatherND(graph.input(np.array([True, False, True])), places)
+    assert "Attention" in optimise(graph, graph.Attention(q, k, v, mask))
 
 
 def test_a_short_mask_hides_the_last_keys():
