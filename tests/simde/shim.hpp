@@ -21,7 +21,7 @@
 #undef HWY_POP_ATTRIBUTES
 #define HWY_PUSH_ATTRIBUTES(targets)
 #define HWY_POP_ATTRIBUTES
-#define MUNTIN_PIN(sum, a, b)
+#define MUNTIN_PIN(...)
 #define MUNTIN_UNROLLED
 
 namespace muntin::shim {

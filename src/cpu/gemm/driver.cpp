@@ -141,12 +141,9 @@ class Pass {
   std::array<const Sum*, most_block_segments * most_block_rows> table_;
 };
 
-}  // namespace
-
 template <class Sum>
-void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
-              const CpuInfo& cpu) {
-  const Blocking blocking(kernel, job, {rows.count, columns.count}, cpu);
+void run_passes(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, const Blocking& blocking,
+                Range rows, Range columns) {
   for_each_piece(rows, blocking.rows, [&](Range block_rows) {
     for_each_piece(columns, blocking.columns, [&](Range block_columns) {
       for_each_piece({0, job.segments}, blocking.segments, [&](Range segments) {
@@ -156,6 +153,15 @@ void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range row
       });
     });
   });
+}
+
+}  // namespace
+
+template <class Sum>
+void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
+              const CpuInfo& cpu) {
+  const Blocking blocking(kernel, job, {rows.count, columns.count}, cpu);
+  run_passes(kernel, job, blocking, rows, columns);
 }
 
 template void multiply(const micro::GemmKernel<float>&, GemmJob<float>&, Range, Range,

@@ -23,7 +23,7 @@ struct F32 : Avx512Registers<float> {
   static Vector load_weights(const float* from) { return _mm512_loadu_ps(from); }
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     sum = _mm512_fmadd_ps(a, b, sum);
-    MUNTIN_PIN(sum, a, b);
+    MUNTIN_PIN(sum, "v"(a), "v"(b));
     return sum;
   }
   static Vector clamp(Vector v, Vector min, Vector max) {
@@ -49,7 +49,7 @@ struct S8 : Avx512Registers<std::int32_t> {
   }
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     sum = wrapping_sum(sum, Vector(_mm512_madd_epi16(__m512i(a), __m512i(b))));
-    MUNTIN_PIN(sum, a, b);
+    MUNTIN_PIN(sum, "v"(a), "v"(b));
     return sum;
   }
 };

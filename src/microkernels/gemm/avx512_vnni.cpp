@@ -20,7 +20,7 @@ struct U8 : Avx512Registers<std::int32_t> {
   static Vector load_weights(const Weight* from) { return Vector(_mm512_loadu_si512(from)); }
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     sum = Vector(_mm512_dpbusd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
-    MUNTIN_PIN(sum, a, b);
+    MUNTIN_PIN(sum);
     return sum;
   }
 };

@@ -23,7 +23,7 @@ struct U8 : Avx2Registers<std::int32_t> {
   }
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     sum = Vector(_mm256_dpbusd_avx_epi32(__m256i(sum), __m256i(a), __m256i(b)));
-    MUNTIN_PIN(sum, a, b);
+    MUNTIN_PIN(sum);
     return sum;
   }
 };
