@@ -210,7 +210,8 @@ RecurrentKernel::RecurrentKernel(Isa isa, const Recurrent& op, const Shape& hist
   const auto sums = static_cast<double>(steps_) * static_cast<double>(op.gates() * op.units);
   set_up({.name = text("RecurrentKernel/{}", product_.name()),
           .window = Window(Shape{op.directions(), batch_}),
-          .cycles = sums * (2 + (static_cast<double>(op.units) / 16))});
+          .cycles = sums * (2 + (static_cast<double>(op.units) / 16)),
+          .effort = {sums * static_cast<double>(op.units * op.directions() * batch_)}});
 }
 
 void RecurrentKernel::execute(const TensorPack& tensors, const Window& window,

@@ -193,7 +193,9 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
           .cycles = static_cast<double>(rows) * static_cast<double>(keys_) * cycles_per_score,
           .scratch_bytes =
               (packed_keys_ + packed_values_ + (rows * scores_stride_)) * Index{sizeof(float)},
-          .tensors = std::move(tensors)});
+          .tensors = std::move(tensors),
+          .effort = {static_cast<double>(dst.elements() / std::max<Index>(width_, 1)) *
+                     static_cast<double>(keys_ * (depth_ + width_))}});
 }
 
 void AttentionKernel::execute(const TensorPack& tensors, const Window& window,
