@@ -1,6 +1,9 @@
-"""Runs clang-tidy over a Ninja build's sources, skipping those that have passed as they are.
+"""Runs clang-tidy over the sources of Ninja builds, skipping those that have passed as they are.
 
-A source is known by its flags, the checks, and the contents of every file that it includes. Passes
+Each source is checked in the first build that compiles it. Name a unity build first: most of the
+time goes to the standard library's headers, which it reads once for a whole folder.
+
+A unit is known by its flags, the checks, and the contents of every file that it includes. Passes
 are remembered under the user's cache folder, so they carry over to a fresh clone.
 """
 
@@ -10,6 +13,7 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
@@ -24,7 +28,7 @@ def output_of(*command: str | Path) -> str:
 
 @cache
 def digest_of(file: Path) -> bytes:
-    return hashlib.sha256(file.read_bytes()).digest()
+    return hashlib.sha256(file.read_bytes().replace(bytes(ROOT), b"")).digest()
 
 
 def dependencies(build: Path) -> dict[Path, list[Path]]:
@@ -34,39 +38,61 @@ def dependencies(build: Path) -> dict[Path, list[Path]]:
     return {files[0].resolve(): files for files in lists if files}
 
 
-def passes(build: Path, source: Path, command: str, files: list[Path]) -> bool:
-    key = hashlib.sha256(command.replace(str(ROOT), "").encode())
-    for file in [ROOT / ".clang-tidy", *files]:
-        key.update(digest_of(file))
-    stamp = PASSES / key.hexdigest()
-    if stamp.exists():
-        return True
-    result = subprocess.run([TIDY, "--quiet", "-p", build, source], capture_output=True, text=True)
-    if result.returncode == 0:
-        stamp.touch()
-    else:
-        print(result.stdout or result.stderr, flush=True)
-    return result.returncode == 0
+@dataclass
+class Unit:
+    build: Path
+    command: str
+    files: list[Path]
+
+    def sources(self) -> set[Path]:
+        """Ours, of those that it compiles."""
+        found = {file.resolve() for file in self.files if file.suffix == ".cpp"}
+        return {
+            source
+            for source in found
+            if source.is_relative_to(ROOT) and not source.is_relative_to(ROOT / "build")
+        }
+
+    def passes(self) -> bool:
+        key = hashlib.sha256(self.command.replace(str(ROOT), "").encode())
+        for file in [ROOT / ".clang-tidy", *self.files]:
+            key.update(digest_of(file))
+        stamp = PASSES / key.hexdigest()
+        if stamp.exists():
+            return True
+        result = subprocess.run(
+            [TIDY, "--quiet", "-p", self.build, self.files[0].resolve()],
+            capture_output=True,
+            text=True,
+        )
+        if result.returncode == 0:
+            stamp.touch()
+        else:
+            print(result.stdout or result.stderr, flush=True)
+        return result.returncode == 0
 
 
-def main(build: Path) -> int:
-    PASSES.mkdir(parents=True, exist_ok=True)
+def units_of(builds: list[Path]) -> list[Unit]:
     version = output_of(TIDY, "--version").splitlines()[0]
-    reads = dependencies(build)
-    commands = {
-        Path(entry["file"]): version + entry["command"]
-        for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
-    }
-    ours = [
-        source
-        for source in commands
-        if source.is_relative_to(ROOT) and not source.is_relative_to(ROOT / "build")
-    ]
+    units = []
+    covered: set[Path] = set()
+    for build in builds:
+        reads = dependencies(build)
+        for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
+            unit = Unit(build, version + entry["command"], reads[Path(entry["file"])])
+            if not unit.sources() <= covered:
+                covered |= unit.sources()
+                units.append(unit)
+    return units
+
+
+def main(builds: list[Path]) -> int:
+    PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        results = list(pool.map(lambda one: passes(build, one, commands[one], reads[one]), ours))
-    print(f"clang-tidy accepts {sum(results)} of {len(results)} sources")
+        results = list(pool.map(Unit.passes, units_of(builds)))
+    print(f"clang-tidy accepts {sum(results)} of {len(results)} units")
     return 0 if all(results) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]).resolve()))
+    sys.exit(main([Path(build).resolve() for build in sys.argv[1:]]))
