@@ -35,10 +35,12 @@ class Network:
     create: Callable[[], nn.Module]
     trained: bool
     side: int = 224
+    has_dynamic_batch: bool = False
 
 
-def trained(name: str) -> Network:
-    return Network(functools.partial(timm.create_model, name, pretrained=True), trained=True)
+def trained(name: str, has_dynamic_batch: bool = False) -> Network:
+    create = functools.partial(timm.create_model, name, pretrained=True)
+    return Network(create, trained=True, has_dynamic_batch=has_dynamic_batch)
 
 
 def untrained(name: str, side: int = 224, **options: bool) -> Network:
@@ -49,6 +51,7 @@ def untrained(name: str, side: int = 224, **options: bool) -> Network:
 NETWORKS = {
     "resnet18": trained("resnet18.a1_in1k"),
     "resnet50": trained("resnet50.a1_in1k"),
+    "resnet50_dynamic": trained("resnet50.a1_in1k", has_dynamic_batch=True),
     "mobilenet_v2": untrained("mobilenet_v2"),
     "mobilenet_v3": untrained("mobilenet_v3_large"),
     "efficientnet_b0": untrained("efficientnet_b0"),
@@ -112,13 +115,16 @@ def export_classifier(name: str, path: Path) -> None:
         calibrate(network, entry.side)
     check_sensitivity(name, network, entry.side)
 
+    # PyTorch takes an example's size of 1 for a constant.
+    batch, axes = (2, ({0: "batch"},)) if entry.has_dynamic_batch else (1, None)
     with contextlib.redirect_stdout(io.StringIO()):
         torch.onnx.export(
             network,
-            (torch.randn(1, 3, entry.side, entry.side),),
+            (torch.randn(batch, 3, entry.side, entry.side),),
             path,
             input_names=["input"],
             output_names=["logits"],
+            dynamic_shapes=axes,
             opset_version=OPSET,
             external_data=False,
         )
