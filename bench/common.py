@@ -22,10 +22,19 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def ratios(numerators: Sequence[float], denominators: Sequence[float]) -> list[float]:
+    return [above / below for above, below in zip(numerators, denominators, strict=True)]
+
+
 def format_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> str:
     """The median of the rounds' ratios, and their range."""
-    ratios = [above / below for above, below in zip(numerators, denominators, strict=True)]
-    return f"{statistics.median(ratios):.2f}× ({min(ratios):.2f} to {max(ratios):.2f})"
+    each = ratios(numerators, denominators)
+    return f"{statistics.median(each):.2f}× ({min(each):.2f} to {max(each):.2f})"
+
+
+def format_milliseconds(rounds: Sequence[float]) -> str:
+    median = statistics.median(rounds)
+    return f"{median:#.3g}" if median < 10 else f"{median:.1f}"
 
 
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

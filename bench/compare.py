@@ -1,119 +1,98 @@
-"""Times Muntin against other runtimes on whole models, and prints a Markdown table.
+"""Times Muntin against other runtimes on whole models, and prints Markdown tables.
 
 bench/run installs what this needs and then calls it. To time a build of your own, call it
-directly with PYTHONPATH=<build>/python. It exits with 1 if Muntin fails or computes wrongly.
+directly with PYTHONPATH=<build>/python. It exits with 1 if Muntin fails, computes wrongly, or
+cannot be checked.
 """
 
 import argparse
-import importlib.util
-import os
-import subprocess
+import itertools
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from common import MIN_ROUNDS, Schedule, positive
+from files import Folders, add_folder_options
+from loaders import Job
 from machine import describe_machine
-from measure import compare
-from models import MODELS, Model, Source
-from report import Report
-from runtimes import MUNTIN, PEERS, Runtime
-from worker import Job, WorkerError
-
-BENCH = Path(__file__).resolve().parent
+from measure import play
+from models import MAIN_SUITES, MODELS, SUITES
+from report import format_report
+from results import Comparison, Results
+from runtimes import MUNTIN, PEERS, Entrant, enter_oracle, enter_peers, require
+from worker import WorkerError
 
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
-    add = parser.add_argument
-    add(
-        "--models",
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "--suites",
         nargs="+",
-        choices=MODELS,
-        metavar="NAME",
-        help=f"of {', '.join(MODELS)} (default: all whose folder is known)",
+        choices=SUITES,
+        default=MAIN_SUITES,
+        help=f"those of their models whose folder is known (default: {' '.join(MAIN_SUITES)})",
     )
+    which.add_argument(
+        "--models", nargs="+", choices=MODELS, metavar="NAME", help=f"of {', '.join(MODELS)}"
+    )
+    add = parser.add_argument
     add("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="default: all")
     add("--threads", nargs="+", type=positive, default=[1, 2], metavar="N", help="default: 1 2")
     add("--rounds", type=positive, default=MIN_ROUNDS, metavar="N", help="default: %(default)s")
-    add("--seconds", type=float, default=0.3, help="per runtime and round (default: %(default)s)")
-    add("--json", type=Path, metavar="FILE", help="save every round's times")
-    add(
-        "--exported-models",
-        type=Path,
-        default=os.environ.get("MUNTIN_EXPORTED_MODELS") or BENCH.parent / "build" / "models",
-        metavar="FOLDER",
-        help="missing ones are exported to it (default: MUNTIN_EXPORTED_MODELS, or build/models)",
-    )
-    add(
-        "--shared-models",
-        type=Path,
-        default=os.environ.get("MUNTIN_SHARED_MODELS") or None,
-        metavar="FOLDER",
-        help="holds ultraface/, yunet/ and the like (default: MUNTIN_SHARED_MODELS)",
-    )
-    add("--list-missing", action="store_true", help="only name the models that need exporting")
+    add("--seconds", type=float, default=0.2, help="per runtime and round (default: %(default)s)")
+    add("--json", type=Path, metavar="FILE", help="save every round, for report.py and chart.py")
+    add_folder_options(parser)
     return parser
 
 
-def locate_models(arguments: argparse.Namespace) -> list[tuple[Model, Path]]:
-    folders = {Source.EXPORTED: arguments.exported_models, Source.SHARED: arguments.shared_models}
-    names = arguments.models or [name for name, model in MODELS.items() if folders[model.source]]
-    located = []
-    for name in dict.fromkeys(names):
-        model = MODELS[name]
-        if folders[model.source] is None:
-            sys.exit(f"{name} needs --shared-models or MUNTIN_SHARED_MODELS")
-        path = folders[model.source] / model.file
-        if model.source is Source.SHARED and not path.exists():
-            sys.exit(f"{name} needs {path}, which does not exist")
-        located.append((model, path))
-    return located
+def choose_models(arguments: argparse.Namespace, folders: Folders) -> list[str]:
+    in_suites = (name for suite in arguments.suites for name in SUITES[suite])
+    names = arguments.models or [name for name in in_suites if folders.cover(MODELS[name])]
+    return list(dict.fromkeys(names))
 
 
-def export(names: list[str], folder: Path) -> None:
-    command = [sys.executable, str(BENCH / "export_models.py"), "--out", str(folder), *names]
-    if subprocess.run(command, stdout=sys.stderr, check=False).returncode:
-        sys.exit("The export failed; it needs the packages in bench/requirements-export.txt")
+def measure(arguments: argparse.Namespace, names: Sequence[str], folders: Folders) -> Results:
+    paths = {name: folders.locate(MODELS[name]) for name in names}
+    suffixes = {path.suffix for path in paths.values()}
+    chosen = (peer for name, peer in PEERS.items() if name in arguments.peers)
+    peers = [peer for peer in chosen if suffixes.intersection(peer.suffixes)]
+    require([MUNTIN, *peers])
 
-
-def measure(arguments: argparse.Namespace, models: list[tuple[Model, Path]]) -> Report:
-    def peers_of(model: Model) -> list[Runtime]:
-        return [PEERS[name] for name in model.peers if name in arguments.peers]
-
-    peers = list({peer.title: peer for model, _ in models for peer in peers_of(model)}.values())
-    for runtime in (MUNTIN, *(PEERS[model.peers[0]] for model, _ in models), *peers):
-        if importlib.util.find_spec(runtime.package) is None:
-            sys.exit(f"Python cannot find {runtime.package}; bench/run installs it")
-
-    machine = describe_machine()
     schedule = Schedule(arguments.rounds, arguments.seconds)
-    comparisons = []
-    for model, path in models:
+    results = Results(describe_machine(), {each.title: each.version() for each in (MUNTIN, *peers)})
+    for name, path in paths.items():
+        model = MODELS[name]
+        entrants = [Entrant(MUNTIN), *enter_peers(peers, model, results.machine)]
+        oracle = enter_oracle(model, results.machine)
+        require([oracle.runtime])
         for threads in arguments.threads:
             print(f"Timing {model.title}, threads: {threads}", file=sys.stderr)
-            job = Job(path, model.feeds(), threads, cap_at_avx2=bool(machine.unused_extensions))
+            job = Job(path, model.feeds(path.parent), threads)
             try:
-                comparisons.append(compare(model, job, [MUNTIN, *peers_of(model)], schedule))
+                ours, *theirs = play(entrants, oracle, job, model.check, schedule)
             except WorkerError as error:
-                sys.exit(f"{model.peers[0]} gives no outputs to check against for {path}: {error}")
-    return Report(machine, schedule, peers, comparisons)
+                print(f"Skipping {model.title}: {error}", file=sys.stderr)
+                break
+            results.add(Comparison(name, threads, schedule, ours, theirs))
+            if arguments.json:  # Each time, so that an interrupted run keeps what it has.
+                results.save(arguments.json)
+    return results
 
 
 def main() -> int:
     arguments = make_parser().parse_args()
-    models = locate_models(arguments)
-    missing = list(dict.fromkeys(path.stem for _, path in models if not path.exists()))
+    folders = Folders(arguments.exported_models, arguments.shared_models)
+    names = choose_models(arguments, folders)
     if arguments.list_missing:
-        print(*missing)
+        print(*folders.missing(MODELS[name] for name in names))
         return 0
-    if missing:
-        export(missing, arguments.exported_models)
+    folders.export_missing(MODELS[name] for name in names)
 
-    report = measure(arguments, models)
-    print(report.to_markdown())
-    if arguments.json:
-        arguments.json.write_text(report.to_json())
-    return int(any(comparison.series[MUNTIN.title].failure for comparison in report.comparisons))
+    results = measure(arguments, names, folders)
+    print(format_report(results))
+    passed = {key for key, each in results.comparisons.items() if not each.muntin.failure}
+    return int(passed != set(itertools.product(names, arguments.threads)))
 
 
 if __name__ == "__main__":

@@ -1,14 +1,26 @@
-"""The models that the benchmark can time. A new model is one row of `MODELS`."""
+"""The models that the benchmark can time. A new model is one row of a suite in `SUITES`."""
 
 import dataclasses
 import enum
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
+
+from accuracy import Check, Codes, Labels, RelativeL2
 
 Tensors = dict[str, NDArray[np.generic]]
+
+
+FLOAT = RelativeL2(1e-4)
+#: ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where a detector finds
+#: nothing its scores are hardly larger than that.
+FLOAT_SCORES = RelativeL2(1e-4, oracle_noise=2.0**-23)
+#: Correct runtimes round differently, and that compounds to several codes.
+CODES = Codes(10)
 
 
 class Source(enum.Enum):
@@ -25,79 +37,86 @@ class Input:
     high: float = 2.0
     dtype: type[np.generic] = np.float32
 
+    def draw(self, generator: np.random.Generator) -> NDArray[np.generic]:
+        return np.asarray(generator.uniform(self.low, self.high, self.shape), self.dtype)
+
+
+@dataclass(frozen=True)
+class Photograph:
+    """RGB bytes, for a model whose outputs on noise are all the same, and so prove nothing."""
+
+    #: In the model's own folder.
+    file: str
+    side: int
+
+    def read(self, folder: Path) -> NDArray[np.generic]:
+        with Image.open(folder / self.file) as image:
+            return np.array(image.convert("RGB").resize((self.side, self.side)))[None]
+
 
 @dataclass(frozen=True)
 class Model:
     title: str
     source: Source
     file: str
-    #: By name, or "" for a model's only one.
-    inputs: Mapping[str, Input]
-    #: The most relative L2 error that any output may have against the oracle's.
-    tolerance: float = 1e-4
-    #: The oracle's own absolute error in each element, which is not held against a runtime.
-    oracle_noise: float = 0.0
-    #: Those that can run it, by their names in `PEERS`. The first is the oracle.
-    peers: tuple[str, ...] = ("onnxruntime", "openvino")
-    #: For a quantized ONNX file, the one that it was made from.
-    float_file: str | None = None
-    #: For a quantized output, by how many codes it may differ, in place of `tolerance`.
-    codes: int | None = None
+    #: In the file's order. By name, or "" for a model's only one.
+    inputs: Mapping[str, Input | Photograph]
+    check: Check = FLOAT
+    is_quantized: bool = False
 
-    def feeds(self) -> Tensors:
+    def feeds(self, folder: Path) -> Tensors:
         generator = np.random.default_rng(0)
         return {
-            name: np.asarray(generator.uniform(spec.low, spec.high, spec.shape), spec.dtype)
+            name: spec.draw(generator) if isinstance(spec, Input) else spec.read(folder)
             for name, spec in self.inputs.items()
         }
 
 
-def classifier(title: str, file: str, side: int = 224) -> Model:
-    return Model(title, Source.EXPORTED, file, {"input": Input((1, 3, side, side))})
+def classifier(title: str, file: str, side: int = 224, batch: int = 1) -> Model:
+    return Model(title, Source.EXPORTED, file, {"input": Input((batch, 3, side, side))})
 
 
-def quantized_mobilenet(title: str, file: str) -> Model:
-    """Correct runtimes round differently, and that compounds to several codes."""
-    pixels = {"": Input((1, 224, 224, 3), 0, 256, np.uint8)}
-    return Model(title, Source.SHARED, f"mobilenet/{file}", pixels, peers=("litert",), codes=10)
+def yunet(title: str, file: str, side: int = 640) -> Model:
+    pixels = {"input": Input((1, 3, side, side), 0, 255)}
+    return Model(title, Source.SHARED, file, pixels, FLOAT_SCORES)
 
 
-def minilm(tokens: int) -> Model:
+def minilm(title: str, file: str, tokens: int) -> Model:
     """One sentence, with no padding."""
     inputs = {
         "input_ids": Input((1, tokens), 1000, 30000, np.int64),
         "attention_mask": Input((1, tokens), 1, 1, np.int64),
         "token_type_ids": Input((1, tokens), 0, 0, np.int64),
     }
-    return Model(f"MiniLM-L6, {tokens} tokens", Source.EXPORTED, "minilm.onnx", inputs)
+    return Model(f"{title}, {tokens} tokens", Source.EXPORTED, file, inputs)
 
 
-MODELS = {
+def tflite(title: str, file: str, only_input: Input | Photograph) -> Model:
+    return Model(title, Source.SHARED, file, {"": only_input})
+
+
+def quantized(model: Model, check: Check = CODES) -> Model:
+    return dataclasses.replace(model, check=check, is_quantized=True)
+
+
+def quantized_mobilenet(title: str, file: str) -> Model:
+    return quantized(tflite(title, f"mobilenet/{file}", Input((1, 224, 224, 3), 0, 256, np.uint8)))
+
+
+F32 = {
     "resnet18": classifier("ResNet-18", "resnet18.onnx"),
     "resnet50": classifier("ResNet-50", "resnet50.onnx"),
     "mobilenet_v2": classifier("MobileNetV2", "mobilenet_v2.onnx"),
     "mobilenet_v3": classifier("MobileNetV3-Large", "mobilenet_v3.onnx"),
     "efficientnet_b0": classifier("EfficientNet-B0", "efficientnet_b0.onnx"),
-    "squeezenet": classifier("SqueezeNet 1.1", "squeezenet.onnx"),
-    "shufflenet": classifier("ShuffleNetV2", "shufflenet.onnx"),
-    "inception": classifier("Inception v3", "inception.onnx", side=299),
-    "googlenet": classifier("GoogLeNet", "googlenet.onnx"),
+    "yunet": yunet("YuNet", "yunet/face_detection_yunet_2023mar.onnx"),
     "ultraface": Model(
         "UltraFace RFB-320",
         Source.SHARED,
         "ultraface/version-RFB-320.onnx",
         {"input": Input((1, 3, 240, 320), -1, 1)},
     ),
-    "yunet": Model(
-        "YuNet",
-        Source.SHARED,
-        "yunet/face_detection_yunet_2023mar.onnx",
-        {"input": Input((1, 3, 640, 640), 0, 255)},
-        # ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where there is
-        # no face the scores are hardly larger than that.
-        oracle_noise=2.0**-23,
-    ),
-    **{f"minilm_{tokens}": minilm(tokens) for tokens in (16, 128, 512)},
+    "minilm_128": minilm("MiniLM-L6", "minilm.onnx", 128),
     "vit_base": Model(
         "ViT-base", Source.EXPORTED, "vit_base.onnx", {"pixel_values": Input((1, 3, 224, 224))}
     ),
@@ -110,8 +129,7 @@ MODELS = {
             "state": Input((2, 1, 128), -0.5, 0.5),
             "sr": Input((), 16000, 16000, np.int64),
         },
-        oracle_noise=2.0**-23,  # Its score is such a sigmoid too.
-        peers=("onnxruntime",),  # OpenVINO cannot convert its branches.
+        FLOAT_SCORES,
     ),
     "gtcrn": Model(
         "GTCRN, one frame",
@@ -124,16 +142,54 @@ MODELS = {
             "inter_cache": Input((2, 1, 33, 16), -0.5, 0.5),
         },
     ),
-    "resnet50_qdq": dataclasses.replace(
-        classifier("ResNet-50, int8 QDQ", "resnet50_qdq.onnx"),
-        peers=("onnxruntime", "onnxruntime_saturating", "onnxruntime_float"),
-        float_file="resnet50.onnx",
-        codes=10,
+    "tiny_resnet8": tflite(
+        "ResNet-8, TFLite", "tiny_resnet8/pretrainedResnet.tflite", Input((1, 32, 32, 3), 0, 255)
     ),
+}
+
+INT8 = {
+    # A runtime may skip a QDQ pair's rounding. The limit is the float model's own distance.
+    "resnet50_qdq": quantized(classifier("ResNet-50, QDQ", "resnet50_qdq.onnx"), RelativeL2(0.03)),
     "mobilenet_v2_uint8": quantized_mobilenet(
         "MobileNetV2, uint8 TFLite", "mobilenet_v2_1.0_224_quant.tflite"
     ),
     "mobilenet_v2_int8": quantized_mobilenet(
         "MobileNetV2, int8 TFLite", "tf2_mobilenet_v2_1.0_224_ptq.tflite"
     ),
+    "deeplab": quantized(
+        tflite(
+            "DeepLabV3, uint8 TFLite",
+            "deeplab/deeplabv3_mnv2_dm05_pascal_quant.tflite",
+            Photograph("bird_segmentation.bmp", 513),
+        ),
+        Labels(0.02),
+    ),
+    "yunet_int8": quantized(
+        yunet("YuNet, QOperator", "yunet/face_detection_yunet_2023mar_int8.onnx")
+    ),
+    "tiny_kws": quantized(
+        tflite(
+            "DS-CNN keywords, int8 TFLite",
+            "tiny_kws/kws_ref_model.tflite",
+            Input((1, 49, 10, 1), 70, 96, np.int8),
+        )
+    ),
+    # One code that rounds the other way moves all that follows. The float model is 0.2 away.
+    "minilm_quantized": quantized(
+        minilm("MiniLM-L6, dynamic int8", "minilm_quantized.onnx", 128), RelativeL2(0.1)
+    ),
 }
+
+OTHER = {
+    "squeezenet": classifier("SqueezeNet 1.1", "squeezenet.onnx"),
+    "shufflenet": classifier("ShuffleNetV2", "shufflenet.onnx"),
+    "inception": classifier("Inception v3", "inception.onnx", side=299),
+    "googlenet": classifier("GoogLeNet", "googlenet.onnx"),
+    "minilm_16": minilm("MiniLM-L6", "minilm.onnx", 16),
+    "minilm_512": minilm("MiniLM-L6", "minilm.onnx", 512),
+}
+
+SUITES = {"f32": F32, "int8": INT8, "other": OTHER}
+#: Those that run by default, and that the chart shows.
+MAIN_SUITES = ("f32", "int8")
+MODELS = F32 | INT8 | OTHER

@@ -1,43 +1,37 @@
-"""The runtimes that the benchmark can time. A new peer is a loader and one row of `PEERS`.
-
-Each loader imports its own library, so that a process holds only the runtime that it times.
-"""
+"""The runtimes that the benchmark can time. A new peer is a loader and one row of `PEERS`."""
 
 import dataclasses
 import functools
 import importlib
 import importlib.metadata
-from collections.abc import Callable, Mapping
+import importlib.util
+import sys
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from types import ModuleType
 
-from models import Tensors
-
-#: Runs the model once, and returns its outputs in the runtime's own form.
-Run = Callable[[], Any]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    run: Run
-    #: Turns what `run` returned into arrays by name. It is not timed.
-    name_outputs: Callable[[Any], Tensors]
+from loaders import Job, Loaded, load_litert, load_mnn, load_muntin, load_onnxruntime, load_openvino
+from machine import Machine
+from models import Model
 
 
 @dataclass(frozen=True)
 class Runtime:
     title: str
-    package: str
-    load: Callable[[Path, Tensors, int], Loaded]
+    module: str
+    load: Callable[[ModuleType, Job], Loaded]
+    #: The kinds of file that it reads, or that its own converter does.
+    suffixes: tuple[str, ...] = (".onnx", ".tflite")
     #: Set before the library is imported.
     environment: Mapping[str, str] = field(default_factory=dict)
     #: The variables that hold it to AVX2; None if it has no such switch.
     avx2_cap: Mapping[str, str] | None = None
-    #: Whether it computes the same function, so that its outputs can be checked.
-    is_exact: bool = True
-    #: Whether it runs the float model that a quantized one was made from.
-    runs_float_file: bool = False
+    #: Whether it adds pairs of 8-bit products in 16 bits, on x86 without VNNI.
+    may_saturate: bool = False
+
+    @property
+    def package(self) -> str:
+        return self.module.partition(".")[0]
 
     def version(self) -> str:
         try:
@@ -46,88 +40,77 @@ class Runtime:
             return str(importlib.import_module(self.package).__version__)
 
 
-def load_muntin(path: Path, feeds: Tensors, threads: int) -> Loaded:
-    muntin = importlib.import_module("muntin")
-    session = muntin.Session(path, threads=threads)
-    feeds = {name or session.inputs[0].name: array for name, array in feeds.items()}
-    return Loaded(functools.partial(session.run, feeds), dict)
-
-
-def load_onnxruntime(path: Path, feeds: Tensors, threads: int, is_exact: bool = True) -> Loaded:
-    onnxruntime = importlib.import_module("onnxruntime")
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
-    options.log_severity_level = 3
-    # Without it, int8 sums saturate on a CPU that has no VNNI.
-    options.add_session_config_entry("session.x64quantprecision", str(int(is_exact)))
-    session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    names = [output.name for output in session.get_outputs()]
-    return Loaded(
-        functools.partial(session.run, names, feeds),
-        lambda outputs: dict(zip(names, outputs, strict=True)),
-    )
-
-
-def load_openvino(path: Path, feeds: Tensors, threads: int) -> Loaded:
-    openvino = importlib.import_module("openvino")
-    settings = {
-        "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": threads,
-        # Where the CPU has bf16 or f16 arithmetic, the default is one of those.
-        "INFERENCE_PRECISION_HINT": "f32",
-    }
-    core = openvino.Core()
-    model = core.read_model(path)
-    if any(port.partial_shape.is_dynamic for port in model.inputs):
-        # It is faster when it compiles for one shape.
-        model.reshape({name: list(array.shape) for name, array in feeds.items()})
-    request = core.compile_model(model, "CPU", settings).create_infer_request()
-    return Loaded(
-        functools.partial(request.infer, feeds, share_inputs=True, share_outputs=True),
-        lambda outputs: {name: array for port, array in outputs.items() for name in port.names},
-    )
-
-
-def load_litert(path: Path, feeds: Tensors, threads: int) -> Loaded:
-    """With XNNPACK, which is its default. Its input is copied in once, untimed."""
-    litert = importlib.import_module("ai_edge_litert.interpreter")
-    runner = litert.Interpreter(str(path), num_threads=threads)
-    runner.allocate_tensors()
-    for detail, array in zip(runner.get_input_details(), feeds.values(), strict=True):
-        runner.set_tensor(detail["index"], array)
-    details = runner.get_output_details()
-    return Loaded(
-        runner.invoke,
-        lambda _: {each["name"]: runner.get_tensor(each["index"]) for each in details},
-    )
-
-
 MUNTIN = Runtime("Muntin", "muntin", load_muntin)
-
 ONNX_RUNTIME = Runtime(
-    "ONNX Runtime", "onnxruntime", load_onnxruntime, environment={"ORT_DISABLE_TELEMETRY": "1"}
+    "ONNX Runtime",
+    "onnxruntime",
+    load_onnxruntime,
+    suffixes=(".onnx",),
+    environment={"ORT_DISABLE_TELEMETRY": "1"},
+    may_saturate=True,
 )
+#: Only for where the default saturates: with VNNI the default is exact, and this is slower.
+EXACT_ONNX_RUNTIME = dataclasses.replace(
+    ONNX_RUNTIME, load=functools.partial(load_onnxruntime, widens_products=True), may_saturate=False
+)
+LITERT = Runtime("LiteRT", "ai_edge_litert.interpreter", load_litert, suffixes=(".tflite",))
 
 PEERS = {
     "onnxruntime": ONNX_RUNTIME,
-    "onnxruntime_saturating": dataclasses.replace(
-        ONNX_RUNTIME,
-        title="ONNX Runtime (saturating)",
-        load=functools.partial(load_onnxruntime, is_exact=False),
-        is_exact=False,
-    ),
-    "onnxruntime_float": dataclasses.replace(
-        ONNX_RUNTIME, title="ONNX Runtime (F32)", is_exact=False, runs_float_file=True
-    ),
     "openvino": Runtime(
         "OpenVINO",
         "openvino",
         load_openvino,
         environment={"OPENVINO_TELEMETRY_OPTOUT": "1"},
         avx2_cap={"ONEDNN_MAX_CPU_ISA": "AVX2"},
+        may_saturate=True,
     ),
-    "litert": Runtime("LiteRT", "ai_edge_litert", load_litert),
+    "litert": LITERT,
+    "mnn": Runtime("MNN", "MNN", load_mnn),
 }
+
+ORACLES = (ONNX_RUNTIME, LITERT)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A runtime as it is set up for one model on one machine."""
+
+    runtime: Runtime
+    is_capped: bool = False
+    saturates: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.runtime.title + (", saturating" if self.saturates else "")
+
+    @property
+    def environment(self) -> dict[str, str]:
+        cap = self.runtime.avx2_cap if self.is_capped else None
+        return {**self.runtime.environment, **(cap or {})}
+
+
+def enter(runtime: Runtime, model: Model, machine: Machine) -> Entrant:
+    is_capped = bool(machine.unused_extensions and runtime.avx2_cap)
+    saturates = model.is_quantized and runtime.may_saturate and (machine.lacks_vnni or is_capped)
+    return Entrant(runtime, is_capped, saturates)
+
+
+def enter_peers(peers: Iterable[Runtime], model: Model, machine: Machine) -> list[Entrant]:
+    """Those that take the model's kind of file."""
+    able = [peer for peer in peers if model.file.endswith(peer.suffixes)]
+    entrants = [enter(peer, model, machine) for peer in able]
+    if Entrant(ONNX_RUNTIME, saturates=True) in entrants:
+        entrants.append(Entrant(EXACT_ONNX_RUNTIME))
+    return entrants
+
+
+def enter_oracle(model: Model, machine: Machine) -> Entrant:
+    """The runtime whose outputs the others are checked against."""
+    return next(each for each in enter_peers(ORACLES, model, machine) if not each.saturates)
+
+
+def require(runtimes: Iterable[Runtime]) -> None:
+    for runtime in runtimes:
+        if importlib.util.find_spec(runtime.package) is None:
+            sys.exit(f"Python cannot find {runtime.package}; bench/run installs it")

@@ -1,0 +1,48 @@
+"""Converts a model to MNN's format, once."""
+
+import hashlib
+import importlib.metadata
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+CACHE = Path(__file__).resolve().parents[1] / "build" / "converted-models"
+
+#: This calls the native converter. Its wrapper, `mnnconvert` or anything else in `MNN.tools`,
+#: installs a logging client and reports each use, and has no switch to stop that.
+CONVERTER = "import sys, _tools; _tools.mnnconvert(sys.argv)"
+#: By default it replaces GELU with an approximation, whose error is far above that of f32.
+OPTIONS = ("--useGeluApproximation", "0")
+
+
+class ConversionError(Exception):
+    """The converter does not take the model."""
+
+
+def convert_for_mnn(source: Path) -> Path:
+    status = source.stat()
+    version = importlib.metadata.version("MNN")
+    key = (source.resolve(), status.st_size, status.st_mtime_ns, version, OPTIONS)
+    path = CACHE / f"{source.stem}-{hashlib.sha256(repr(key).encode()).hexdigest()[:12]}.mnn"
+    if path.exists():
+        return path
+
+    CACHE.mkdir(parents=True, exist_ok=True)
+    partial = path.with_suffix(".partial")
+    partial.unlink(missing_ok=True)
+    model = ["-f", source.suffix[1:].upper(), "--modelFile", str(source.resolve())]
+    result = subprocess.run(
+        [sys.executable, "-c", CONVERTER, *OPTIONS, *model, "--MNNModel", str(partial)],
+        cwd=CACHE,  # It leaves scratch files.
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        check=False,
+    )
+    if result.returncode:
+        raise ConversionError(f"its converter ended with status {result.returncode}")
+    if not partial.exists():  # It exits with 0 even then.
+        last_words = " ".join(result.stdout.splitlines()[-2:])
+        raise ConversionError(re.sub(r"\[[\d:]+\] :\d+: ", "", last_words))  # The log's prefixes.
+    return partial.replace(path)
