@@ -42,8 +42,8 @@ Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
   if (buffer.key.empty()) return constant(compute());
   const std::string key =
       text("{}, {} at {}, {}", buffer.key, source.info, source.offset, kernel->name());
-  return program().add_buffer({Buffer::Kind::Constant, 0, target_.weights.get(key, compute), key},
-                              result);
+  return program().add_buffer(
+      {Buffer::Kind::Constant, 0, target_.weights.get(key, buffer.constant, compute), key}, result);
 }
 
 void Assembler::add_copy_step(const Operand& from, const Operand& to) {

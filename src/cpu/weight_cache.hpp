@@ -4,8 +4,9 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
-#include "muntin/tensor.hpp"
+#include "platform/file_bytes.hpp"
 
 namespace muntin::cpu {
 
@@ -13,15 +14,23 @@ namespace muntin::cpu {
 /// original and everything that was done to it.
 class WeightCache {
  public:
-  /// Calls `make` the first time only. Other threads wait for it rather than repeat its work.
-  Tensor get(const std::string& key, const std::function<Tensor()>& make) {
+  /// The originals may lie in these files.
+  explicit WeightCache(std::vector<FileBytes> files = {}) : files_(std::move(files)) {}
+
+  /// Calls `make` the first time only. Other threads wait for it rather than repeat its work. The
+  /// pages of the `original` that it read are then given back.
+  Tensor get(const std::string& key, const ConstTensorView& original,
+             const std::function<Tensor()>& make) {
     const std::scoped_lock lock(mutex_);
-    auto found = tensors_.find(key);
-    if (found == tensors_.end()) found = tensors_.emplace(key, make()).first;
-    return found->second;
+    if (const auto found = tensors_.find(key); found != tensors_.end()) return found->second;
+    Tensor made = tensors_.emplace(key, make()).first->second;
+    const std::span bytes(static_cast<const std::byte*>(original.data()), original.info().bytes());
+    for (const FileBytes& file : files_) file.release(bytes);
+    return made;
   }
 
  private:
+  std::vector<FileBytes> files_;
   /// While `make` waits for a host's scheduler, that may hand its thread another session to plan.
   std::recursive_mutex mutex_;
   std::unordered_map<std::string, Tensor> tensors_;

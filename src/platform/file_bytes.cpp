@@ -1,6 +1,7 @@
 #include "platform/file_bytes.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -39,13 +40,22 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
   }
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (mapping == MAP_FAILED) cannot_read(path, last_error());
-  return {{mapping, [size](void* start) { munmap(start, size); }}, size};
+  return {{mapping, [size](void* start) { munmap(start, size); }}, size, true};
 }
 
 FileBytes FileBytes::copy_of(std::span<const std::byte> bytes) {
   FileBytes copy(allocate(std::ssize(bytes)), bytes.size());
   std::ranges::copy(bytes, copy.start());
   return copy;
+}
+
+void FileBytes::release(std::span<const std::byte> part) const {
+  const std::size_t offset =
+      reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(start());
+  if (!is_mapped_ || offset >= size_) return;
+  const std::size_t into_page = offset % sysconf(_SC_PAGESIZE);
+  madvise(start() + offset - into_page, into_page + std::min(part.size(), size_ - offset),
+          MADV_DONTNEED);
 }
 
 Tensor FileBytes::tensor_at(const std::byte* first, const TensorInfo& info) const {

@@ -19,14 +19,18 @@ class FileBytes {
   std::span<const std::byte> bytes() const { return {start(), size_}; }
   /// A tensor whose elements start at `first`, among these bytes, and which keeps them alive.
   Tensor tensor_at(const std::byte* first, const TensorInfo& info) const;
+  /// If `part` is in this mapping, its pages stop counting as the process's memory. They are still
+  /// there to be read, from the file.
+  void release(std::span<const std::byte> part) const;
 
  private:
-  FileBytes(std::shared_ptr<void> memory, std::size_t size)
-      : memory_(std::move(memory)), size_(size) {}
+  FileBytes(std::shared_ptr<void> memory, std::size_t size, bool is_mapped = false)
+      : memory_(std::move(memory)), size_(size), is_mapped_(is_mapped) {}
   std::byte* start() const { return static_cast<std::byte*>(memory_.get()); }
 
   std::shared_ptr<void> memory_;
   std::size_t size_;
+  bool is_mapped_;
 };
 
 }  // namespace muntin

@@ -9,9 +9,13 @@ Model load_file(const FileBytes& file, const std::filesystem::path& path,
                 const LoadOptions& options) {
   try {
     return with_memory_errors([&] {
-      return Model(std::make_shared<Model::State>(tflite::is_model(file.bytes())
-                                                      ? tflite::import_model(file)
-                                                      : onnx::import_model(file, path, options)));
+      std::vector files{file};
+      graph::Network network = tflite::is_model(file.bytes())
+                                   ? tflite::import_model(file)
+                                   : onnx::import_model(files, path, options);
+      const auto state = std::make_shared<Model::State>(std::move(network), files);
+      for (const FileBytes& each : files) each.release(each.bytes());
+      return Model(state);
     });
   } catch (const Error& error) {
     // Here, whatever breaks an operator's rules is the file.

@@ -11,8 +11,11 @@ namespace muntin {
 
 class Model::State {
  public:
-  explicit State(graph::Network imported)
-      : network(std::move(imported)), optimised(graph::optimise(network.graph)) {}
+  /// `files` are those that the network's constants lie in.
+  explicit State(graph::Network imported, std::vector<FileBytes> files = {})
+      : network(std::move(imported)),
+        optimised(graph::optimise(network.graph)),
+        weights(std::move(files)) {}
 
   const graph::Network network;
   const graph::Graph optimised;

@@ -236,9 +236,9 @@ class Importer {
 
 }  // namespace
 
-graph::Network import_model(const FileBytes& file, const std::filesystem::path& path,
+graph::Network import_model(std::vector<FileBytes>& files, const std::filesystem::path& path,
                             const LoadOptions& options) {
-  const ModelMessage model = parse_model(file.bytes());
+  const ModelMessage model = parse_model(files[0].bytes());
   if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it holds no graph");
   const GraphMessage graph = parse_graph(*model.graph);
   check_support(model, graph);
@@ -246,7 +246,7 @@ graph::Network import_model(const FileBytes& file, const std::filesystem::path& 
     fail(ErrorCode::InvalidModel, "the model names no version of ONNX's operators (opset_import)");
   }
   if (graph.outputs.empty()) fail(ErrorCode::InvalidModel, "the model has no outputs");
-  return Importer({file, path, options}, model).run(graph);
+  return Importer({files, path, options}, model).run(graph);
 }
 
 }  // namespace muntin::onnx

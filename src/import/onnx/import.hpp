@@ -7,8 +7,9 @@
 
 namespace muntin::onnx {
 
-/// Reads an ONNX model. `path` is that of `file`, or empty for a model in memory.
-graph::Network import_model(const FileBytes& file, const std::filesystem::path& path,
+/// Reads the ONNX model in the first of `files`, and adds those that hold its external data. `path`
+/// is the first one's, or empty for a model in memory.
+graph::Network import_model(std::vector<FileBytes>& files, const std::filesystem::path& path,
                             const LoadOptions& options);
 
 }  // namespace muntin::onnx

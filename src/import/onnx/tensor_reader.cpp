@@ -86,15 +86,15 @@ DataType data_type(Index number) {
   return types[number].type;
 }
 
-TensorReader::TensorReader(FileBytes model, fs::path path, LoadOptions options)
-    : model_(std::move(model)), path_(std::move(path)), options_(std::move(options)) {}
+TensorReader::TensorReader(std::vector<FileBytes>& files, fs::path path, LoadOptions options)
+    : files_(files), path_(std::move(path)), options_(std::move(options)) {}
 
 Tensor TensorReader::read(const TensorMessage& message) {
   const TensorInfo info(Shape(message.shape), data_type(message.type));
   if (message.external) return read_external(*message.external, info);
   if (message.raw) {
     check_count(message.raw->size(), info.bytes(), "bytes", info);
-    return model_.tensor_at(reinterpret_cast<const std::byte*>(message.raw->data()), info);
+    return files_[0].tensor_at(reinterpret_cast<const std::byte*>(message.raw->data()), info);
   }
   if (info.type() == F32) return from_reals(message.floats, info);
   if (info.type() == F64) return from_reals(message.doubles, info);
@@ -123,8 +123,8 @@ Tensor TensorReader::read_external(const TensorMessage::External& external,
                                    const TensorInfo& info) {
   auto file = side_files_.find(external.location);
   if (file == side_files_.end()) {
-    const FileBytes opened = FileBytes::open(resolve(external.location), options_.copy);
-    file = side_files_.emplace(external.location, opened).first;
+    files_.push_back(FileBytes::open(resolve(external.location), options_.copy));
+    file = side_files_.emplace(external.location, files_.back()).first;
   }
   const std::span<const std::byte> bytes = file->second.bytes();
   const std::size_t offset = parse_size(external.offset, 0);

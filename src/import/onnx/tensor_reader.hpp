@@ -15,8 +15,9 @@ DataType data_type(Index number);
 /// Turns tensor messages into tensors that, where they can, stay in the file that holds them.
 class TensorReader {
  public:
-  /// `model` holds the messages. `path` is its file's, or empty.
-  TensorReader(FileBytes model, std::filesystem::path path, LoadOptions options);
+  /// The first of `files` holds the messages, and external data is added to them. `path` is the
+  /// first one's, or empty.
+  TensorReader(std::vector<FileBytes>& files, std::filesystem::path path, LoadOptions options);
 
   Tensor read(const TensorMessage& message);
 
@@ -24,7 +25,7 @@ class TensorReader {
   Tensor read_external(const TensorMessage::External& external, const TensorInfo& info);
   std::filesystem::path resolve(std::string_view location) const;
 
-  FileBytes model_;
+  std::vector<FileBytes>& files_;
   std::filesystem::path path_;
   LoadOptions options_;
   std::map<std::string_view, FileBytes> side_files_;
