@@ -37,7 +37,7 @@ constexpr std::array lowerings{
     row<lower_resize>,      row<lower_softmax>,
     row<lower_unary>,       row<lower_attention>,
     row<lower_layer_norm>,  row<lower_cast>,
-    lower_recurrent,
+    row<lower_arg_reduce>,  lower_recurrent,
 };
 
 Lowered lower_to_reference(const ops::Operator& op, const Site& site) {

@@ -24,7 +24,7 @@ std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
   const bool holds_sizes = list.type() == DataType::S64 || list.type() == DataType::S32;
   if (!holds_sizes || list.outline().elements().value_or(max_rank + 1) > max_rank) return {};
   if (list.is_constant()) {
-    const Tensor sizes = ops::cast(list, DataType::S64).data();
+    Tensor sizes = ops::cast(list, DataType::S64).data();
     if (std::ranges::any_of(sizes.values<Index>(), [](Index size) { return size < -1; })) return {};
     return sizes;
   }

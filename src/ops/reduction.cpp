@@ -52,51 +52,6 @@ T reduce_elements(Reduction reduction, const T* first, const LoopNest<1>& loops,
   return convert<T>(fold.second);
 }
 
-/// The position of the largest or smallest element along an axis, which it keeps.
-struct ArgReduce final : Operator {
-  ArgReduce(bool largest, Index axis, bool prefers_last)
-      : largest(largest), prefers_last(prefers_last), axes({axis}) {}
-
-  std::string name() const override { return largest ? "ArgMax" : "ArgMin"; }
-
-  OperatorPtr transposed(const Dims& order) const override {
-    return with_transposed_axes(*this, order);
-  }
-
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(DataType::S64, inputs[0].rank());
-  }
-
-  Infos infer(const Operands& inputs) const override {
-    Shape shape = inputs.shape(0);
-    const int axis = axes.single(inputs);
-    require(shape[axis] > 0, "axis {} of the shape {} is empty", axis, shape);
-    shape[axis] = 1;
-    return {TensorInfo(shape, DataType::S64)};
-  }
-
-  void evaluate(const Operands& inputs, Results outputs) const override {
-    const AxisSplit data(inputs.shape(0), axes.single(inputs));
-    visit_type(inputs.type(0), [&]<class T>() {
-      for (Index i = 0; i < data.outer * data.inner; ++i) {
-        const T* line =
-            data_of<T>(inputs[0]) + (i / data.inner * data.size * data.inner) + (i % data.inner);
-        const auto at = [&](Index k) { return convert<Exact<T>>(line[k * data.inner]); };
-        Index best = 0;
-        for (Index k = 1; k < data.size; ++k) {
-          const bool beats = largest ? at(k) > at(best) : at(k) < at(best);
-          if (beats || (prefers_last && at(k) == at(best))) best = k;
-        }
-        data_of<Index>(outputs[0])[i] = best;
-      }
-    });
-  }
-
-  bool largest;
-  bool prefers_last;
-  Axes axes;
-};
-
 /// Reduces any value as a call asks for its own input.
 class Reducer {
  public:
@@ -170,6 +125,31 @@ Values define_arg_reduce(Call& call) {
 }
 
 }  // namespace
+
+Infos ArgReduce::infer(const Operands& inputs) const {
+  Shape shape = inputs.shape(0);
+  const int axis = axes.single(inputs);
+  require(shape[axis] > 0, "axis {} of the shape {} is empty", axis, shape);
+  shape[axis] = 1;
+  return {TensorInfo(shape, DataType::S64)};
+}
+
+void ArgReduce::evaluate(const Operands& inputs, Results outputs) const {
+  const AxisSplit data(inputs.shape(0), axes.single(inputs));
+  visit_type(inputs.type(0), [&]<class T>() {
+    for (Index i = 0; i < data.outer * data.inner; ++i) {
+      const T* line =
+          data_of<T>(inputs[0]) + (i / data.inner * data.size * data.inner) + (i % data.inner);
+      const auto at = [&](Index k) { return convert<Exact<T>>(line[k * data.inner]); };
+      Index best = 0;
+      for (Index k = 1; k < data.size; ++k) {
+        const bool beats = largest ? at(k) > at(best) : at(k) < at(best);
+        if (beats || (prefers_last && at(k) == at(best))) best = k;
+      }
+      data_of<Index>(outputs[0])[i] = best;
+    }
+  });
+}
 
 Definitions reduction_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({

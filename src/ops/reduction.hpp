@@ -32,6 +32,26 @@ struct Reduce final : Operator {
   Dims reduced_axes(const Operands& inputs) const;
 };
 
+/// The position of the largest or smallest element along an axis, which it keeps.
+struct ArgReduce final : Operator {
+  ArgReduce(bool largest, Index axis, bool prefers_last)
+      : largest(largest), prefers_last(prefers_last), axes({axis}) {}
+
+  std::string name() const override { return largest ? "ArgMax" : "ArgMin"; }
+  OperatorPtr transposed(const Dims& order) const override {
+    return with_transposed_axes(*this, order);
+  }
+  Outline outline(Outlines inputs, int /*output*/) const override {
+    return Outline::of_rank(DataType::S64, inputs[0].rank());
+  }
+  Infos infer(const Operands& inputs) const override;
+  void evaluate(const Operands& inputs, Results outputs) const override;
+
+  bool largest;
+  bool prefers_last;
+  Axes axes;
+};
+
 /// Keeps the reduced axes.
 Value reduce(Reduction reduction, Value x, const Dims& axes);
 

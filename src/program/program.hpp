@@ -76,6 +76,8 @@ struct Step {
   std::vector<Slot> overwritable;
   /// The graph's node that it belongs to.
   int node = 0;
+  /// Those whose work it does as well.
+  std::vector<int> later_nodes{};
 };
 
 /// What lowering makes of a graph at fixed shapes.

@@ -115,8 +115,10 @@ void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
 
 Plan::Step Executable::names_of(const Step& step) const {
   const std::string move = step.kind == Step::Kind::Upload ? "Upload" : "Download";
+  std::string operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name();
+  for (const int node : step.later_nodes) operation += ", " + graph_->nodes[node].op->name();
   return {.node = origin_of(step).name,
-          .operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name(),
+          .operation = operation,
           .kernel = step.is_move() ? move : step.kernel->name(),
           .device = step.kind == Step::Kind::Cpu ? Device::Cpu : Device::Gles};
 }

@@ -3,6 +3,7 @@
 #include <memory_resource>
 #include <unordered_map>
 
+#include "cpu/bands/chain_layers.hpp"
 #include "cpu/lowering.hpp"
 #include "gles/lowering.hpp"
 #include "program/movement.hpp"
@@ -52,6 +53,7 @@ class Planner {
       for (const int node : partition.nodes) visit(node, &Planner::lower);
     }
     deliver_exports();
+    cpu::chain_layers(planned_.program, devices_.cpu());
     return std::move(planned_);
   }
 

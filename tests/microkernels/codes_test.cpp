@@ -81,24 +81,38 @@ TEST(CodeMicrokernels, BlendPixelsExactly) {
   for (const bool sums : {true, false}) {
     const auto table = sums ? micro::code_sum_table() : micro::code_max_table();
     at_every_tail(table, random, [&](auto function, const TensorInfo& info) {
+      // Three rows of two pixels. The first result takes both, and the second only the last.
       const Index channels = info.shape()[1];
-      const Tensor codes = random_tensor(info, random);
-      const Tensor pixel = guarded_tensor({{channels}, info.type()});
-      const auto row = [&](Index i) -> const void* {
-        return data_of<std::byte>(codes) + (i * info.strides()[0]);
-      };
-      const std::array pixels{row(0), row(1), row(2)};
-      const std::array weights{1, 2, 1};
-      function({pixels.data(), weights.data(), 3, pixel.data(), channels, -6, 0.25F,
+      const Tensor codes = random_tensor({{3, 2, channels}, info.type()}, random);
+      const Tensor pixels = guarded_tensor({{2, channels}, info.type()});
+      const Guarded<std::int32_t> line(2 * channels);
+      const std::array<micro::CodeTap, 3> rows{{{0, 1}, {2 * channels, 2}, {4 * channels, 1}}};
+      const std::array<micro::CodeTap, 3> columns{{{0, 3}, {channels, 1}, {channels, 1}}};
+      const std::array<Index, 2> ends{2, 3};
+      const std::array scales{1 / 16.0F, 1 / 4.0F};
+      function({codes.data(),
+                rows,
+                {line.data(), line.size()},
+                columns.data(),
+                ends,
+                channels,
+                pixels.data(),
+                scales.data(),
+                5,
                 info.quantization().zero_point()});
       const std::vector<double> all = stored_values(codes);
-      std::vector<double> expected;
+      const auto down = [&](Index i) {
+        const std::array x{all[i], all[(2 * channels) + i], all[(4 * channels) + i]};
+        return sums ? ((x[0] + (2 * x[1]) + x[2]) / 4) - 5 : std::ranges::max(x);
+      };
+      std::vector<double> expected(2 * channels);
       for (Index c = 0; c < channels; ++c) {
-        const std::array x{all[c], all[channels + c], all[(2 * channels) + c]};
-        const auto steps = static_cast<float>((x[0] + (2 * x[1]) + x[2] - 6) / 4);
-        expected.push_back(sums ? saturated(steps, info) : std::ranges::max(x));
+        const double left = down(c);
+        const double right = down(channels + c);
+        expected[c] = sums ? saturated(((3 * left) + right) / 4, info) : std::max(left, right);
+        expected[channels + c] = sums ? saturated(right, info) : right;
       }
-      ASSERT_EQ(stored_values(pixel), expected);
+      ASSERT_EQ(stored_values(pixels), expected);
     });
   }
 }

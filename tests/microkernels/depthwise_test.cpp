@@ -74,14 +74,22 @@ void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
   const Guarded<const std::uint8_t*> pixels(row.kernel_height * span);
   for (Index i = 0; i < std::ssize(pixels); ++i)
     pixels[i] = data_of<std::uint8_t>(image) + (i * channels);
-  const Guarded<std::int32_t> weights((taps + 1) * channels);
-  for (std::int32_t& weight : weights)
-    weight = static_cast<std::int32_t>(random.between(-255, 255));
+  const Guarded<float> weights(taps * channels);
+  for (float& weight : weights) weight = static_cast<float>(random.between(-255, 255));
   const Guarded scales(random.reals(channels, 1e-4F, 1e-3F));
+  std::vector<std::int32_t> bias(channels);
+  const Guarded<float> bias_parts(2 * channels);
+  for (Index c = 0; c < channels; ++c) {
+    const Index reach = random.among<Index>({1 << 10, 1 << 30});  // F32 cannot hold the second.
+    bias[c] = static_cast<std::int32_t>(random.between(-reach, reach));
+    if (reach > 1 << 10) scales[c] *= 1e-4F;
+    bias_parts[c] = micro::split_bias(bias[c])[0];
+    bias_parts[channels + c] = micro::split_bias(bias[c])[1];
+  }
   const Tensor dst = guarded_tensor({{row.width, channels}, kernel.type});
   row.pixels = {pixels.data(), span};
   row.weights = weights.data();
-  row.bias = &weights[taps * channels];
+  row.bias = bias_parts.data();
   row.scales = scales.data();
   row.dst = {data_of<std::uint8_t>(dst), channels};
   kernel.function(row);
@@ -89,7 +97,7 @@ void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
   const std::vector<double> codes = stored_values(image);
   std::vector<double> expected;
   for_each_position(dst.shape(), [&](const Dims& at) {
-    double sum = row.bias[at[1]];
+    double sum = bias[at[1]];
     for (Index tap = 0; tap < taps; ++tap) {
       const Index pixel =
           (tap / row.kernel_width * span) + (at[0] * row.stride) + (tap % row.kernel_width);

@@ -19,7 +19,7 @@ using enum DataType;
 template <class Function, class Check>
 void at_every_tail(micro::Table<Function> table, const Check& check) {
   for_each_usable(table, [&](const auto& kernel) {
-    for (Index columns = 1; columns <= 40; ++columns) check(kernel, columns);
+    for (Index columns = 1; columns <= 70; ++columns) check(kernel, columns);
   });
 }
 

@@ -26,8 +26,10 @@ struct Operand {
 };
 
 template <class Sum>
-void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Random& random) {
+void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent each, Random& random) {
   using enum DataType;
+  const Index strips = random.among<Index>({1, 1, 2});
+  const micro::Extent extent{strips * each.rows, each.columns};
   constexpr bool is_integer = std::is_integral_v<Sum>;
   const Index per_step = kernel.elements_per_step();
   const Index group = kernel.group;
@@ -56,7 +58,8 @@ void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent extent, Ran
       .bias = random.coin() ? bias.data<Sum>() : nullptr,
       .addend = {random.coin() ? addend.data<Sum>() : nullptr, stride},
       .c = {c.data(), stride},
-      .extent = extent,
+      .extent = each,
+      .strips = strips,
       .clamps = !is_integer && random.coin(),
       .min = -1,
       .max = 2};

@@ -10,24 +10,29 @@
 namespace muntin::test {
 namespace {
 
+template <class Word>
 void check(micro::Transpose function, micro::Extent extent, Index gap) {
-  const Guarded<std::uint32_t> src((extent.rows * (extent.columns + gap)) - gap);
-  const Guarded<std::uint32_t> dst((extent.columns * (extent.rows + gap)) - gap);
+  const Guarded<Word> src((extent.rows * (extent.columns + gap)) - gap);
+  const Guarded<Word> dst((extent.columns * (extent.rows + gap)) - gap);
   std::iota(src.begin(), src.end(), 0);
   function({src.data(), extent.columns + gap}, {dst.data(), extent.rows + gap}, extent);
   for (Index i = 0; i < std::ssize(dst); ++i) {
     const Index n = i / (extent.rows + gap);
     const Index m = i % (extent.rows + gap);
-    ASSERT_EQ(dst[i], m < extent.rows ? src[(m * (extent.columns + gap)) + n] : 0xffffffff);
+    ASSERT_EQ(dst[i],
+              m < extent.rows ? src[(m * (extent.columns + gap)) + n] : static_cast<Word>(-1));
   }
 }
 
 TEST(TransposeMicrokernel, MovesEveryElementAndNoOther) {
   for_each_usable(micro::transpose_table(), [](const auto& kernel) {
+    const auto check_words =
+        kernel.type == DataType::U8 ? check<std::uint8_t> : check<std::uint32_t>;
+    for (const Index rows : {2, 3}) check_words(kernel.function, {rows, 150}, 0);
     for (Index rows = 1; rows <= 37; ++rows) {
       for (Index columns = 1; columns <= 35; ++columns) {
-        check(kernel.function, {rows, columns}, 0);
-        check(kernel.function, {rows, columns}, 3);
+        check_words(kernel.function, {rows, columns}, 0);
+        check_words(kernel.function, {rows, columns}, 3);
       }
     }
   });

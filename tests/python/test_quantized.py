@@ -82,6 +82,7 @@ CONVOLUTIONS = {
     "one axis": ((2, 5, 40), (7, 5, 4), {"pads": [2, 1]}),
     "depthwise": ((2, 19, 9, 17), (19, 1, 3, 3), {"group": 19, "pads": [1, 1, 1, 1]}),
     "strided depthwise": ((1, 8, 9, 31), (8, 1, 3, 3), {"group": 8, "strides": [2, 2]}),
+    "long depthwise": ((1, 3, 19, 21), (3, 1, 17, 17), {"group": 3}),
     "multiplier": ((1, 3, 9, 12), (9, 1, 5, 5), {"group": 3, "pads": [2, 2, 2, 2]}),
 }
 

@@ -1,6 +1,7 @@
 import math
 
 import numpy as np
+import pytest
 
 from cases import case, check, check_sums, known, table
 from engines import ROUNDING
@@ -104,6 +105,20 @@ def arg_extremes(operator):
 @table(*arg_extremes("ArgMax"), *arg_extremes("ArgMin"))
 def test_arg_extremes_break_ties_as_asked(row):
     check(row)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.uint8, np.int8])
+@pytest.mark.parametrize("axis", [0, 2])
+@pytest.mark.parametrize("size", [1, 7, 16, 21, 150])
+def test_arg_extremes_find_the_first_of_equals_in_lines_of_any_length(dtype, axis, size):
+    x = np.random.default_rng(size).integers(-20, 20, (3, 9, size)).astype(dtype).swapaxes(2, axis)
+    for name, find in (("ArgMax", np.argmax), ("ArgMin", np.argmin)):
+        check(case(name, x.copy(), axis=axis, oracle=known(find(x, axis, keepdims=True))))
+
+
+def test_arg_max_passes_over_nan_unless_it_comes_first():
+    x = floats([1, np.nan, 3, 2], [np.nan, 1, 3, 2])
+    check(case("ArgMax", x, axis=1, oracle=known(ints([2], [0]))))
 
 
 @table(

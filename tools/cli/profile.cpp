@@ -14,7 +14,7 @@ ProfileReport profile(const Options& options) {
   report.nodes =
       (options.runs ? session.profile(inputs, *options.runs) : session.profile(inputs)).nodes;
   if (options.trace) write_file(*options.trace, {to_trace(report.nodes)});
-  std::ranges::stable_sort(report.nodes, std::greater(), &Profile::Node::seconds);
+  std::ranges::sort(report.nodes, std::greater(), &Profile::Node::seconds);
   return report;
 }
 

@@ -36,6 +36,11 @@ struct Blocking {
     group =
         even_piece(extent.columns, std::min(wants_all ? most_columns : in_l1, most_columns), width);
     columns = is_one_pass ? extent.columns : even_piece(extent.columns, most_columns, group);
+
+    // The sums wait in L1 for `finish`, and so does A if a second panel is to read it.
+    const Index row_words = group + (group > width ? depth : 0);
+    const Index words = std::min(cpu.l1_bytes / 3 / Index{sizeof(Sum)}, staged_sums);
+    strips = std::max<Index>(words / (kernel.rows * row_words), 1);
   }
 
   Index rows;
@@ -44,6 +49,8 @@ struct Blocking {
   Index stretch;
   /// In columns.
   Index group;
+  /// The most in one call of the tile.
+  Index strips;
   /// Whether K is one block, so that each sum is visited once.
   bool is_one_pass;
   /// Whether all weights stay in L2 under a tall A, so that it is A that comes from far away.
@@ -94,7 +101,7 @@ class Pass {
     return {job_.addend[rows_.first + m] + column, job_.addend.stride};
   }
 
-  /// Each strip prefetches its share of the next group's weights, or the rows of the next strip.
+  /// Each call prefetches its share of the next group's weights, or the rows of the next call.
   void run_group(Range group) {
     // Strips differ by one row at most: a last one of a single row would be bound by latency.
     const Index strips = ceil_div(rows_.count, kernel_.rows);
@@ -113,12 +120,14 @@ class Pass {
     strip_.upcoming_step = std::min(ceil_div(wanted, prefetches), memory_alignment);
     const Sum* const* last_segment = &table_[(strip_.segments - 1) * most_block_rows];
 
-    for (Index index = 0, m = 0; index < strips; ++index) {
-      const Range rows(rows_.first + m, low + (index < higher_strips ? 1 : 0));
-      strip_.extent = {rows.count, group.count};
+    for (Index index = 0, m = 0; index < strips; index += strip_.strips) {
+      const bool is_higher = index < higher_strips;
+      strip_.strips = std::min(blocking_.strips, (is_higher ? higher_strips : strips) - index);
+      strip_.extent = {is_higher ? low + 1 : low, group.count};
       strip_.a = {&table_[m], most_block_rows};
       strip_.c = sums_at(m, group.first);
       strip_.addend = addend_at(m, group.first);
+      const Range rows(rows_.first + m, strip_.strips * strip_.extent.rows);
       m += rows.count;
       strip_.upcoming =
           blocking_.streams_a

@@ -32,7 +32,7 @@ class GemmJob {
   /// Sets table[s][m] to where the block's stretch starts, in its segment s and row m. The pointers
   /// hold until the next call.
   virtual void locate(const DepthBlock& block, micro::Rows<const Sum*> table) = 0;
-  /// Gets each strip of sums once it is complete, and while it is in L1.
+  /// Gets a few strips of sums once they are complete, and while they are in L1.
   virtual void finish(micro::Rows<Sum> sums, Range rows, Range columns) = 0;
 
   /// Each row of A is `segments` runs of `depth` steps.

@@ -56,7 +56,7 @@ class GemmKernel::Job final : public GemmJob<float> {
 };
 
 GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
-    : ProductKernel(tensors),
+    : ProductKernel(tensors, settings.geometry),
       kernel_(micro::select_float_gemm(isa, tensors.dst.type())),
       settings_(settings),
       broadcasts_addend_(!tensors.addend.empty() &&

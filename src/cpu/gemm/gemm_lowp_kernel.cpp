@@ -67,7 +67,6 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
         {.sums = sums,
          .row_sums = &row_sums_[rows.first - summed_],
          .row_factor = -kernel_.b_zero_point_,
-
          .dst = matrices_.dst.from(rows.first, columns.first, staging == nullptr ? sizeof(Sum) : 1),
          .extent = {rows.count, columns.count},
          .scales = entry_or_null(stage.scales, column),
@@ -102,9 +101,11 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, first, 1);
     if (kernel_.recode_ == nullptr)
       return {static_cast<const Sum*>(rows.data), rows.stride / per_step};
-    const micro::Rows<Sum> words{scratch_, widened_stride(block.stretch.count)};
-    const Index codes = std::min(per_step * block.stretch.count, kernel_.codes_ - first);
-    kernel_.recode_(rows, words, {block.rows.count, codes}, block.stretch.count);
+    // Short rows stay adjacent, so that they can be recoded as one.
+    const Index count = block.stretch.count;
+    const micro::Rows<Sum> words{scratch_, count < 256 ? count : widened_stride(count)};
+    const Index codes = std::min(per_step * count, kernel_.codes_ - first);
+    kernel_.recode_(rows, words, {block.rows.count, codes}, count);
     return words;
   }
 
@@ -123,7 +124,7 @@ bool GemmLowpKernel::reads_in_place(const micro::GemmKernel<Sum>& tile, const Te
 
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
                                OutputStage stage, const std::optional<Convolution>& convolution)
-    : ProductKernel(tensors),
+    : ProductKernel(tensors, convolution ? std::optional(convolution->geometry) : std::nullopt),
       kernel_(micro::select_integer_gemm(isa, tensors.dst.shape()[-2])),
       codes_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
       a_shift_(

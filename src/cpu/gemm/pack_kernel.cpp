@@ -12,7 +12,9 @@ std::int32_t packed_code_offset(const TensorInfo& codes,
 }
 
 PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
-    : src_(src), taps_(taps) {
+    : transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
+      src_(src),
+      taps_(taps) {
   Shape shape = src.shape();
   const auto adopt = [&](const auto& tile) {
     const Index steps = tile.steps_for(src.shape()[-2] / taps);
@@ -45,6 +47,9 @@ void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
   const Index n_step = src_.strides()[-1] * size;
   if (columns < width || channels < tap_elements_)
     std::fill_n(panel, dst_.shape()[-1] / sizeof(To), To());
+  if (std::is_same_v<Convert, std::identity> && size == 4 && k_step == size && taps_ == 1) {
+    return transpose_({from, n_step / size}, {panel, width}, {columns, channels});
+  }
   for (Index channel = 0; channel < channels; ++channel) {
     To* to = panel + (channel / group * group * width) + (channel % group);
     for (Index tap = 0; tap < taps_; ++tap, from += k_step, to += tap_elements_ * width) {

@@ -2,6 +2,7 @@
 
 #include "cpu/kernels/engine_kernel.hpp"
 #include "microkernels/gemm/gemm.hpp"
+#include "microkernels/transpose/transpose.hpp"
 
 namespace muntin::cpu {
 
@@ -30,6 +31,7 @@ class PackKernel final : public EngineKernel {
   void pack_codes(const std::byte* from, Index columns, std::byte* panel) const;
   void append_column_sums(std::byte* panel) const;
 
+  micro::Transpose transpose_;
   TensorInfo src_;
   TensorInfo dst_;
   Index taps_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/gemm/driver.hpp"
+#include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 
 namespace muntin::cpu {
@@ -18,7 +19,7 @@ void point_to_rows(micro::Rows<const Sum> rows, const DepthBlock& block,
 
 /// What the float and the integer matrix product share. The window is dst's shape, in steps of one
 /// panel along X.
-class ProductKernel : public EngineKernel {
+class ProductKernel : public EngineKernel, public Banded {
  public:
   /// In slots src 0 to 3. All have contiguous rows and at least two axes, and all but `a` and `b`
   /// broadcast to dst, as those two do along the batch axes.
@@ -38,6 +39,16 @@ class ProductKernel : public EngineKernel {
     return split_product(tensors_.dst.shape(), thread_count);
   }
 
+  bool has_bands() const final {
+    const Shape& shape = tensors_.dst.shape();
+    return shape.elements() == shape[-2] * shape[-1];
+  }
+  std::optional<ops::Geometry> geometry() const final { return geometry_; }
+  Window window_of(const Band& band) const final {
+    const Index first = ((band.image * band.height) + band.rows.first) * band.width;
+    return Window(window()).set(Window::Y, {first, first + (band.rows.count * band.width)});
+  }
+
  protected:
   /// The tensors' matrices at one position of the batch axes.
   struct Matrices {
@@ -50,7 +61,8 @@ class ProductKernel : public EngineKernel {
     Index group;
   };
 
-  explicit ProductKernel(Tensors tensors) : tensors_(std::move(tensors)) {}
+  ProductKernel(Tensors tensors, const std::optional<ops::Geometry>& geometry)
+      : tensors_(std::move(tensors)), geometry_(geometry) {}
 
   /// `scratch_words` count 32 bits.
   template <class Sum>
@@ -85,6 +97,7 @@ class ProductKernel : public EngineKernel {
   void execute(const TensorPack& pack, const Window& window, const ThreadInfo& info) const final;
 
   Tensors tensors_;
+  std::optional<ops::Geometry> geometry_;
 };
 
 }  // namespace muntin::cpu

@@ -105,9 +105,7 @@ class AttentionKernel::Head {
       if (step == 1) {
         for (Index k = 0; k < depth; ++k) std::copy_n(matrix[k] + first, columns, panel[k]);
       } else {
-        kernel_.transpose_(
-            {reinterpret_cast<const std::uint32_t*>(matrix.data + (first * step)), step},
-            {reinterpret_cast<std::uint32_t*>(panel.data), width}, {columns, depth});
+        kernel_.transpose_({matrix.data + (first * step), step}, panel, {columns, depth});
       }
     }
   }
@@ -168,7 +166,7 @@ class AttentionKernel::Head {
 AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& inputs,
                                  const TensorInfo& dst)
     : tile_(micro::select(micro::gemm_table(), isa)),
-      transpose_(micro::select(micro::transpose_table(), isa).function),
+      transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
       row_max_(micro::select(micro::row_max_table(), isa).function),
       softmax_(micro::select(micro::softmax_table(false), isa).function),
       guard_(guard),
@@ -194,7 +192,8 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
           .scratch_bytes =
               (packed_keys_ + packed_values_ + (rows * scores_stride_)) * Index{sizeof(float)},
           .tensors = std::move(tensors),
-          .effort = {static_cast<double>(dst.elements() / std::max<Index>(width_, 1)) *
+          .effort = {static_cast<double>(dst.elements()) /
+                     static_cast<double>(std::max<Index>(width_, 1)) *
                      static_cast<double>(keys_ * (depth_ + width_))}});
 }
 

@@ -13,8 +13,8 @@ struct Taps {
   Index divisor = 1;
 };
 
-/// Pools, averages or resamples a quantized image [batch, height, width, channels], by taps that
-/// are the products of a row's and a column's.
+/// Pools, averages or resamples a dense, quantized image [batch, height, width, channels], by taps
+/// that are the products of a row's and a column's.
 class CodeBlendKernel final : public EngineKernel {
  public:
   struct Settings {
@@ -24,17 +24,29 @@ class CodeBlendKernel final : public EngineKernel {
     bool takes_maximum = false;
   };
 
-  CodeBlendKernel(Isa isa, Settings settings, const TensorInfo& src, const TensorInfo& dst);
+  CodeBlendKernel(Isa isa, const Settings& settings, const TensorInfo& src, const TensorInfo& dst);
 
  private:
+  /// The taps of all positions along an axis, one after the other.
+  struct Axis {
+    /// Positions of the input are `stride` elements apart.
+    Axis(const std::vector<Taps>& positions, Index stride);
+
+    std::span<const micro::CodeTap> taps_of(Index position) const;
+
+    std::vector<micro::CodeTap> taps;
+    std::vector<Index> ends;
+    std::vector<Index> divisors;
+  };
+
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
 
   const micro::Row<micro::BlendCodes>& implementation_;
-  Settings settings_;
   ImageLayout src_;
   ImageLayout dst_;
-  Index most_taps_;
+  Axis rows_;
+  Axis columns_;
 };
 
 }  // namespace muntin::cpu

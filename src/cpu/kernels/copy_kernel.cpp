@@ -12,10 +12,20 @@ std::optional<int> transposed_level(const LoopNest<2>& loops) {
   return std::nullopt;
 }
 
+/// Null if the type's size has none.
+micro::Transpose transposer(Isa isa, DataType type) {
+  for (const DataType word : {DataType::U8, DataType::U32}) {
+    if (element_size(word) == element_size(type)) {
+      return micro::select(micro::transpose_table(), isa, word).function;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
-    : transpose_(micro::select(micro::transpose_table(), isa).function) {
+    : transpose_(transposer(isa, dst.type())) {
   const Window window(dst.shape());
   const LoopNest<2> loops(window, {src.strides(), dst.strides()});
   set_up({.name = transposed_level(loops) ? "CopyKernel/transposing" : "CopyKernel",
@@ -26,18 +36,19 @@ CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
 
 void CopyKernel::execute(const TensorPack& tensors, const Window& window,
                          const ThreadInfo& /*info*/) const {
-  using Word = std::uint32_t;
   const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
   LoopNest<2> loops(window, {src.info().strides(), dst.info().strides()});
   const std::optional<int> level = transposed_level(loops);
-  if (!level || element_size(src.type()) != sizeof(Word) || !is_aligned(src)) {
+  if (!level || transpose_ == nullptr || !is_aligned(src)) {
     return copy_elements(src, dst, loops);
   }
   loops.swap(1, *level);
+  const Index size = element_size(src.type());
   loops.for_each(2, [&](const auto& at) {
-    transpose_({data_of<Word>(src) + at[0], loops[0].strides[0]},
-               {data_of<Word>(dst) + at[1], loops[1].strides[1]}, {loops[0].count, loops[1].count});
+    transpose_({data_of<std::byte>(src) + (at[0] * size), loops[0].strides[0]},
+               {data_of<std::byte>(dst) + (at[1] * size), loops[1].strides[1]},
+               {loops[0].count, loops[1].count});
   });
 }
 

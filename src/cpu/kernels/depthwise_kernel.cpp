@@ -4,9 +4,6 @@ namespace muntin::cpu {
 namespace {
 
 template <class T>
-using Sum = typename micro::DepthwiseRow<T>::Sum;
-
-template <class T>
 micro::Table<micro::Depthwise<T>> depthwise_family() {
   if constexpr (std::is_same_v<T, float>) {
     return micro::depthwise_table();
@@ -35,10 +32,11 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
           .cycles = static_cast<double>(dst_.width * dst_.channels * taps) / 8,
           .scratch_bytes = checked_product(geometry.y().kernel * Index{sizeof(T*)}, span_),
           .tensors = {{Slot::Src0, src},
-                      {Slot::Src1, TensorInfo({taps, dst_.channels}, data_type_of<Sum<T>>)},
-                      {Slot::Src2, TensorInfo({dst_.channels}, data_type_of<Sum<T>>)},
+                      {Slot::Src1, TensorInfo({taps, dst_.channels}, DataType::F32)},
+                      {Slot::Src2, TensorInfo({(std::is_integral_v<T> ? 2 : 1) * dst_.channels},
+                                              DataType::F32)},
                       {Slot::Dst0, dst}},
-          .effort = {static_cast<double>(dst.elements() * taps), std::is_integral_v<T>}});
+          .effort = {static_cast<double>(dst.elements() * taps)}});
 }
 
 template <class T>
@@ -61,8 +59,8 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
                                  const ThreadInfo& info) const {
   const auto** pixels = scratch<const T*>(tensors, info);
   micro::DepthwiseRow<T> row{.pixels = {pixels, span_},
-                             .weights = source<Sum<T>>(tensors, Slot::Src1),
-                             .bias = source<Sum<T>>(tensors, Slot::Src2),
+                             .weights = source(tensors, Slot::Src1),
+                             .bias = source(tensors, Slot::Src2),
                              .width = dst_.width,
                              .channels = dst_.channels,
                              .kernel_height = geometry_.y().kernel,

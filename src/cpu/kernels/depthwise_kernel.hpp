@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/kernels/epilogue.hpp"
 #include "cpu/kernels/image.hpp"
@@ -9,15 +10,18 @@
 namespace muntin::cpu {
 
 /// Convolves each channel of an image with a filter of its own. T is float, or a byte for a
-/// quantized image. Src 1 holds the weights, [taps, channels], and src 2 the bias. For codes those
-/// are S32, src 3 holds each channel's scale, and the activation is a clamp of the result's codes.
+/// quantized image. Src 1 holds the weights, [taps, channels], and src 2 the bias. For codes that
+/// is split in two, src 3 holds each channel's scale, and the activation is a clamp of the result's
+/// codes.
 template <class T>
-class DepthwiseKernel final : public EngineKernel {
+class DepthwiseKernel final : public EngineKernel, public Banded {
  public:
   DepthwiseKernel(Isa isa, const ops::Geometry& geometry, const Activation& activation,
                   const TensorInfo& src, const TensorInfo& dst);
 
   Split preferred_split(int /*thread_count*/) const override { return {Split::Strategy::Dynamic}; }
+
+  std::optional<ops::Geometry> geometry() const override { return geometry_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,

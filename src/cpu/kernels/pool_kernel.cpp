@@ -11,6 +11,13 @@ Index most_taps(const ops::Geometry& geometry) {
          std::min(geometry.x().kernel, geometry.x().input);
 }
 
+/// How many positions from this one on have all their taps inside the image, or else 1.
+Index alike_from(const ops::SlidingAxis& axis, Index position) {
+  const Index room = axis.input - 1 - axis.source(position, axis.kernel - 1);
+  if (axis.source(position, 0) < 0 || room < 0) return 1;
+  return std::min(1 + (room / axis.stride), axis.output - position);
+}
+
 }  // namespace
 
 PoolKernel::PoolKernel(Isa isa, Pool::Kind kind, const ops::Geometry& geometry,
@@ -24,7 +31,7 @@ PoolKernel::PoolKernel(Isa isa, Pool::Kind kind, const ops::Geometry& geometry,
   const Index taps = most_taps(geometry);
   set_up({.name = text("PoolKernel/{}", implementation_->name),
           .window = dst_.rows(),
-          .cycles = static_cast<double>(dst_.width * taps * (dst_.channels + 32)) / 8,
+          .cycles = static_cast<double>(dst_.width * taps * (dst_.channels + 8)) / 8,
           .scratch_bytes = taps * Index{sizeof(float*) + sizeof(float)},
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
 }
@@ -40,7 +47,8 @@ void PoolKernel::execute(const TensorPack& tensors, const Window& window,
     const float* image = source(tensors) + src_.offset(at[Window::Y], 0);
     float* row = destination(tensors) + dst_.offset(at[Window::Y], y);
     const Index height = Pool::divisor(kind_, vertical, y);
-    for (Index x = 0; x < dst_.width; ++x) {
+    for (Index x = 0, run = 0; x < dst_.width; x += run) {
+      run = alike_from(horizontal, x);
       Index count = 0;
       for (Index ky = 0; ky < vertical.kernel; ++ky) {
         if (!vertical.is_inside(vertical.source(y, ky))) continue;
@@ -54,7 +62,8 @@ void PoolKernel::execute(const TensorPack& tensors, const Window& window,
         const Index divisor = height * Pool::divisor(kind_, horizontal, x);
         std::fill_n(weights, count, 1 / static_cast<float>(divisor));
       }
-      implementation_->function({pixels, weights, count, row + (x * dst_.pitch), dst_.channels});
+      implementation_->function({pixels, weights, count, row + (x * dst_.pitch), dst_.channels, run,
+                                 horizontal.stride * src_.pitch, dst_.pitch});
     }
   }
 }

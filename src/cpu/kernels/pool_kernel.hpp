@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/kernels/image.hpp"
 #include "microkernels/blend/blend.hpp"
@@ -8,10 +9,12 @@
 namespace muntin::cpu {
 
 /// Pools an F32 image, as `ops::Pool` does.
-class PoolKernel final : public EngineKernel {
+class PoolKernel final : public EngineKernel, public Banded {
  public:
   PoolKernel(Isa isa, ops::Pool::Kind kind, const ops::Geometry& geometry, const TensorInfo& src,
              const TensorInfo& dst);
+
+  std::optional<ops::Geometry> geometry() const override { return geometry_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,

@@ -83,8 +83,8 @@ Lowered lower_code_mean(const ops::Reduce& mean, const ops::Quantized& op, const
   const auto average = [](Index size) {
     return pooling_taps(ops::Pool::Kind::Average, {.input = size, .kernel = size});
   };
-  return add_blend(site, {{average(1), average(split.size)}, 2}, op.sources[0], op.result,
-                   {split.outer, 1, split.size, split.inner});
+  return add_blend(site, {{average(split.size), average(1)}, 2}, op.sources[0], op.result,
+                   {split.outer, split.size, 1, split.inner});
 }
 
 /// In 11 bits along each axis, which moves a result by an eighth of an input's code at most.
@@ -108,9 +108,11 @@ std::vector<Taps> resampling_taps(const ops::Resampling* step, Index size) {
 Lowered lower_code_resize(const ops::Resize& resize, const ops::Quantized& op, const Site& site) {
   std::vector<ops::Resampling> steps = resize.resamplings(site.operands);
   std::ranges::sort(steps, {}, &ops::Resampling::axis);
-  const bool is_precise_enough = op.sources[0].scale <= 2 * op.result.scale;
-  if (steps.empty() || steps.back().axis > steps.front().axis + 1 || !is_precise_enough) return {};
   const Shape& shape = site.operands.shape(0);
+  const auto only_repeats = [&](const ops::Resampling& step) { return shape[step.axis] == 1; };
+  const bool is_precise_enough =
+      op.sources[0].scale <= 2 * op.result.scale || std::ranges::all_of(steps, only_repeats);
+  if (steps.empty() || steps.back().axis > steps.front().axis + 1 || !is_precise_enough) return {};
   const int axis = steps.back().axis;
   const ops::Resampling* vertical = steps.size() == 2 ? steps.data() : nullptr;
   const Blend blend{{resampling_taps(vertical, axis > 0 ? shape[axis - 1] : 1),

@@ -12,12 +12,12 @@ namespace {
 using ops::IntegerProduct;
 
 /// The bias, less what the data's zero point adds to a product of the raw codes.
-Operand raw_bias(const IntegerProduct& op, Assembler& assembler) {
+std::vector<std::int32_t> raw_bias(const IntegerProduct& op) {
   std::vector<std::int32_t> terms(op.bias.size());
   std::ranges::transform(op.bias, op.weight_sums, terms.begin(), [&](Index bias, Index sum) {
     return static_cast<std::int32_t>(bias - (sum * op.data_zero_point));
   });
-  return assembler.constant(make_tensor<std::int32_t>({std::ssize(terms)}, terms));
+  return terms;
 }
 
 OutputStage stage_of(const IntegerProduct& op) {
@@ -57,25 +57,38 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
   auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
   const TensorInfo panels = packer->packed_info();
   const Operand packed = assembler.derive(std::move(packer), b, panels);
-  const Operand bias = by_group(raw_bias(op, assembler), dst.shape()[0]);
+  const Operand bias =
+      by_group(assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op))),
+               dst.shape()[0]);
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
   assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage_of(op), convolution),
                 {{Slot::Src0, a}, {Slot::Src1, packed}, {Slot::Src2, bias}, {Slot::Dst0, dst}});
 }
 
-/// [taps, channels] in S32, without their zero point. `filters` is a constant [channels, taps].
+/// [taps, channels], without their zero point. `filters` is a constant [channels, taps].
 Operand depthwise_weights(const IntegerProduct& op, const ConstTensorView& filters,
                           Assembler& assembler) {
   const Index channels = filters.shape()[0];
   const Index taps = filters.info().elements() / channels;
   const bool is_signed = filters.type() == DataType::S8;
-  const Tensor weights(TensorInfo({taps, channels}, DataType::S32));
+  const Tensor weights(TensorInfo({taps, channels}, DataType::F32));
   for (Index i = 0; i < taps * channels; ++i) {
     const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
-    data_of<std::int32_t>(weights)[(i % taps * channels) + (i / taps)] =
-        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps];
+    data_of<float>(weights)[(i % taps * channels) + (i / taps)] = static_cast<float>(
+        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps]);
   }
   return assembler.constant(weights);
+}
+
+Operand depthwise_bias(const IntegerProduct& op, Assembler& assembler) {
+  const std::vector<std::int32_t> whole = raw_bias(op);
+  std::vector<float> parts(2 * whole.size());
+  for (std::size_t c = 0; c < whole.size(); ++c) {
+    const auto [first, rest] = micro::split_bias(whole[c]);
+    parts[c] = first;
+    parts[whole.size() + c] = rest;
+  }
+  return assembler.constant(make_tensor<float>({std::ssize(parts)}, parts));
 }
 
 void add_integer_depthwise(const IntegerProduct& op, const ops::Geometry& geometry,
@@ -92,7 +105,7 @@ void add_integer_depthwise(const IntegerProduct& op, const ops::Geometry& geomet
           geometry, Activation::clamp(op.stage->min, op.stage->max), src.info, result.info),
       {{Slot::Src0, src},
        {Slot::Src1, depthwise_weights(op, site.operands[1], assembler)},
-       {Slot::Src2, raw_bias(op, assembler)},
+       {Slot::Src2, depthwise_bias(op, assembler)},
        {Slot::Src3, scales},
        {Slot::Dst0, result}});
 }
@@ -103,7 +116,8 @@ Lowered lower_integer_convolution(const IntegerProduct& op, const ops::Convoluti
   const ops::Geometry geometry = convolution.geometry(site.operands);
   const Operand dst = site.destination(Arrangement::Pitched);
   if (program::is_depthwise(convolution, site.operands) &&
-      site.operands.type(0) == op.result_type()) {
+      site.operands.type(0) == op.result_type() &&
+      geometry.y().kernel * geometry.x().kernel <= micro::most_code_taps) {
     add_integer_depthwise(op, geometry, site, dst);
     return {dst};
   }

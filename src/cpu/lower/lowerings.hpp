@@ -9,6 +9,7 @@
 /// Each operator's fast path. `lowering.cpp` has the table.
 
 namespace muntin::ops {
+struct ArgReduce;
 struct Arithmetic;
 struct Attention;
 struct Cast;
@@ -25,6 +26,7 @@ struct Unary;
 
 namespace muntin::cpu {
 
+Lowered lower_arg_reduce(const ops::ArgReduce& op, const Site& site);
 Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site);
 Lowered lower_attention(const ops::Attention& op, const Site& site);
 Lowered lower_cast(const ops::Cast& op, const Site& site);

@@ -1,3 +1,4 @@
+#include "cpu/kernels/extremes_kernel.hpp"
 #include "cpu/kernels/layer_norm_kernel.hpp"
 #include "cpu/kernels/pool_kernel.hpp"
 #include "cpu/kernels/reduce_kernel.hpp"
@@ -25,6 +26,22 @@ void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, c
 
 Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
   return site.is_f32() ? program::lower_reduce(op, site) : Lowered();
+}
+
+Lowered lower_arg_reduce(const ops::ArgReduce& op, const Site& site) {
+  using enum DataType;
+  const DataType type = site.operands.type(0);
+  if (op.prefers_last || (type != F32 && type != U8 && type != S8)) return {};
+  const AxisSplit split(site.operands.shape(0), op.axes.single(site.operands));
+  const Operand lines =
+      site.assembler.reshape(site.inputs[0], {split.outer, split.size, split.inner});
+  const Operand src =
+      site.assembler.arranged(lines.view(permuted(lines.info, {0, 2, 1})), Arrangement::Pitched)
+          .as({split.outer * split.inner, split.size});
+  const Operand dst = site.destination(Arrangement::Dense);
+  site.assembler.add(site.assembler.make<ExtremesKernel>(op.largest, src.info, dst.info),
+                     {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  return {dst};
 }
 
 Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {

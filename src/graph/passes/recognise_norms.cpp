@@ -38,7 +38,7 @@ struct NormParts {
 
   Pattern variance() const {
     const Pattern terms = centred();
-    const Pattern plain = row_mean(squared(terms));
+    Pattern plain = row_mean(squared(terms));
     if (!centres) return plain;
     // TensorFlow corrects for the mean of the centred values, which is a rounding error.
     return plain |

@@ -14,13 +14,12 @@ HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
 template <bool IsMax>
-void blend(const Blending& arguments) {
-  const Blending blending = arguments;
+HWY_INLINE void blend_once(const Blending& blending, Index offset, float* dst) {
   const FloatTag d;
   const Index step = lane_count(d);
   const Floats neutral = splat(IsMax ? -std::numeric_limits<float>::infinity() : 0);
   const auto with = [&](Floats sum, Index row, Index at, auto lanes) MUNTIN_INLINE {
-    const Floats x = lanes.load(d, blending.rows[row] + at);
+    const Floats x = lanes.load(d, blending.rows[row] + offset + at);
     return IsMax ? maximum(sum, x) : hn::MulAdd(x, splat(blending.weights[row]), sum);
   };
 
@@ -36,16 +35,24 @@ void blend(const Blending& arguments) {
       sum2 = with(sum2, row, i + (2 * step), AllLanes());
       sum3 = with(sum3, row, i + (3 * step), AllLanes());
     }
-    hn::StoreU(sum0, d, blending.dst + i);
-    hn::StoreU(sum1, d, blending.dst + i + step);
-    hn::StoreU(sum2, d, blending.dst + i + (2 * step));
-    hn::StoreU(sum3, d, blending.dst + i + (3 * step));
+    hn::StoreU(sum0, d, dst + i);
+    hn::StoreU(sum1, d, dst + i + step);
+    hn::StoreU(sum2, d, dst + i + (2 * step));
+    hn::StoreU(sum3, d, dst + i + (3 * step));
   }
   for_each_vector(d, i, blending.columns, [&](Index at, auto lanes) MUNTIN_INLINE {
     Floats sum = neutral;
     for (Index row = 0; row < blending.count; ++row) sum = with(sum, row, at, lanes);
-    lanes.store(sum, d, blending.dst + at);
+    lanes.store(sum, d, dst + at);
   });
+}
+
+template <bool IsMax>
+void blend(const Blending& arguments) {
+  const Blending blending = arguments;
+  for (Index i = 0; i < blending.repeats; ++i) {
+    blend_once<IsMax>(blending, i * blending.rows_step, blending.dst + (i * blending.dst_step));
+  }
 }
 
 constexpr auto& blend_sum_f32 = blend<false>;

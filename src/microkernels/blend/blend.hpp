@@ -13,6 +13,10 @@ struct Blending {
   Index count = 0;
   float* dst = nullptr;
   Index columns = 0;
+  /// How often it is done. Each time, the rows and dst lie a step further on.
+  Index repeats = 1;
+  Index rows_step = 0;
+  Index dst_step = 0;
 };
 
 using Blend = void (*)(const Blending& blending);

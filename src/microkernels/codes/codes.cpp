@@ -47,34 +47,63 @@ void lookup(const CodeMap& arguments) {
   }
 }
 
+/// Calls `body(x, taps)` for each pixel of dst.
+template <class Body>
+HWY_INLINE void for_each_pixel(const CodeBlend& blend, const Body& body) {
+  Index first = 0;
+  for (Index x = 0; x < std::ssize(blend.ends); first = blend.ends[x++]) {
+    body(x, std::span(blend.columns + first, blend.columns + blend.ends[x]));
+  }
+}
+
 template <class Code>
 void sum_codes(const CodeBlend& arguments) {
   const CodeBlend blend = arguments;
-  const hn::RebindToSigned<FloatTag> words;
+  const hn::RebindToSigned<FloatTag> d;
   const hn::Rebind<Code, FloatTag> narrow;
-  const QuantizedCodec<Code> steps{1, blend.zero_point};
-  for_each_vector(words, 0, blend.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
-    auto sum = hn::Set(words, blend.offset);
-    for (Index tap = 0; tap < blend.taps; ++tap) {
-      const auto codes = lanes.load(narrow, static_cast<const Code*>(blend.pixels[tap]) + c);
-      sum = hn::Add(sum, hn::Mul(hn::PromoteTo(words, codes), hn::Set(words, blend.weights[tap])));
+  std::int32_t offset = 0;
+  for (const CodeTap& row : blend.rows) offset -= row.weight * blend.image_zero_point;
+  for_each_vector(d, 0, std::ssize(blend.line), [&](Index i, auto lanes) MUNTIN_INLINE {
+    auto sum = hn::Set(d, offset);
+    for (const CodeTap& row : blend.rows) {
+      const auto codes = lanes.load(narrow, static_cast<const Code*>(blend.image) + row.offset + i);
+      sum = hn::Add(sum, hn::Mul(hn::PromoteTo(d, codes), hn::Set(d, row.weight)));
     }
-    steps.store(lanes, hn::Mul(hn::ConvertTo(FloatTag(), sum), splat(blend.scale)),
-                static_cast<Code*>(blend.dst) + c);
+    lanes.store(sum, d, &blend.line[i]);
+  });
+
+  const QuantizedCodec<Code> steps{1, blend.zero_point};
+  for_each_pixel(blend, [&](Index x, std::span<const CodeTap> taps) MUNTIN_INLINE {
+    for_each_vector(d, 0, blend.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
+      auto sum = hn::Zero(d);
+      for (const CodeTap& tap : taps) {
+        sum = hn::Add(sum,
+                      hn::Mul(lanes.load(d, &blend.line[tap.offset + c]), hn::Set(d, tap.weight)));
+      }
+      steps.store(lanes, hn::Mul(hn::ConvertTo(FloatTag(), sum), splat(blend.scales[x])),
+                  static_cast<Code*>(blend.dst) + (x * blend.channels) + c);
+    });
   });
 }
 
 template <class Code>
 void max_codes(const CodeBlend& arguments) {
   const CodeBlend blend = arguments;
-  // Half of AVX2's vector, so that 16 channels are a whole one.
-  const hn::CappedTag<Code, 16> d;
-  for_each_vector(d, 0, blend.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
-    auto best = hn::Set(d, std::numeric_limits<Code>::min());
-    for (Index tap = 0; tap < blend.taps; ++tap) {
-      best = hn::Max(best, lanes.load(d, static_cast<const Code*>(blend.pixels[tap]) + c));
-    }
-    lanes.store(best, d, static_cast<Code*>(blend.dst) + c);
+  const auto take_maxima = [](auto d, const Code* from, std::span<const CodeTap> taps, Code* to,
+                              Index count) MUNTIN_INLINE {
+    for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
+      auto best = hn::Set(d, std::numeric_limits<Code>::min());
+      for (const CodeTap& tap : taps) best = hn::Max(best, lanes.load(d, from + tap.offset + i));
+      lanes.store(best, d, to + i);
+    });
+  };
+  auto* line = reinterpret_cast<Code*>(blend.line.data());
+  take_maxima(hn::ScalableTag<Code>(), static_cast<const Code*>(blend.image), blend.rows, line,
+              std::ssize(blend.line));
+  for_each_pixel(blend, [&](Index x, std::span<const CodeTap> taps) MUNTIN_INLINE {
+    // So that 16 channels are a whole vector.
+    take_maxima(hn::CappedTag<Code, 16>(), line, taps,
+                static_cast<Code*>(blend.dst) + (x * blend.channels), blend.channels);
   });
 }
 

@@ -28,24 +28,36 @@ Table<MapCodes> dequantize_table();
 /// From bytes to bytes: table[src].
 Table<MapCodes> lookup_table();
 
-/// One pixel, from `taps` others.
+/// One pixel or row of pixels that goes into another.
+struct CodeTap {
+  /// In elements.
+  Index offset;
+  std::int32_t weight;
+};
+
+/// One row of dense pixels. The image's rows are first blended into one line, and then its pixels.
 struct CodeBlend {
-  const void* const* pixels = nullptr;
-  const std::int32_t* weights = nullptr;
-  Index taps = 0;
-  void* dst = nullptr;
+  const void* image = nullptr;
+  std::span<const CodeTap> rows;
+  /// Scratch, with a word for each element of a row.
+  std::span<std::int32_t> line;
+  /// Pixel x takes the taps from ends[x − 1], or 0, up to ends[x].
+  const CodeTap* columns = nullptr;
+  std::span<const Index> ends;
   Index channels = 0;
-  std::int32_t offset = 0;
-  float scale = 1;
+  void* dst = nullptr;
+  /// For sums. There is a scale for each pixel.
+  const float* scales = nullptr;
+  std::int32_t image_zero_point = 0;
   std::int32_t zero_point = 0;
 };
 
 using BlendCodes = void (*)(const CodeBlend& blend);
 
-/// dst[c] = round((offset + Σ_t weights[t]·pixels[t][c])·scale) + zero_point, as above. The sum is
-/// exact in 32 bits, and is then an F32.
+/// Each result is round(sum·scale) + zero_point, as above. The sum is of (code − image_zero_point)
+/// times its row's and its column's weight. It is exact in 32 bits, and is then an F32.
 Table<BlendCodes> code_sum_table();
-/// dst[c] = max_t pixels[t][c].
+/// Each result is the largest of its codes.
 Table<BlendCodes> code_max_table();
 
 }  // namespace muntin::micro

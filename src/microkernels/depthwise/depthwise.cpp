@@ -16,58 +16,37 @@ namespace muntin::micro::HWY_NAMESPACE {
 /// How floats are convolved.
 struct RealMath {
   using Row = DepthwiseRow<float>;
-  using Tag = FloatTag;
 
   template <class Lanes>
   static HWY_INLINE Floats load(Lanes lanes, const float* from) {
-    return lanes.load(Tag(), from);
+    return lanes.load(FloatTag(), from);
   }
-  static HWY_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) {
-    return hn::MulAdd(a, b, sum);
-  }
-  template <class Lanes>
-  static HWY_INLINE void store(const Row& row, Index c, Lanes lanes, Floats sum, float* pixel) {
-    lanes.store(clamp(sum, splat(row.min), splat(row.max)), Tag(), pixel + c);
+  template <class Lanes, class... Sums>
+  static HWY_INLINE void store(const Row& row, Index x, Index c, Lanes lanes, Sums... sums) {
+    (lanes.store(clamp(sums, splat(row.min), splat(row.max)), FloatTag(), row.dst[x++] + c), ...);
   }
 };
 
-/// How codes are convolved: exactly, in 32 bits.
+/// How codes are convolved.
 template <class Code>
 struct CodeMath {
   using Row = DepthwiseRow<std::uint8_t>;
-  using Tag = hn::RebindToSigned<FloatTag>;
-  using Words = hn::Vec<Tag>;
-
-#if HWY_TARGET == HWY_NEON
-  // Arm's cores multiply 16 bits into 32 twice as fast as 32, and the codes are widened only once.
-  using Shorts = hn::Rebind<std::int16_t, Tag>;
 
   template <class Lanes>
-  static HWY_INLINE hn::Vec<Shorts> load(Lanes lanes, const std::uint8_t* from) {
-    return hn::PromoteTo(Shorts(),
-                         lanes.load(hn::Rebind<Code, Tag>(), reinterpret_cast<const Code*>(from)));
+  static HWY_INLINE Floats load(Lanes lanes, const std::uint8_t* from) {
+    const auto codes =
+        lanes.load(hn::Rebind<Code, FloatTag>(), reinterpret_cast<const Code*>(from));
+    return hn::ConvertTo(FloatTag(), hn::PromoteTo(hn::RebindToSigned<FloatTag>(), codes));
   }
-  static HWY_INLINE Words multiply_add(hn::Vec<Shorts> a, Words b, Words sum) {
-    return Words(vmlal_s16(sum.raw, a.raw, vmovn_s32(b.raw)));
-  }
-#else
-  template <class Lanes>
-  static HWY_INLINE Words load(Lanes lanes, const std::uint8_t* from) {
-    return hn::PromoteTo(Tag(),
-                         lanes.load(hn::Rebind<Code, Tag>(), reinterpret_cast<const Code*>(from)));
-  }
-  static HWY_INLINE Words multiply_add(Words a, Words b, Words sum) {
-    return hn::Add(hn::Mul(a, b), sum);
-  }
-#endif
-  template <class Lanes>
-  static HWY_INLINE void store(const Row& row, Index c, Lanes lanes, Words sum,
-                               std::uint8_t* pixel) {
-    const Floats steps =
-        hn::Mul(hn::ConvertTo(FloatTag(), sum), lanes.load(FloatTag(), row.scales + c));
-    store_codes(lanes,
-                clamp(steps, splat(row.min - row.zero_point), splat(row.max - row.zero_point)),
-                row.zero_point, pixel + c);
+  template <class Lanes, class... Sums>
+  static HWY_INLINE void store(const Row& row, Index x, Index c, Lanes lanes, Sums... sums) {
+    const Floats rest = lanes.load(FloatTag(), row.bias + row.channels + c);
+    const Floats scales = lanes.load(FloatTag(), row.scales + c);
+    const Floats min = splat(row.min - row.zero_point);
+    const Floats max = splat(row.max - row.zero_point);
+    (store_codes(lanes, clamp(hn::Mul(hn::Add(sums, rest), scales), min, max), row.zero_point,
+                 row.dst[x++] + c),
+     ...);
   }
 };
 
@@ -82,7 +61,7 @@ struct FixedTaps {
   template <class Pixels, class Lanes, class... Sums>
   static HWY_INLINE void add(const Row& row, Pixels pixels, Index ky, Index c, Lanes lanes,
                              Sums&... sums) {
-    const typename Math::Tag d;
+    const FloatTag d;
     const auto* weights = row.weights + (ky * Width * row.channels) + c;
 #pragma GCC unroll 32
     for (int column = 0; column < ((int{sizeof...(sums)} - 1) * Stride) + Width; ++column) {
@@ -91,7 +70,7 @@ struct FixedTaps {
       const auto add_to = [&](auto& sum) MUNTIN_INLINE {
         kx -= Stride;
         if (kx < 0 || kx >= Width) return;
-        sum = Math::multiply_add(input, lanes.load(d, weights + (kx * row.channels)), sum);
+        sum = hn::MulAdd(input, lanes.load(d, weights + (kx * row.channels)), sum);
       };
       (add_to(sums), ...);
     }
@@ -108,14 +87,12 @@ struct AnyTaps {
   template <class Pixels, class Lanes, class... Sums>
   static HWY_INLINE void add(const Row& row, Pixels pixels, Index ky, Index c, Lanes lanes,
                              Sums&... sums) {
-    const typename Math::Tag d;
+    const FloatTag d;
     for (Index kx = 0; kx < row.kernel_width; ++kx) {
       const auto weight =
           lanes.load(d, row.weights + (((ky * row.kernel_width) + kx) * row.channels) + c);
       Index column = (kx * row.dilation) - row.stride;
-      ((sums =
-            Math::multiply_add(Math::load(lanes, pixels[column += row.stride] + c), weight, sums)),
-       ...);
+      ((sums = hn::MulAdd(Math::load(lanes, pixels[column += row.stride] + c), weight, sums)), ...);
     }
   }
 };
@@ -127,31 +104,37 @@ HWY_INLINE void convolve_vector(const typename Taps::Row& row, Index x, Index c,
   for (Index ky = 0; ky < row.kernel_height; ++ky) {
     Taps::add(row, row.pixels[ky] + (x * Taps::stride(row)), ky, c, lanes, sums...);
   }
-  (Taps::Math::store(row, c, lanes, sums, row.dst[x++]), ...);
+  Taps::Math::store(row, x, c, lanes, sums...);
 }
 
-/// Neighbouring pixels from x on, one for each of `Pixels`, through all channels.
+/// The pixels from `first` up to `end`, as many at a time as there are `Pixels`. The last few may
+/// be computed twice.
 template <class Taps, std::size_t... Pixels>
-HWY_NOINLINE void convolve_pixels(const typename Taps::Row& arguments, Index x,
+HWY_NOINLINE void convolve_pixels(const typename Taps::Row& arguments, Index first, Index end,
                                   std::index_sequence<Pixels...> /*pixels*/) {
+  constexpr Index count = sizeof...(Pixels);
   const typename Taps::Row row = arguments;
-  const typename Taps::Math::Tag d;
-  for_each_vector(d, 0, row.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
-    const auto bias = lanes.load(d, row.bias + c);
-    convolve_vector<Taps>(row, x, c, lanes, (static_cast<void>(Pixels), bias)...);
-  });
+  for (; first < end; first += count) {
+    const Index x = std::min(first, end - count);
+    for_each_vector(FloatTag(), 0, row.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
+      const Floats bias = lanes.load(FloatTag(), row.bias + c);
+      convolve_vector<Taps>(row, x, c, lanes, (static_cast<void>(Pixels), bias)...);
+    });
+  }
 }
 
 template <class Taps>
 void convolve_row(const typename Taps::Row& row) {
   // Seven sums nearly hide the latency, leave registers for five weights, and divide the widths of
   // most classifiers.
-  Index x = 0;
-  for (; x + 7 <= row.width; x += 7) convolve_pixels<Taps>(row, x, std::make_index_sequence<7>());
-  if constexpr (std::is_same_v<typename Taps::Math, RealMath>) {
-    for (; x + 3 <= row.width; x += 3) convolve_pixels<Taps>(row, x, std::make_index_sequence<3>());
+  const Index width = row.width;
+  const Index rest = width > 7 && width % 7 > 3 ? 0 : width % 7;
+  convolve_pixels<Taps>(row, 0, width - rest, std::make_index_sequence<7>());
+  if (rest > 1 && width >= 3) {
+    convolve_pixels<Taps>(row, width - rest, width, std::make_index_sequence<3>());
+  } else if (rest > 0) {
+    convolve_pixels<Taps>(row, width - rest, width, std::make_index_sequence<1>());
   }
-  for (; x < row.width; ++x) convolve_pixels<Taps>(row, x, std::make_index_sequence<1>());
 }
 
 template <class Math>
@@ -181,12 +164,8 @@ namespace muntin::micro {
 Table<Depthwise<float>> depthwise_table() { return MUNTIN_TABLE(Depthwise<float>, depthwise_f32); }
 
 Table<Depthwise<std::uint8_t>> code_depthwise_table() {
-  static constexpr Row<Depthwise<std::uint8_t>> rows[] = {
-      // These come before SVE's, whose multiplications are 32 bits wide.
-      {"neon_depthwise_u8", Isa::Neon, HWY_CHOOSE_NEON(depthwise_u8), DataType::QASYMM8},
-      {"neon_depthwise_s8", Isa::Neon, HWY_CHOOSE_NEON(depthwise_s8), DataType::QASYMM8_SIGNED},
-      MUNTIN_TYPE(QASYMM8, depthwise_u8) MUNTIN_TYPE(QASYMM8_SIGNED, depthwise_s8)};
-  return rows;
+  return MUNTIN_TYPED_TABLE(Depthwise<std::uint8_t>, MUNTIN_TYPE(QASYMM8, depthwise_u8)
+                                                         MUNTIN_TYPE(QASYMM8_SIGNED, depthwise_s8));
 }
 
 }  // namespace muntin::micro

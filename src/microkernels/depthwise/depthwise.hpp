@@ -1,22 +1,32 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "microkernels/table.hpp"
 
 namespace muntin::micro {
 
+/// Codes are summed in F32, whose multiply-add is the fastest that every tier has. With weights
+/// from −255 to 255 and this many taps at most, each sum is an integer below 2^24, and so is exact.
+inline constexpr Index most_code_taps = 256;
+
+/// The part of a bias that a sum of codes starts with, and the part that is added last. Each is
+/// exact in F32, so the total is rounded once, as converting an integer would.
+constexpr std::array<float, 2> split_bias(std::int32_t bias) {
+  return {static_cast<float>(bias & 0xffff), static_cast<float>(bias & ~0xffff)};
+}
+
 /// One output row of a depthwise convolution, channels last. T is float, or a byte for codes.
 template <class T>
 struct DepthwiseRow {
-  using Sum = std::conditional_t<std::is_same_v<T, float>, float, std::int32_t>;
-
   /// pixels[ky][i] is the input pixel in column i of the padded row under kernel row ky. Padding
   /// points to a pixel of its own, so no loop has an edge case.
   Rows<const T* const> pixels;
-  /// [kernel_height, kernel_width, channels]. For codes, each fits 16 bits.
-  const Sum* weights = nullptr;
-  const Sum* bias = nullptr;
+  /// [kernel_height, kernel_width, channels].
+  const float* weights = nullptr;
+  /// [channels]. For codes it is [2, channels], as `split_bias` gives it.
+  const float* bias = nullptr;
   Rows<T> dst;
   Index width = 0;
   Index channels = 0;

@@ -119,6 +119,9 @@ void unary_f32(const Activation& activation, Rows<const float> src, Rows<float> 
                Extent extent) {
   constexpr auto count = static_cast<std::size_t>(Activation::Function::Round) + 1;
   static constexpr auto by_function = mappers(std::make_index_sequence<count>());
+  if (src.stride == extent.columns && dst.stride == extent.columns) {
+    extent = {1, extent.rows * extent.columns};
+  }
   by_function[static_cast<std::size_t>(activation.function)](activation, src, dst, extent);
 }
 

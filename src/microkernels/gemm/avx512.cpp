@@ -26,6 +26,10 @@ struct F32 : Avx512Registers<float> {
     MUNTIN_PIN(sum, "v"(a), "v"(b));
     return sum;
   }
+  /// The broadcast becomes a part of the instruction.
+  static Vector multiply_add_once(Vector a, Vector b, Vector sum) {
+    return _mm512_fmadd_ps(a, b, sum);
+  }
   static Vector clamp(Vector v, Vector min, Vector max) {
     return _mm512_maskz_min_ps(all_lanes, max, _mm512_maskz_max_ps(all_lanes, min, v));
   }

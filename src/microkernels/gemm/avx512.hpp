@@ -7,15 +7,15 @@
 
 namespace muntin::micro {
 
-// 8 x 32 takes 10 loads for 16 multiplications. There are vector registers for more rows, but not
-// general ones for their pointers, and a wider panel would ask more of L2 than it can give.
+// 6 x 64 takes 10 loads for 24 multiplications. With 16 for as many loads, 8 x 32 is up to 10%
+// slower on Zen 4.
 template <class T>
 struct Avx512Registers {
   using Sum = T;
   using Vector [[gnu::vector_size(64)]] = T;
   static constexpr int lanes = 16;
-  static constexpr int rows = 8;
-  static constexpr int vectors = 2;
+  static constexpr int rows = 6;
+  static constexpr int vectors = 4;
 
   [[gnu::always_inline]] static Vector load_first(const T* from, Index count) {
     return Vector(_mm512_maskz_loadu_epi32((1U << count) - 1, from));

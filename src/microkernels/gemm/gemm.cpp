@@ -17,10 +17,10 @@ using enum Isa;
 // Name, tier, function; type, source, weight bytes, group; rows, panel width, depth block.
 std::span<const GemmKernel<float>> gemm_table() {
   static constexpr GemmKernel<float> rows[] = {
-      {"avx512_gemm_f32_8x32", Avx512, MUNTIN_ON_X86(gemm_f32_avx512),
-       F32, F32, 4, 1, 8, 32, 1024},
-      {"avx512_gemm_f16_8x32", Avx512, MUNTIN_ON_X86(gemm_f16_avx512),
-       F16, F32, 2, 1, 8, 32, 1024},
+      {"avx512_gemm_f32_6x64", Avx512, MUNTIN_ON_X86(gemm_f32_avx512),
+       F32, F32, 4, 1, 6, 64, 512},
+      {"avx512_gemm_f16_6x64", Avx512, MUNTIN_ON_X86(gemm_f16_avx512),
+       F16, F32, 2, 1, 6, 64, 512},
       {"avx2_gemm_f32_6x16", Avx2, MUNTIN_ON_X86(gemm_f32_avx2),
        F32, F32, 4, 1, 6, 16, 1024},
       {"avx2_gemm_f16_6x16", Avx2, MUNTIN_ON_X86(gemm_f16_avx2),
@@ -52,10 +52,10 @@ std::span<const GemmKernel<float>> half_gemm_table() {
 
 std::span<const GemmKernel<std::int32_t>> integer_gemm_table() {
   static constexpr GemmKernel<std::int32_t> rows[] = {
-      {"avx512_vnni_gemm_u8_8x32", Avx512Vnni, MUNTIN_ON_X86(gemm_u8_avx512_vnni),
-       S8, U8, 4, 4, 8, 32, 1024},
-      {"avx512_gemm_s8_8x32", Avx512, MUNTIN_ON_X86(gemm_s8_avx512),
-       S8, S16, 2, 2, 8, 32, 1024},
+      {"avx512_vnni_gemm_u8_6x64", Avx512Vnni, MUNTIN_ON_X86(gemm_u8_avx512_vnni),
+       S8, U8, 4, 4, 6, 64, 1024},
+      {"avx512_gemm_s8_6x64", Avx512, MUNTIN_ON_X86(gemm_s8_avx512),
+       S8, S16, 2, 2, 6, 64, 1024},
       {"avx_vnni_gemm_u8_6x16", AvxVnni, MUNTIN_ON_X86(gemm_u8_avx_vnni),
        S8, U8, 4, 4, 6, 16, 1024},
       {"avx2_gemm_s16_6x16", Avx2, MUNTIN_ON_X86(gemm_s16_avx2),

@@ -30,6 +30,8 @@ struct GemmStrip {
   Rows<Sum> c;
   /// At most the kernel's `rows`, and any number of columns.
   Extent extent;
+  /// How many such strips lie one below the other. With a short K, a call costs as much as a strip.
+  Index strips = 1;
   /// For floats.
   bool clamps = false;
   Sum min = 0;

@@ -23,33 +23,59 @@ void widen_f16(Rows<const void> src, Rows<void> dst, Extent extent, Index /*word
 }
 
 template <class From, class To>
+constexpr bool flips = sizeof(To) == 1 && !std::is_same_v<From, To>;
+
+/// At least one vector's worth. The last vector overlaps the one before it.
+template <class From, class To, class D>
+HWY_INLINE void recode_vectors(D d, const From* from, To* to, Index count) {
+  const auto recode_at = [&](Index i) MUNTIN_INLINE {
+    const auto codes = hn::LoadU(hn::Rebind<From, D>(), from + i);
+    if constexpr (sizeof(To) == 1) {
+      const auto sign = hn::Set(d, static_cast<To>(flips<From, To> ? 0x80 : 0));
+      hn::StoreU(hn::Xor(hn::BitCast(d, codes), sign), d, to + i);
+    } else {
+      hn::StoreU(hn::PromoteTo(d, codes), d, to + i);
+    }
+  };
+  const Index last = count - lane_count(d);
+  for (Index i = 0; i < last; i += lane_count(d)) recode_at(i);
+  recode_at(last);
+}
+
+template <class From, class To>
 void recode(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
-  constexpr bool flips = sizeof(To) == 1 && !std::is_same_v<From, To>;
   constexpr Index per_word = 4 / sizeof(To);
-  // Wider vectors would leave more to the tail, and gain nothing on rows as short as these.
-  const hn::CappedTag<To, 16> d;
-  const hn::Rebind<From, decltype(d)> bytes;
-  for (Index row = 0; row < extent.rows; ++row) {
-    const From* from = src.as<const From>()[row];
-    To* to = static_cast<To*>(dst.data) + (per_word * row * dst.stride);
-    // The zeros first, in whole words.
-    for (Index word = extent.columns / per_word; word < words; ++word) {
-      std::memset(to + (per_word * word), 0, 4);
-      asm("");  // Or the loop becomes a call.
-    }
-    // A part of a vector of bytes is slow to load, and a picture's rows are nothing else.
-    Index i = 0;
-    for (; i + lane_count(d) <= extent.columns; i += lane_count(d)) {
-      const auto codes = hn::LoadU(bytes, from + i);
-      if constexpr (sizeof(To) == 1) {
-        const auto sign = hn::Set(d, static_cast<To>(flips ? 0x80 : 0));
-        hn::StoreU(hn::Xor(hn::BitCast(d, codes), sign), d, to + i);
-      } else {
-        hn::StoreU(hn::PromoteTo(d, codes), d, to + i);
-      }
-    }
-    for (; i < extent.columns; ++i) to[i] = static_cast<To>(flips ? from[i] ^ 0x80 : from[i]);
+  if (extent.rows > 1 && src.stride == extent.columns && per_word * dst.stride == extent.columns) {
+    extent = {1, extent.rows * extent.columns};
   }
+  const auto for_each_row = [&](const auto& recode_row) MUNTIN_INLINE {
+    for (Index row = 0; row < extent.rows; ++row) {
+      To* to = static_cast<To*>(dst.data) + (per_word * row * dst.stride);
+      // The zeros first, in whole words.
+      for (Index word = extent.columns / per_word; word < words; ++word) {
+        std::memset(to + (per_word * word), 0, 4);
+        asm("");  // Or the loop becomes a call.
+      }
+      recode_row(src.as<const From>()[row], to);
+    }
+  };
+  const auto in_vectors = [&](auto d) MUNTIN_INLINE {
+    for_each_row([&](const From* from, To* to)
+                     MUNTIN_INLINE { recode_vectors(d, from, to, extent.columns); });
+  };
+  const auto one_by_one = [&](Index count) MUNTIN_INLINE {
+    for_each_row([&](const From* from, To* to) MUNTIN_INLINE {
+#pragma GCC unroll 3
+      for (Index i = 0; i < count; ++i)
+        to[i] = static_cast<To>(from[i] ^ (flips<From, To> ? 0x80 : 0));
+    });
+  };
+  const hn::ScalableTag<To> wide;
+  const hn::CappedTag<To, 8> narrow;
+  if (extent.columns >= lane_count(wide)) return in_vectors(wide);
+  if (extent.columns >= lane_count(narrow)) return in_vectors(narrow);
+  if (extent.columns == 3) return one_by_one(3);  // A picture.
+  one_by_one(extent.columns);
 }
 
 template <class Element>

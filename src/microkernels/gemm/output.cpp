@@ -82,35 +82,50 @@ HWY_INLINE Words scaled_in_fixed_point(Words x, Words multiplier, Words shift) {
   return hn::IfThenElse(hn::Lt(x, words(0)), hn::Neg(magnitude), magnitude);
 }
 
-template <class Stored, bool IsFixedPoint>
-void requantize(const Requantization& arguments) {
-  const Requantization job = arguments;
+/// One vector of columns at a time, down all rows, so that what belongs to them stays in registers.
+template <class Stored, bool IsFixedPoint, bool HasRowSums>
+HWY_INLINE void requantize_columns(const Requantization job) {
   const WordTag d;
   const hn::Rebind<Stored, WordTag> stored;
-  for (Index row = 0; row < job.extent.rows; ++row) {
-    const Words term = words(static_cast<std::int32_t>(Index{job.row_factor} * job.row_sums[row]));
-    Stored* dst = job.dst.as<Stored>()[row];
-    for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-      Words x =
-          hn::Add(lanes.load(d, job.sums[row] + i),
-                  job.column_factors == nullptr
-                      ? term
-                      : hn::Mul(lanes.load(d, job.column_factors + i), words(job.row_sums[row])));
-      if constexpr (sizeof(Stored) == 4) {
-        lanes.store(x, d, dst + i);
-      } else if constexpr (IsFixedPoint) {
-        x = scaled_in_fixed_point(x, lanes.load(d, job.multipliers + i),
-                                  lanes.load(d, job.shifts + i));
-        x = hn::Min(hn::Max(x, words(job.min - job.zero_point)), words(job.max - job.zero_point));
-        lanes.store(hn::DemoteTo(stored, hn::Add(x, words(job.zero_point))), stored, dst + i);
-      } else {
-        const Floats steps =
-            hn::Mul(hn::ConvertTo(FloatTag(), x), lanes.load(FloatTag(), job.scales + i));
-        store_codes(lanes,
-                    clamp(steps, splat(job.min - job.zero_point), splat(job.max - job.zero_point)),
-                    job.zero_point, reinterpret_cast<std::uint8_t*>(dst + i));
+  const std::int32_t min = job.min - job.zero_point;
+  const std::int32_t max = job.max - job.zero_point;
+  for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+    const Words factors = job.column_factors == nullptr ? words(job.row_factor)
+                                                        : lanes.load(d, job.column_factors + i);
+    const auto for_each_row = [&](const auto& store) MUNTIN_INLINE {
+#pragma GCC unroll 2
+      for (Index row = 0; row < job.extent.rows; ++row) {
+        Words x = lanes.load(d, job.sums[row] + i);
+        if constexpr (HasRowSums) x = hn::Add(x, hn::Mul(factors, words(job.row_sums[row])));
+        store(x, job.dst.as<Stored>()[row] + i);
       }
-    });
+    };
+    if constexpr (sizeof(Stored) == 4) {
+      for_each_row([&](Words x, Stored* to) MUNTIN_INLINE { lanes.store(x, d, to); });
+    } else if constexpr (IsFixedPoint) {
+      const Words multipliers = lanes.load(d, job.multipliers + i);
+      const Words shifts = lanes.load(d, job.shifts + i);
+      for_each_row([&](Words x, Stored* to) MUNTIN_INLINE {
+        x = hn::Min(hn::Max(scaled_in_fixed_point(x, multipliers, shifts), words(min)), words(max));
+        lanes.store(hn::DemoteTo(stored, hn::Add(x, words(job.zero_point))), stored, to);
+      });
+    } else {
+      const Floats scales = lanes.load(FloatTag(), job.scales + i);
+      for_each_row([&](Words x, Stored* to) MUNTIN_INLINE {
+        const Floats steps = hn::Mul(hn::ConvertTo(FloatTag(), x), scales);
+        store_codes(lanes, clamp(steps, splat(min), splat(max)), job.zero_point,
+                    reinterpret_cast<std::uint8_t*>(to));
+      });
+    }
+  });
+}
+
+template <class Stored, bool IsFixedPoint>
+void requantize(const Requantization& job) {
+  if (job.row_factor == 0 && job.column_factors == nullptr) {
+    requantize_columns<Stored, IsFixedPoint, false>(job);
+  } else {
+    requantize_columns<Stored, IsFixedPoint, true>(job);
   }
 }
 

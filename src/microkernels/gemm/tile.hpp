@@ -15,6 +15,7 @@
 /// A tier that broadcasts each word of A adds:
 ///
 ///     broadcast(x), load_weights(p), multiply_add(a, b, sum)
+///     multiply_add_once(a, b, sum)         optional, for an a that nothing else uses
 ///
 /// One that loads several words at once adds the first of these, and the second if its instructions
 /// leave their results in another form than Vectors:
@@ -68,22 +69,27 @@ class Tile {
   static constexpr Index panel_width = Simd::lanes * Simd::vectors;
   static constexpr Index columns = Simd::lanes * Width;
 
-  /// The columns of the strip from `column` on, `count` of them.
+  /// The columns of each strip from `column` on, `count` of them.
   [[gnu::always_inline]] static void compute(const StripOf<Simd>& strip, Index column,
                                              Index count) {
-    Tile tile(column, count - (columns - Simd::lanes));
-    tile.prefetch(strip);
-    if constexpr (requires { typename Simd::template Partials<Height, Width>; }) {
-      typename Simd::template Partials<Height, Width> partials;
-      clear(partials);
-      tile.multiply(strip, partials);
-      tile.start(strip);
-      tile.add(partials);
-    } else {
-      tile.start(strip);
-      tile.multiply(strip, tile.sums_);
+    const Index prefetches =
+        column / panel_width * strip.strips * strip.segments * (strip.depth / 4);
+    const std::byte* upcoming = strip.upcoming + (prefetches * strip.upcoming_step);
+    for (Index row = 0; row < strip.strips * Height; row += Height) {
+      Tile tile(row, column, count - (columns - Simd::lanes));
+      tile.prefetch(strip);
+      if constexpr (requires { typename Simd::template Partials<Height, Width>; }) {
+        typename Simd::template Partials<Height, Width> partials;
+        clear(partials);
+        tile.multiply(strip, partials, upcoming);
+        tile.start(strip);
+        tile.add(partials);
+      } else {
+        tile.start(strip);
+        tile.multiply(strip, tile.sums_, upcoming);
+      }
+      tile.finish(strip);
     }
-    tile.finish(strip);
   }
 
  private:
@@ -91,7 +97,16 @@ class Tile {
 
   static constexpr int least_steps = least_steps_of<Simd>();
 
-  Tile(Index column, Index last_lanes) : column_(column), last_lanes_(last_lanes) {}
+  Tile(Index row, Index column, Index last_lanes)
+      : row_(row), column_(column), last_lanes_(last_lanes) {}
+
+  /// The compiler would rather keep an offset for each row, and spill them.
+  template <class T>
+  [[gnu::always_inline]] static T* below(T* row, Index stride) {
+    row += stride;
+    asm("" : "+r"(row));
+    return row;
+  }
 
   [[gnu::always_inline]] bool is_whole(int n) const {
     return n < Width - 1 || last_lanes_ == Simd::lanes;
@@ -106,10 +121,9 @@ class Tile {
   /// With a short K, stores that miss the cache set the pace. These rows are the next strip's.
   [[gnu::always_inline]] void prefetch(const StripOf<Simd>& strip) const {
     constexpr Index width = std::min(columns, panel_width);
-    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
-      MUNTIN_UNROLLED for (Index n = 0; n < width; n += 16) {
-        __builtin_prefetch(strip.c[Height + m] + column_ + n, 1);
-      }
+    const Sum* next = strip.c[row_ + Height] + column_;
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, next = below(next, strip.c.stride)) {
+      MUNTIN_UNROLLED for (Index n = 0; n < width; n += 16) __builtin_prefetch(next + n, 1);
     }
   }
 
@@ -131,7 +145,11 @@ class Tile {
       std::memcpy(&word, a[m] + k, sizeof word);
       const Vector value = Simd::broadcast(word);
       MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
-        sums_[m][n] = Simd::multiply_add(value, weights[n], sums_[m][n]);
+        if constexpr (Width == 1 && requires { Simd::multiply_add_once; }) {
+          sums_[m][n] = Simd::multiply_add_once(value, weights[n], sums_[m][n]);
+        } else {
+          sums_[m][n] = Simd::multiply_add(value, weights[n], sums_[m][n]);
+        }
       }
     }
   }
@@ -148,16 +166,15 @@ class Tile {
   }
 
   template <class Sums>
-  [[gnu::always_inline]] void multiply(const StripOf<Simd>& strip, Sums& sums) {
+  [[gnu::always_inline]] void multiply(const StripOf<Simd>& strip, Sums& sums,
+                                       const std::byte*& upcoming) {
     const Index panel = column_ / panel_width;
     const Index end = strip.depth;
     Rows<const Weight> b{reinterpret_cast<const Weight*>(strip.b[panel]),
                          strip.b.stride / Index{sizeof(Weight)}};
-    const std::byte* upcoming =
-        strip.upcoming + (panel * (strip.segments * strip.depth / 4) * strip.upcoming_step);
     for (Index segment = 0; segment < strip.segments; ++segment) {
       const Sum* a[Height];
-      MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) a[m] = strip.a[segment][m];
+      MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) a[m] = strip.a[segment][row_ + m];
       Index k = 0;
       for (; k + 4 <= end; k += 4, upcoming += strip.upcoming_step) {
         __builtin_prefetch(upcoming, 0, 2);
@@ -192,29 +209,33 @@ class Tile {
   }
 
   [[gnu::always_inline]] void finish(const StripOf<Simd>& strip) {
-    if (const Rows<const Sum> addend = strip.addend; addend.data != nullptr) {
-      MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
+    if (strip.addend.data != nullptr) {
+      const Sum* addend = strip.addend[row_];
+      MUNTIN_UNROLLED for (int m = 0; m < Height;
+                           ++m, addend = below(addend, strip.addend.stride)) {
         MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
-          sums_[m][n] = wrapping_sum(sums_[m][n], load(addend[m], n));
+          sums_[m][n] = wrapping_sum(sums_[m][n], load(addend, n));
         }
       }
     }
     if constexpr (std::is_floating_point_v<Sum>) {
       if (strip.clamps) clamp(strip);
     }
-    const Rows<Sum> c{strip.c.data + column_, strip.c.stride};
-    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) {
+    const Index stride = strip.c.stride;
+    Sum* c = strip.c[row_] + column_;
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, c = below(c, stride)) {
       MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
         if (is_whole(n)) {
-          *reinterpret_cast<Unaligned*>(c[m] + (n * Simd::lanes)) = sums_[m][n];
+          *reinterpret_cast<Unaligned*>(c + (n * Simd::lanes)) = sums_[m][n];
         } else {
-          Simd::store_first(sums_[m][n], c[m] + (n * Simd::lanes), last_lanes_);
+          Simd::store_first(sums_[m][n], c + (n * Simd::lanes), last_lanes_);
         }
       }
     }
   }
 
   Vector sums_[Height][Width];
+  Index row_;
   Index column_;
   Index last_lanes_;
 };

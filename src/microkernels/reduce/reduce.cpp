@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "microkernels/reduce/reduce.cpp"
 #include <hwy/foreach_target.h>
 
-#include "microkernels/lanes-inl.hpp"
+#include "microkernels/codec-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
@@ -125,6 +125,34 @@ void reduce(Reduction reduction, Rows<const float> src, Extent extent, float* ds
   }
 }
 
+template <class Codec>
+void find_extremes(Rows<const void> src, Extent extent, float sign, Index* dst) {
+  const FloatTag d;
+  for (Index m = 0; m < extent.rows; ++m) {
+    const auto* row = src.as<const typename Codec::Stored>()[m];
+    const Floats first = splat(sign * static_cast<float>(row[0]));
+    const auto at = [&](Index i, auto lanes) MUNTIN_INLINE {
+      return lanes.or_else(hn::Mul(Codec().load(lanes, row + i), splat(sign)), d, first);
+    };
+    Floats best = first;
+    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      best = greater_else(at(i, lanes), best);
+    });
+    best = hn::MaxOfLanes(d, best);
+    Index found = -1;
+    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      if (found >= 0) return;
+      if (const Index lane = hn::FindFirstTrue(d, hn::Eq(at(i, lanes), best)); lane >= 0) {
+        found = i + lane;
+      }
+    });
+    dst[m] = std::max<Index>(found, 0);
+  }
+}
+
+constexpr auto& find_extremes_f32 = find_extremes<PlainCodec<float>>;
+constexpr auto& find_extremes_u8 = find_extremes<QuantizedCodec<std::uint8_t>>;
+constexpr auto& find_extremes_s8 = find_extremes<QuantizedCodec<std::int8_t>>;
 constexpr auto& reduce_rows_f32 = reduce<AlongRows>;
 constexpr auto& reduce_columns_f32 = reduce<AlongColumns>;
 
@@ -136,6 +164,12 @@ namespace muntin::micro {
 
 Table<Reduce> reduce_rows_table() { return MUNTIN_TABLE(Reduce, reduce_rows_f32); }
 Table<Reduce> reduce_columns_table() { return MUNTIN_TABLE(Reduce, reduce_columns_f32); }
+
+Table<FindExtremes> find_extremes_table() {
+  return MUNTIN_TYPED_TABLE(FindExtremes,
+                            MUNTIN_TYPE(F32, find_extremes_f32) MUNTIN_TYPE(U8, find_extremes_u8)
+                                MUNTIN_TYPE(S8, find_extremes_s8));
+}
 
 }  // namespace muntin::micro
 #endif

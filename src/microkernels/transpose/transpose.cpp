@@ -11,9 +11,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
-using Word = std::uint32_t;
-
 /// Transposes the rectangle between two corners, one element at a time.
+template <class Word>
 HWY_INLINE void transpose_plainly(Rows<const Word> src, Rows<Word> dst, Extent from, Extent to) {
   for (Index m = from.rows; m < to.rows; ++m) {
     for (Index n = from.columns; n < to.columns; ++n)
@@ -22,7 +21,7 @@ HWY_INLINE void transpose_plainly(Rows<const Word> src, Rows<Word> dst, Extent f
 }
 
 /// Two or three rows into adjacent pixels: a picture's planes, or a channel shuffle.
-template <int Count>
+template <int Count, class Word>
 void interleave(Rows<const Word> src, Rows<Word> dst, Index columns) {
   const hn::ScalableTag<Word> d;
   Index n = 0;
@@ -38,6 +37,7 @@ void interleave(Rows<const Word> src, Rows<Word> dst, Index columns) {
   transpose_plainly(src, dst, {0, n}, {Count, columns});
 }
 
+template <class Word>
 HWY_INLINE void transpose_4x4(Rows<const Word> src, Rows<Word> dst, Index m, Index n) {
 #if HWY_TARGET == HWY_SCALAR
   transpose_plainly(src, dst, {m, n}, {m + 4, n + 4});
@@ -55,7 +55,10 @@ HWY_INLINE void transpose_4x4(Rows<const Word> src, Rows<Word> dst, Index m, Ind
 #endif
 }
 
-void transpose_x32(Rows<const Word> src, Rows<Word> dst, Extent extent) {
+template <class Word>
+void transpose(Rows<const void> from, Rows<void> to, Extent extent) {
+  const auto src = from.as<const Word>();
+  const auto dst = to.as<Word>();
   if (extent.rows == 2 && dst.stride == 2) return interleave<2>(src, dst, extent.columns);
   if (extent.rows == 3 && dst.stride == 3) return interleave<3>(src, dst, extent.columns);
 
@@ -88,6 +91,8 @@ void interleave_four(Rows<const void> src, Extent extent, void* dst) {
     to[i] = i % 4 < extent.rows ? rows[i % 4][i / 4] : 0;
 }
 
+constexpr auto& transpose_x8 = transpose<std::uint8_t>;
+constexpr auto& transpose_x32 = transpose<std::uint32_t>;
 constexpr auto& interleave_x8 = interleave_four<std::uint8_t>;
 constexpr auto& interleave_x16 = interleave_four<std::uint16_t>;
 constexpr auto& interleave_x32 = interleave_four<std::uint32_t>;
@@ -98,7 +103,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-Table<Transpose> transpose_table() { return MUNTIN_TABLE(Transpose, transpose_x32); }
+Table<Transpose> transpose_table() {
+  return MUNTIN_TYPED_TABLE(Transpose,
+                            MUNTIN_TYPE(U8, transpose_x8) MUNTIN_TYPE(U32, transpose_x32));
+}
 
 Table<Interleave> interleave_table() {
   return MUNTIN_TYPED_TABLE(Interleave, MUNTIN_TYPE(U8, interleave_x8) MUNTIN_TYPE(

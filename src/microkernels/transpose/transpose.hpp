@@ -6,8 +6,9 @@
 
 namespace muntin::micro {
 
-/// dst[n][m] = src[m][n] over src's extent, for any type of 32 bits. The two do not overlap.
-using Transpose = void (*)(Rows<const std::uint32_t> src, Rows<std::uint32_t> dst, Extent extent);
+/// dst[n][m] = src[m][n] over src's extent, for any type as wide as U8 or U32. The two do not
+/// overlap.
+using Transpose = void (*)(Rows<const void> src, Rows<void> dst, Extent extent);
 
 Table<Transpose> transpose_table();
 
