@@ -52,8 +52,10 @@ struct S8 : Avx512Registers<std::int32_t> {
     return Vector(_mm512_cvtepi8_epi16(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from))));
   }
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
-    sum = wrapping_sum(sum, Vector(_mm512_madd_epi16(__m512i(a), __m512i(b))));
-    MUNTIN_PIN(sum, "v"(a), "v"(b));
+    auto product = Vector(_mm512_madd_epi16(__m512i(a), __m512i(b)));
+    MUNTIN_PIN(product, "v"(a), "v"(b));
+    sum = wrapping_sum(sum, product);
+    MUNTIN_PIN(sum, "v"(product));
     return sum;
   }
 };

@@ -100,12 +100,11 @@ class Tile {
   Tile(Index row, Index column, Index last_lanes)
       : row_(row), column_(column), last_lanes_(last_lanes) {}
 
-  /// The compiler would rather keep an offset for each row, and spill them.
+  /// Keeps the compiler from computing a value long before its use, and then spilling it.
   template <class T>
-  [[gnu::always_inline]] static T* below(T* row, Index stride) {
-    row += stride;
-    asm("" : "+r"(row));
-    return row;
+  [[gnu::always_inline]] static T just_in_time(T value) {
+    asm volatile("" : "+r"(value));
+    return value;
   }
 
   [[gnu::always_inline]] bool is_whole(int n) const {
@@ -122,7 +121,7 @@ class Tile {
   [[gnu::always_inline]] void prefetch(const StripOf<Simd>& strip) const {
     constexpr Index width = std::min(columns, panel_width);
     const Sum* next = strip.c[row_ + Height] + column_;
-    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, next = below(next, strip.c.stride)) {
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, next = just_in_time(next + strip.c.stride)) {
       MUNTIN_UNROLLED for (Index n = 0; n < width; n += 16) __builtin_prefetch(next + n, 1);
     }
   }
@@ -176,7 +175,8 @@ class Tile {
       const Sum* a[Height];
       MUNTIN_UNROLLED for (int m = 0; m < Height; ++m) a[m] = strip.a[segment][row_ + m];
       Index k = 0;
-      for (; k + 4 <= end; k += 4, upcoming += strip.upcoming_step) {
+      for (const Index fours = just_in_time(end & ~3); k < fours;
+           k += 4, upcoming += strip.upcoming_step) {
         __builtin_prefetch(upcoming, 0, 2);
         steps<4>(sums, a, k, b);
       }
@@ -212,7 +212,7 @@ class Tile {
     if (strip.addend.data != nullptr) {
       const Sum* addend = strip.addend[row_];
       MUNTIN_UNROLLED for (int m = 0; m < Height;
-                           ++m, addend = below(addend, strip.addend.stride)) {
+                           ++m, addend = just_in_time(addend + strip.addend.stride)) {
         MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
           sums_[m][n] = wrapping_sum(sums_[m][n], load(addend, n));
         }
@@ -223,7 +223,7 @@ class Tile {
     }
     const Index stride = strip.c.stride;
     Sum* c = strip.c[row_] + column_;
-    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, c = below(c, stride)) {
+    MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, c = just_in_time(c + stride)) {
       MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
         if (is_whole(n)) {
           *reinterpret_cast<Unaligned*>(c + (n * Simd::lanes)) = sums_[m][n];
