@@ -31,9 +31,13 @@ Graph fuse_padding(const Graph& graph);
 /// Moves scales, shifts, residuals and activations into the product before them.
 Graph fuse_epilogues(const Graph& graph);
 
+/// Makes one convolution of narrow, pointwise ones that read the same image, as a detector's heads
+/// do.
+Graph merge_siblings(const Graph& graph);
+
 inline Graph optimise(const Graph& graph) {
   const Graph recognised = recognise_attention(recognise_norms(recognise_activations(graph)));
-  return fuse_epilogues(fuse_padding(fuse_quantized(propagate_layout(recognised))));
+  return merge_siblings(fuse_epilogues(fuse_padding(fuse_quantized(propagate_layout(recognised)))));
 }
 
 }  // namespace muntin::graph

@@ -280,3 +280,27 @@ def test_a_factor_that_is_not_finite_stays_out_of_the_weights():
     product = graph.MatMul(graph.input(floats([1, 1])), floats([2, 2], [-1, -1]))
     y = graph.Div(product, floats(0, 1))
     assert muntin.Session(graph.build(y)).run(graph.feeds)[y].tolist() == [[np.inf, 1]]
+
+
+def test_narrow_pointwise_convolutions_of_one_image_become_one():
+    graph = Graph()
+    x = graph.input(noise(*SHAPE))
+    heads = [conv(graph, x, CHANNELS, filters, (1, 1), bias=filters > 1) for filters in (4, 1, 10)]
+    assert passes(optimise(graph, *heads)).count("Conv") == 1
+
+
+@pytest.mark.parametrize(
+    "other", [{"kernel": (3, 3)}, {"strides": [2, 2]}, {"pads": [0, 1, 0, 0]}, {"group": 2}]
+)
+def test_convolutions_that_slide_differently_stay_apart(other):
+    graph = Graph()
+    x = graph.input(noise(*SHAPE))
+    heads = [conv(graph, x, CHANNELS, 4, **{"kernel": (1, 1)} | kind) for kind in ({}, other)]
+    assert passes(optimise(graph, *heads)).count("Conv") == 2
+
+
+def test_convolutions_with_different_activations_stay_apart():
+    graph = Graph()
+    x = graph.input(noise(*SHAPE))
+    heads = [graph.node(name, conv(graph, x, CHANNELS, 4, (1, 1))) for name in ("Relu", "Tanh")]
+    assert passes(optimise(graph, *heads)).count("Conv") == 2

@@ -72,14 +72,19 @@ void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& 
       // Joined taps are too short to be cut into stretches.
       const Word* line =
           images + block.stretch.first + ((first_row + y) * horizontal_.input * pitch);
-      Index column = horizontal_.source(x, segment % per_kernel_row);
-      for (Index i = 0; i < run; ++i, column += stride) {
-        if (column >= 0 && column <= last_whole) {
-          pointers[i] = line + (column * pitch);
-        } else {
-          pointers[i] = taps_per_segment_ == 1 ? padding : padded_copy(line, column, scratch);
-        }
+      const Index start = horizontal_.source(x, segment % per_kernel_row);
+      const auto overhang = [&](Index i) {
+        return taps_per_segment_ == 1 ? padding : padded_copy(line, start + (i * stride), scratch);
+      };
+      Index first = 0;
+      Index end = run;
+      for (; first < end && start + (first * stride) < 0; ++first)
+        pointers[first] = overhang(first);
+      for (; first < end && start + ((end - 1) * stride) > last_whole; --end) {
+        pointers[end - 1] = overhang(end - 1);
       }
+#pragma GCC unroll 4
+      for (Index i = first; i < end; ++i) pointers[i] = line + ((start + (i * stride)) * pitch);
     }
   }
 }

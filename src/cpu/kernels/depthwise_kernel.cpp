@@ -49,6 +49,7 @@ void DepthwiseKernel<T>::locate_pixels(const T* image, Index y, const T** pixels
     const Index pitch = src_.pitch;
     const Index first = src_.offset(0, row);
     std::fill_n(pixels, left, zeros_.data());
+#pragma GCC unroll 4
     for (Index x = 0; x < inside; ++x) pixels[left + x] = image + first + (x * pitch);
     std::fill(pixels + left + inside, pixels + span_, zeros_.data());
   }
