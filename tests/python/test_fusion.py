@@ -284,9 +284,9 @@ def test_a_factor_that_is_not_finite_stays_out_of_the_weights():
 
 def test_narrow_pointwise_convolutions_of_one_image_become_one():
     graph = Graph()
-    x = graph.input(noise(*SHAPE))
+    x = conv(graph, graph.input(noise(*SHAPE)), CHANNELS, CHANNELS)
     heads = [conv(graph, x, CHANNELS, filters, (1, 1), bias=filters > 1) for filters in (4, 1, 10)]
-    assert passes(optimise(graph, *heads)).count("Conv") == 1
+    assert passes(optimise(graph, *heads)).count("Conv") == 2
 
 
 @pytest.mark.parametrize(
@@ -294,13 +294,13 @@ def test_narrow_pointwise_convolutions_of_one_image_become_one():
 )
 def test_convolutions_that_slide_differently_stay_apart(other):
     graph = Graph()
-    x = graph.input(noise(*SHAPE))
+    x = conv(graph, graph.input(noise(*SHAPE)), CHANNELS, CHANNELS)
     heads = [conv(graph, x, CHANNELS, 4, **{"kernel": (1, 1)} | kind) for kind in ({}, other)]
-    assert passes(optimise(graph, *heads)).count("Conv") == 2
+    assert passes(optimise(graph, *heads)).count("Conv") == 3
 
 
 def test_convolutions_with_different_activations_stay_apart():
     graph = Graph()
-    x = graph.input(noise(*SHAPE))
+    x = conv(graph, graph.input(noise(*SHAPE)), CHANNELS, CHANNELS)
     heads = [graph.node(name, conv(graph, x, CHANNELS, 4, (1, 1))) for name in ("Relu", "Tanh")]
-    assert passes(optimise(graph, *heads)).count("Conv") == 2
+    assert passes(optimise(graph, *heads)).count("Conv") == 3
