@@ -23,7 +23,7 @@ struct Blocking {
     segments =
         even_piece(job.segments, std::min(kernel.depth_block / stretch, most_block_segments));
     const Index depth = segments * stretch;
-    is_one_pass = depth >= whole_depth;
+    is_one_pass = segments >= job.segments && stretch >= job.depth;
     const Index rows_in_l2 = cpu.l2_bytes / 2 / (depth * Index{sizeof(Sum)});
     rows = even_piece(extent.rows, std::min(rows_in_l2, most_block_rows), kernel.rows);
     streams_a = extent.rows >= 2 * most_block_rows &&

@@ -37,7 +37,7 @@ std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
     return {};
   }
   const std::optional<Tensor>& weights = graph.values[node.inputs[Convolution::weights]].constant;
-  if (!weights || weights->type() != DataType::F32) return {};
+  if (!weights || weights->type() != DataType::F32 || weights->info().elements() == 0) return {};
   const Shape& shape = weights->shape();
   if (shape.rank() < 2 || shape[0] >= vector_filters || shape.elements() != shape[0] * shape[1])
     return {};

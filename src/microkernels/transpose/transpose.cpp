@@ -16,7 +16,7 @@ template <class Word>
 HWY_INLINE void transpose_plainly(Rows<const Word> src, Rows<Word> dst, Extent from, Extent to) {
   for (Index m = from.rows; m < to.rows; ++m) {
     for (Index n = from.columns; n < to.columns; ++n)
-      std::memcpy(dst[n] + m, src[m] + n, sizeof(Word));
+      std::memcpy(dst[n] + m, static_cast<const void*>(src[m] + n), sizeof(Word));
   }
 }
 

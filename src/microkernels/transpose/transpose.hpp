@@ -7,7 +7,7 @@
 namespace muntin::micro {
 
 /// dst[n][m] = src[m][n] over src's extent, for any type as wide as U8 or U32. The two do not
-/// overlap.
+/// overlap, and src need not be aligned.
 using Transpose = void (*)(Rows<const void> src, Rows<void> dst, Extent extent);
 
 Table<Transpose> transpose_table();
