@@ -25,6 +25,11 @@ HWY_INLINE Floats magnitude_power(Floats a, Floats b) {
   float exponents[hn::MaxLanes(FloatTag())];
   hn::StoreU(hn::Abs(a), FloatTag(), bases);
   hn::StoreU(b, FloatTag(), exponents);
+  if constexpr (HWY_TARGET == HWY_EMU128) {  // Its narrowing never gives infinity.
+    std::ranges::transform(bases, exponents, bases,
+                           [](float x, float y) { return std::pow(x, y); });
+    return hn::LoadU(FloatTag(), bases);
+  }
   for (Index i = 0; i < lane_count(FloatTag()); i += lane_count(wide)) {
     const auto log = logarithm(wide, hn::PromoteTo(wide, hn::LoadU(narrow, bases + i)));
     const auto t = hn::Mul(log, hn::PromoteTo(wide, hn::LoadU(narrow, exponents + i)));
