@@ -70,7 +70,7 @@ def measure(arguments: argparse.Namespace, names: Sequence[str], folders: Folder
             print(f"Timing {model.title}, threads: {threads}", file=sys.stderr)
             job = Job(path, model.feeds(path.parent), threads)
             try:
-                ours, *theirs = play(entrants, oracle, job, model.check, schedule)
+                ours, *theirs = play(entrants, oracle, job, model, schedule)
             except WorkerError as error:
                 print(f"Skipping {model.title}: {error}", file=sys.stderr)
                 break

@@ -4,21 +4,22 @@ import contextlib
 import math
 from collections.abc import Sequence
 
-from accuracy import Check, Outputs
+from accuracy import Outputs
 from common import Schedule
 from loaders import Job
+from models import Model
 from results import Series
-from runtimes import Entrant
+from runtimes import MUNTIN, Entrant
 from worker import Start, Worker, WorkerError
 
 
 class Player:
     """A worker, and the record of what it did. After a failure it does nothing more."""
 
-    def __init__(self, entrant: Entrant, job: Job, check: Check) -> None:
+    def __init__(self, entrant: Entrant, job: Job, model: Model) -> None:
         self.series = Series(entrant.title, entrant.saturates)
         self._worker = Worker(entrant, job)
-        self._check = check
+        self._check = model.check if entrant.runtime is MUNTIN else model.peer_check or model.check
 
     def wait_for_start(self) -> Start | None:
         try:
@@ -54,14 +55,14 @@ class Player:
 
 
 def play(
-    entrants: Sequence[Entrant], oracle: Entrant, job: Job, check: Check, schedule: Schedule
+    entrants: Sequence[Entrant], oracle: Entrant, job: Job, model: Model, schedule: Schedule
 ) -> list[Series]:
     """Raises WorkerError if the oracle cannot run the model."""
     everyone = [*entrants] if oracle in entrants else [*entrants, oracle]
     with contextlib.ExitStack() as stack:
         # They all load at once, and no round begins before the last has finished.
         players = [
-            stack.enter_context(contextlib.closing(Player(each, job, check))) for each in everyone
+            stack.enter_context(contextlib.closing(Player(each, job, model))) for each in everyone
         ]
         starts = [player.wait_for_start() for player in players]
         index = everyone.index(oracle)

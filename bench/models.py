@@ -63,6 +63,8 @@ class Model:
     inputs: Mapping[str, Input | Photograph]
     check: Check = FLOAT
     is_quantized: bool = False
+    #: For the peers alone, where they may be further off than Muntin.
+    peer_check: Check | None = None
 
     def feeds(self, folder: Path) -> Tensors:
         generator = np.random.default_rng(0)
@@ -95,8 +97,8 @@ def tflite(title: str, file: str, only_input: Input | Photograph) -> Model:
     return Model(title, Source.SHARED, file, {"": only_input})
 
 
-def quantized(model: Model, check: Check = CODES) -> Model:
-    return dataclasses.replace(model, check=check, is_quantized=True)
+def quantized(model: Model, check: Check = CODES, peer_check: Check | None = None) -> Model:
+    return dataclasses.replace(model, check=check, is_quantized=True, peer_check=peer_check)
 
 
 def quantized_mobilenet(title: str, file: str) -> Model:
@@ -148,8 +150,10 @@ F32 = {
 }
 
 INT8 = {
-    # A runtime may skip a QDQ pair's rounding. The limit is the float model's own distance.
-    "resnet50_qdq": quantized(classifier("ResNet-50, QDQ", "resnet50_qdq.onnx"), RelativeL2(0.03)),
+    # A peer may skip a QDQ pair's rounding. The limit is the float model's own distance.
+    "resnet50_qdq": quantized(
+        classifier("ResNet-50, QDQ", "resnet50_qdq.onnx"), peer_check=RelativeL2(0.03)
+    ),
     "mobilenet_v2_uint8": quantized_mobilenet(
         "MobileNetV2, uint8 TFLite", "mobilenet_v2_1.0_224_quant.tflite"
     ),
