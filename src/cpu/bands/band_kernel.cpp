@@ -99,9 +99,9 @@ BandKernel::BandKernel(std::vector<Layer> layers, ChainShape shape, Index band_b
     banded_.push_back(dynamic_cast<const Banded*>(layer.kernel.get()));
     kernels_.push_back(std::move(layer.kernel));
   }
-  const Index bytes = layers.back().tensors.get_const_tensor(Slot::Dst0)->info().elements() *
-                      element_size(layers.back().tensors.get_const_tensor(Slot::Dst0)->type());
-  const Window window({bytes / last.row_bytes() / height, height});
+  const TensorInfo& dst = layers.back().tensors.get_const_tensor(Slot::Dst0)->info();
+  const Index images = dst.elements() / (height * last.width * dst.shape()[-1]);
+  const Window window({images, height});
   const auto kind = [](const auto& kernel) {
     return kernel->name().substr(0, kernel->name().find('/'));
   };

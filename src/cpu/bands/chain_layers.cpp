@@ -77,11 +77,7 @@ class Chaining {
           {std::unique_ptr<EngineKernel>(static_cast<EngineKernel*>(step.kernel.release()))});
       nodes.push_back(step.node);
       for (const auto& [slot, operand] : step.arguments) {
-        const TensorView whole =
-            is_constant(operand) ? program_.buffer_of(operand).constant : Tensor();
-        layers.back().tensors.set({slot, is_constant(operand)
-                                             ? view_of(whole, {operand.offset, operand.info})
-                                             : TensorView(nullptr, operand.info)});
+        layers.back().tensors.set({slot, view_if_constant(operand)});
       }
     }
     assembler_.set_node(nodes.front());
@@ -98,6 +94,13 @@ class Chaining {
  private:
   bool is_constant(const Operand& operand) const {
     return program_.buffer_of(operand).kind == Buffer::Kind::Constant;
+  }
+
+  /// Any other tensor gets its address in a run.
+  TensorView view_if_constant(const Operand& operand) const {
+    if (!is_constant(operand)) return {nullptr, operand.info};
+    const TensorView& whole = program_.buffer_of(operand).constant;
+    return view_of(whole, {operand.offset, operand.info});
   }
 
   /// Whether a step makes one image from one other, and from constants. The last of a chain may

@@ -40,7 +40,7 @@ void CopyKernel::execute(const TensorPack& tensors, const Window& window,
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
   LoopNest<2> loops(window, {src.info().strides(), dst.info().strides()});
   const std::optional<int> level = transposed_level(loops);
-  if (!level || transpose_ == nullptr || !is_aligned(src)) {
+  if (!level || transpose_ == nullptr) {
     return copy_elements(src, dst, loops);
   }
   loops.swap(1, *level);
