@@ -7,6 +7,9 @@ find_path(MUNTIN_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(MUNTIN_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_program(MUNTIN_FLATC flatc REQUIRED)
 
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
 # What the library's own sources, its tests and its benchmarks see.
 add_library(muntin_internal INTERFACE)
 target_include_directories(muntin_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -27,13 +30,12 @@ add_custom_command(OUTPUT shaders/shaders.inc DEPENDS ${shaders} COMMENT "Embedd
 set_source_files_properties(gles/kernel_library.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
-# With CMAKE_UNITY_BUILD, each folder is compiled as one file. A micro-kernel's file cannot take
-# part, since Highway includes it again for each tier, and nor can one that a test replaces.
+# With CMAKE_UNITY_BUILD, each folder is compiled as one file, but for one that a test replaces.
 foreach(source IN LISTS sources)
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
   cmake_path(REMOVE_FILENAME folder)
   string(MAKE_C_IDENTIFIER ${folder} group)
-  if(NOT folder MATCHES "^microkernels/" AND NOT source MATCHES "/cpu_features.cpp$")
+  if(NOT source MATCHES "/cpu_features.cpp$")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endif()
 endforeach()
@@ -42,22 +44,42 @@ set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
 add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
   COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
 
-add_library(muntin STATIC ${sources} shaders/shaders.inc tflite/schema_generated.h)
+# Apart, since a fuzzer's coverage would only slow their loops.
+set(microkernels ${sources})
+list(FILTER microkernels INCLUDE REGEX "/src/microkernels/")
+list(REMOVE_ITEM sources ${microkernels})
+add_library(muntin_microkernels OBJECT ${microkernels})
+target_include_directories(muntin_microkernels PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(muntin_microkernels PRIVATE muntin_internal)
+# Highway includes a micro-kernel's file again for each tier, so it cannot join others.
+set_target_properties(muntin_microkernels PROPERTIES UNITY_BUILD OFF)
+
+add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
+  shaders/shaders.inc tflite/schema_generated.h)
 target_include_directories(muntin SYSTEM PRIVATE
   ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
 # With it on, reading a number would need the FlatBuffers library.
 target_compile_definitions(muntin PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
-target_include_directories(muntin PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_include_directories(muntin PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads)
-set_target_properties(muntin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
-  UNITY_BUILD_MODE GROUP)
+set_target_properties(muntin PROPERTIES UNITY_BUILD_MODE GROUP DEFINE_SYMBOL ""
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(BUILD_SHARED_LIBS)
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  target_link_options(muntin PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  set_target_properties(muntin PROPERTIES LINK_DEPENDS ${exports})
+endif()
+if(MUNTIN_BUILD_FUZZERS)
+  target_compile_options(muntin PRIVATE -fsanitize=fuzzer-no-link)
+endif()
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")
 
 if(MUNTIN_GLES)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(epoxy REQUIRED IMPORTED_TARGET GLOBAL epoxy)
-  target_link_libraries(muntin PRIVATE PkgConfig::epoxy ${CMAKE_DL_LIBS})
+  pkg_check_modules(muntin_epoxy REQUIRED IMPORTED_TARGET GLOBAL epoxy)
+  target_link_libraries(muntin PRIVATE PkgConfig::muntin_epoxy ${CMAKE_DL_LIBS})
 endif()

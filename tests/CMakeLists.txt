@@ -23,7 +23,7 @@ target_compile_options(muntin_test_support PUBLIC -O1)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB gles_sources CONFIGURE_DEPENDS gles/*.cpp)
 list(REMOVE_ITEM sources ${support} ${gles_sources})
-list(FILTER sources EXCLUDE REGEX "/tests/(simde|tiers)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|package|simde|tiers)/[^/]*$")
 
 # The tests that are worth emulating a processor for.
 file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp
@@ -48,7 +48,7 @@ endif()
 
 if(MUNTIN_GLES)
   add_executable(muntin_gles_tests ${gles_sources})
-  target_link_libraries(muntin_gles_tests PRIVATE muntin_test_support PkgConfig::epoxy)
+  target_link_libraries(muntin_gles_tests PRIVATE muntin_test_support PkgConfig::muntin_epoxy)
   # All in one process, so that each shader is compiled once.
   add_test(NAME Gles.AsTheAdapterIs COMMAND muntin_gles_tests)
   add_test(NAME Gles.AtTheMinimumLimits COMMAND muntin_gles_tests)

@@ -4,10 +4,13 @@
 #include <limits>
 #include <string_view>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// A function of one real number x, with up to two parameters.
 struct Activation {
+  /// Later releases may add functions.
   enum class Function : std::uint8_t {
     Identity,
     Clamp,            ///< min(max(x, alpha), beta); a NaN stays one.
@@ -48,6 +51,6 @@ struct Activation {
 };
 
 /// The function's name; "Relu" for that clamp.
-std::string_view to_string(const Activation& activation);
+MUNTIN_API std::string_view to_string(const Activation& activation);
 
 }  // namespace muntin

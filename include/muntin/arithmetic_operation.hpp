@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// A function of two numbers a and b.
@@ -21,6 +23,6 @@ enum class ArithmeticOperation : std::uint8_t {
   Prelu,        ///< a < 0 ? a·b : a
 };
 
-std::string_view to_string(ArithmeticOperation operation);
+MUNTIN_API std::string_view to_string(ArithmeticOperation operation);
 
 }  // namespace muntin

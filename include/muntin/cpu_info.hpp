@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/shape.hpp"
 
 namespace muntin {
@@ -26,26 +27,26 @@ enum class Isa : std::uint8_t {
   NeonF16,
 };
 
-std::string_view to_string(Isa isa);
+MUNTIN_API std::string_view to_string(Isa isa);
 
 /// The tier with this name. Throws, listing the usable ones, if there is none.
-Isa parse_isa(std::string_view name);
+MUNTIN_API Isa parse_isa(std::string_view name);
 
 /// Whether a CPU of tier `tier` can also run code written for `other`.
-bool includes(Isa tier, Isa other);
+MUNTIN_API bool includes(Isa tier, Isa other);
 
 /// The tiers that this machine can run, best first.
-const std::vector<Isa>& isas();
+MUNTIN_API const std::vector<Isa>& isas();
 
 /// The tier that MUNTIN_ISA names, or else the best. Throws if that one is not usable here.
-Isa default_isa();
+MUNTIN_API Isa default_isa();
 
 /// MUNTIN_THREADS, or else the number of CPUs that the affinity mask and cgroup quota allow, less
 /// any little cores among big ones.
-int default_threads();
+MUNTIN_API int default_threads();
 
 /// A processor's features and caches.
-struct CpuInfo {
+struct MUNTIN_API CpuInfo {
   /// This machine's.
   static const CpuInfo& host();
 

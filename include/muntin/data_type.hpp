@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// The type of a tensor's elements. Later releases may add types.
@@ -27,18 +29,18 @@ enum class DataType : std::uint8_t {
 };
 
 /// Bytes per element; 0 for `Unknown`.
-int element_size(DataType type);
-bool is_float(DataType type);
-bool is_quantized(DataType type);
+MUNTIN_API int element_size(DataType type);
+MUNTIN_API bool is_float(DataType type);
+MUNTIN_API bool is_quantized(DataType type);
 
 /// The plain type that has the same bits: U8 for QASYMM8, S8 for the other quantized types.
-DataType storage_type(DataType type);
+MUNTIN_API DataType storage_type(DataType type);
 
 /// The enumerator's name, such as "F32".
-std::string_view to_string(DataType type);
+MUNTIN_API std::string_view to_string(DataType type);
 
 /// An IEEE 754 binary16 number: the element of an F16 tensor.
-struct Half {
+struct MUNTIN_API Half {
   Half() = default;
   /// Rounds to nearest, ties to even.
   explicit Half(float value);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "muntin/attribute.hpp"
+#include "muntin/export.hpp"
 #include "muntin/model.hpp"
 
 namespace muntin {
@@ -23,7 +24,7 @@ namespace muntin {
 ///     Session session(graph.build());
 ///
 /// Each call checks as much as the shapes known so far allow. One that throws changes nothing.
-class GraphBuilder {
+class MUNTIN_API GraphBuilder {
  public:
   /// A tensor of one builder's graph. A default one is an optional input that is left out.
   class Value {
@@ -58,7 +59,7 @@ class GraphBuilder {
   Model build() const;
 
  private:
-  class State;
+  class MUNTIN_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

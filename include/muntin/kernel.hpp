@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "muntin/export.hpp"
 #include "muntin/window.hpp"
 
 namespace muntin {
@@ -22,7 +23,7 @@ struct BorderSize {
 /// A kernel has a static `validate`, which returns a `Status` and changes nothing, and a
 /// `configure`, which throws that same status or else sets the window. Running the parts of any
 /// partition of `window()`, in any order, equals running it whole.
-class Kernel {
+class MUNTIN_API Kernel {
  public:
   Kernel() = default;
   Kernel(const Kernel&) = delete;

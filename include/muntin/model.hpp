@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin {
@@ -22,6 +23,9 @@ struct TensorSpec {
   Quantization quantization{};
 };
 
+/// The contents of the files that hold a model's external weights, by the names that it uses.
+using DataFiles = std::map<std::string, std::span<const std::byte>>;
+
 /// How `Model::load` reads a model.
 struct LoadOptions {
   /// Read files into memory rather than map them, so that they may change or vanish afterwards.
@@ -29,20 +33,38 @@ struct LoadOptions {
   /// The folder that holds external weights. By default the model file's; for a model in memory,
   /// none.
   std::filesystem::path data_folder{};
+  /// External weights that are in memory, and are copied. They go before the folder's.
+  DataFiles data_files{};
+  /// The tensors to give instead of the model's own outputs: any that `ModelSummary::nodes` names.
+  std::vector<std::string> outputs{};
+  /// The most bytes that the model, its sessions and their results may hold in tensors at once, and
+  /// so the largest tensor. Past it, a call throws OutOfMemory. By default the machine's memory.
+  std::optional<Index> memory_limit{};
 };
 
 /// What a model's file holds, before any optimisation.
 struct ModelSummary {
+  /// A node, with the names of the tensors that it reads and computes.
+  struct Node {
+    std::string name;
+    std::string operation;
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+  };
+
   /// Such as "ONNX, opset 17".
   std::string format;
-  /// How often each operator occurs.
+  /// How often each operator occurs, in branches and functions too.
   std::map<std::string, Index> operators;
+  /// Those of the file's main graph, each after the nodes that it reads. A `GraphBuilder` names no
+  /// tensors, and lists none.
+  std::vector<Node> nodes;
   Index weight_bytes = 0;
 };
 
 /// A network and its weights: immutable, cheap to copy and safe to share between threads. Its
 /// sessions keep it alive and share its packed weights.
-class Model {
+class MUNTIN_API Model {
  public:
   /// Loads an ONNX or TFLite file, told apart by their contents. Unless `options.copy` is set, the
   /// file is mapped, and must not change while the model lives. Throws one error that lists every
@@ -51,18 +73,27 @@ class Model {
   /// Loads a copy of a file's bytes.
   static Model load(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
+  // A move is a copy, so that there is no empty model.
+  Model(const Model&) = default;
+  Model& operator=(const Model&) = default;
+
   const std::vector<TensorSpec>& inputs() const;
   /// Unless the inputs' shapes are static, sizes here are what the file declares, and unchecked.
   const std::vector<TensorSpec>& outputs() const;
   const ModelSummary& summary() const;
 
-  /// @cond
-  class State;
-  explicit Model(std::shared_ptr<State> state) : state_(std::move(state)) {}
-  /// @endcond
+  /// What it was loaded from, which is enough to load it elsewhere. Both are valid as long as the
+  /// model, and empty if a `GraphBuilder` made it.
+  std::span<const std::byte> bytes() const;
+  DataFiles data_files() const;
 
  private:
+  friend class GraphBuilder;
   friend class Session;
+  class MUNTIN_HIDDEN State;
+
+  explicit Model(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<State> state_;
 };
 

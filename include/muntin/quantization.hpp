@@ -6,10 +6,12 @@
 #include <string>
 #include <vector>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// How codes stand for real numbers: real = scale × (code − zero_point). Cheap to copy.
-class Quantization {
+class MUNTIN_API Quantization {
  public:
   /// None: the elements stand for themselves.
   Quantization() = default;
@@ -44,6 +46,6 @@ class Quantization {
 };
 
 /// "scale 0.5, zero point 3", or "64 scales along axis 0".
-std::string to_string(const Quantization& quantization);
+MUNTIN_API std::string to_string(const Quantization& quantization);
 
 }  // namespace muntin

@@ -4,12 +4,13 @@
 #include <optional>
 
 #include "muntin/cpu/kernel.hpp"
+#include "muntin/export.hpp"
 
 namespace muntin {
 
 /// Divides kernels' windows among threads. To run Muntin on a pool of your own, implement
 /// `thread_count` and `run_tasks`.
-class Scheduler {
+class MUNTIN_API Scheduler {
  public:
   /// Numbered pieces of work that do not depend on each other.
   class Tasks {
@@ -39,7 +40,7 @@ class Scheduler {
 ///
 /// Several threads may use one pool: while it is busy, another caller runs its own tasks alone.
 /// It keeps working in the child of a `fork`.
-class ThreadPool final : public Scheduler {
+class MUNTIN_API ThreadPool final : public Scheduler {
  public:
   /// `threads` counts the caller; 0 means `default_threads()`.
   explicit ThreadPool(int threads = 0);
@@ -51,7 +52,7 @@ class ThreadPool final : public Scheduler {
   void run_tasks(int count, Tasks& tasks) override;
 
  private:
-  class Crew;
+  class MUNTIN_HIDDEN Crew;
   std::unique_ptr<Crew> crew_;
 };
 

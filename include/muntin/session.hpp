@@ -12,6 +12,7 @@
 
 #include "muntin/cpu_info.hpp"
 #include "muntin/device.hpp"
+#include "muntin/export.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "muntin/model.hpp"
 #include "muntin/profile.hpp"
@@ -59,7 +60,7 @@ class NamedList : public std::span<const Named<T>> {
 };
 
 /// The results of a run, in the model's order. They belong to the caller.
-class Outputs {
+class MUNTIN_API Outputs {
  public:
   std::size_t size() const { return tensors_.size(); }
   /// Both throw if there is no such output.
@@ -97,7 +98,7 @@ struct Plan {
 
 /// The mutable state that runs a model: threads, kernels and an arena. Make one per concurrent
 /// caller; calls on one session from several threads take turns. After an error it still works.
-class Session {
+class MUNTIN_API Session {
  public:
   /// Packs the weights and plans memory now if the model's input shapes are static, and otherwise
   /// at the first `reshape` or `run`.
@@ -114,7 +115,7 @@ class Session {
   /// Runs the model. Inputs are read in place, and may have any strides.
   Outputs run(NamedList<ConstTensorView> inputs);
   /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
-  /// shape, and apart from each other and from the inputs. At the same shapes as the last run,
+  /// shape, and apart from each other and from the inputs. At any of the last four shapes,
   /// this allocates nothing.
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
 
@@ -136,7 +137,7 @@ class Session {
   Profile profile(NamedList<ConstTensorView> inputs, int runs = 20);
 
  private:
-  class State;
+  class MUNTIN_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

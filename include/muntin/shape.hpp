@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// A size, a position or a stride.
@@ -15,7 +17,7 @@ using Index = std::int64_t;
 inline constexpr int max_rank = 8;
 
 /// One number per axis, outermost first as in NumPy and ONNX. Never allocates.
-class Shape {
+class MUNTIN_API Shape {
  public:
   /// In the shape that a model declares: a size that each run chooses.
   static constexpr Index dynamic = -1;
@@ -58,6 +60,6 @@ class Shape {
 using Strides = Shape;
 
 /// "1x3x224x224", with "?" for a dynamic size, or "scalar".
-std::string to_string(const Shape& shape);
+MUNTIN_API std::string to_string(const Shape& shape);
 
 }  // namespace muntin

@@ -4,6 +4,8 @@
 #include <string>
 #include <utility>
 
+#include "muntin/export.hpp"
+
 namespace muntin {
 
 /// What kind of thing went wrong. Later releases may add codes.
@@ -13,8 +15,8 @@ enum class ErrorCode {
   InvalidModel,     ///< A model is corrupt or contradicts itself.
   Unsupported,      ///< The request is valid, but this build or machine cannot serve it.
   Io,               ///< A file could not be read.
-  OutOfMemory,
-  Device,  ///< A GPU or its driver failed.
+  OutOfMemory,      ///< An allocation failed, or would pass the limit that the caller set.
+  Device,           ///< A GPU or its driver failed.
 };
 
 /// The verdict of a `validate` function: success, or a code and a message that names the cause.
@@ -36,7 +38,7 @@ class [[nodiscard]] Status {
 };
 
 /// What every function but `validate` throws, in every build type.
-class Error : public std::runtime_error {
+class MUNTIN_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
 

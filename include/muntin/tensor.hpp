@@ -7,13 +7,14 @@
 #include <utility>
 
 #include "muntin/data_type.hpp"
+#include "muntin/export.hpp"
 #include "muntin/quantization.hpp"
 #include "muntin/shape.hpp"
 
 namespace muntin {
 
 /// Everything about a tensor but its address.
-class TensorInfo {
+class MUNTIN_API TensorInfo {
  public:
   /// Empty: not set yet, for `configure` to fill in. A tensor with zero elements is not empty.
   TensorInfo() = default;
@@ -46,11 +47,11 @@ class TensorInfo {
 };
 
 /// "F32 1x3x224x224", with the strides and quantization where there are any.
-std::string to_string(const TensorInfo& info);
+MUNTIN_API std::string to_string(const TensorInfo& info);
 
 /// Someone else's memory, to be read as a tensor. It needs no padding, and no alignment beyond
 /// that of one element.
-class ConstTensorView {
+class MUNTIN_API ConstTensorView {
  public:
   ConstTensorView() = default;
   /// `data` is the address of the first element.
@@ -97,7 +98,7 @@ class TensorView : public ConstTensorView {
 };
 
 /// A tensor that keeps its memory alive. Copies share that memory.
-class Tensor : public TensorView {
+class MUNTIN_API Tensor : public TensorView {
  public:
   Tensor() = default;
   /// Allocates a dense tensor of this shape, type and quantization. Its elements are not set.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin {
@@ -17,10 +18,10 @@ constexpr Slot dst_slot(int index) { return static_cast<Slot>((2 * index) + 1); 
 constexpr bool is_dst(Slot slot) { return static_cast<int>(slot) % 2 == 1; }
 
 /// "src 0", "dst 1".
-std::string to_string(Slot slot);
+MUNTIN_API std::string to_string(Slot slot);
 
 /// The tensors of one call of a kernel. It owns none of their memory.
-class TensorPack {
+class MUNTIN_API TensorPack {
  public:
   /// A slot and its tensor, which is writable if it came as a `TensorView` or a `Tensor`.
   class Entry {

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <string>
 
+#include "muntin/export.hpp"
 #include "muntin/shape.hpp"
 #include "muntin/tensor.hpp"
 
@@ -14,7 +15,7 @@ using Coordinates = std::array<Index, max_rank>;
 
 /// A box of work: a start, an end and a step for each axis. Unlike a shape's, a window's axes
 /// count from the innermost one.
-class Window {
+class MUNTIN_API Window {
  public:
   static constexpr int X = 0;
   static constexpr int Y = 1;
@@ -71,7 +72,7 @@ class Window {
 };
 
 /// Walks the positions of a window, which must outlive it.
-class Window::Iterator {
+class MUNTIN_API Window::Iterator {
  public:
   using value_type = Coordinates;
   using difference_type = Index;
@@ -92,7 +93,7 @@ class Window::Iterator {
 };
 
 /// The range that `Window::slices` returns.
-class Window::Slices {
+class MUNTIN_API Window::Slices {
  public:
   /// Its position.
   struct Cursor {
@@ -119,9 +120,9 @@ class Window::Slices {
 };
 
 /// How many elements the one at `at` lies after the first. An axis of size 1 is broadcast.
-Index offset_of(const TensorInfo& info, const Coordinates& at);
+MUNTIN_API Index offset_of(const TensorInfo& info, const Coordinates& at);
 
 /// "[0:64, 0:8:2]", X first, without the trailing axes that have one position at 0.
-std::string to_string(const Window& window);
+MUNTIN_API std::string to_string(const Window& window);
 
 }  // namespace muntin

@@ -9,7 +9,8 @@ namespace muntin {
 /// A cache line, and the widest vector.
 inline constexpr Index memory_alignment = 64;
 
-/// Unset memory, aligned to `memory_alignment`. Throws OutOfMemory.
+/// Unset memory, aligned to `memory_alignment`. It counts against the current `MemoryBudget`
+/// until it is freed. Throws OutOfMemory.
 std::shared_ptr<void> allocate(Index bytes);
 
 }  // namespace muntin

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
-#include "platform/file_bytes.hpp"
+#include "platform/model_files.hpp"
 
 namespace muntin::cpu {
 
@@ -15,7 +15,10 @@ namespace muntin::cpu {
 class WeightCache {
  public:
   /// The originals may lie in these files.
-  explicit WeightCache(std::vector<FileBytes> files = {}) : files_(std::move(files)) {}
+  explicit WeightCache(const ModelFiles& files = {}) {
+    add(files.main);
+    for (const auto& [name, file] : files.data) add(file);
+  }
 
   /// Calls `make` the first time only. Other threads wait for it rather than repeat its work. The
   /// pages of the `original` that it read are then given back.
@@ -25,12 +28,17 @@ class WeightCache {
     if (const auto found = tensors_.find(key); found != tensors_.end()) return found->second;
     Tensor made = tensors_.emplace(key, make()).first->second;
     const std::span bytes(static_cast<const std::byte*>(original.data()), original.info().bytes());
-    for (const FileBytes& file : files_) file.release(bytes);
+    if (const auto file = files_.lower_bound(bytes.data()); file != files_.end()) {
+      file->second.release(bytes);
+    }
     return made;
   }
 
  private:
-  std::vector<FileBytes> files_;
+  void add(const FileBytes& file) { files_.emplace(file.bytes().data(), file); }
+
+  /// By where they start, highest first.
+  std::map<const std::byte*, FileBytes, std::greater<>> files_;
   /// While `make` waits for a host's scheduler, that may hand its thread another session to plan.
   std::recursive_mutex mutex_;
   std::unordered_map<std::string, Tensor> tensors_;

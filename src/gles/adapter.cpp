@@ -1,4 +1,4 @@
-#include "muntin/gles/adapter.hpp"
+#include "gles/adapter.hpp"
 
 #include <algorithm>
 #include <array>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/memory_budget.hpp"
 #include "core/tensors.hpp"
 #include "ops/choice.hpp"
 #include "ops/quantization.hpp"
@@ -42,6 +43,7 @@ ops::Value Builder::add_input(const ops::Outline& outline) {
 }
 
 ops::Value Builder::add_constant(Tensor tensor) {
+  MemoryBudget::check_size(tensor.info());
   // Shape inference reads lists and scalars whenever shapes change, so they leave the file.
   if (tensor.info().rank() <= 1) tensor = Tensor::copy_of(tensor);
   return add_value({.outline = {tensor.type(), tensor.shape()}, .constant = tensor});

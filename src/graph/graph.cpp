@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "core/memory_budget.hpp"
 #include "core/tensors.hpp"
 
 namespace muntin::graph {
@@ -52,6 +53,7 @@ std::vector<Tensor> evaluate(const ops::Operator& op, const ops::Operands& input
     if (operand.data() == nullptr || is_aligned(operand)) continue;
     operand = aligned_copies.emplace_back(Tensor::copy_of(operand));
   }
+  std::ranges::for_each(outputs, MemoryBudget::check_size);
   std::vector<Tensor> results(outputs.begin(), outputs.end());
   op.evaluate(operands, std::vector<TensorView>(results.begin(), results.end()));
   return results;

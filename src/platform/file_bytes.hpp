@@ -12,6 +12,8 @@ namespace muntin {
 /// The read-only bytes of a file, mapped or in memory. Copies share them.
 class FileBytes {
  public:
+  /// No bytes.
+  FileBytes() = default;
   /// Maps a regular file, or with `copy` reads it. Throws Io, naming the file.
   static FileBytes open(const std::filesystem::path& path, bool copy);
   static FileBytes copy_of(std::span<const std::byte> bytes);
@@ -29,8 +31,8 @@ class FileBytes {
   std::byte* start() const { return static_cast<std::byte*>(memory_.get()); }
 
   std::shared_ptr<void> memory_;
-  std::size_t size_;
-  bool is_mapped_;
+  std::size_t size_ = 0;
+  bool is_mapped_ = false;
 };
 
 }  // namespace muntin

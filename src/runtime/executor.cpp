@@ -38,7 +38,11 @@ Executor::Executor(const graph::Graph& graph, const Target& target)
     : graph_(graph),
       target_(target),
       staging_(divide_into_stages(graph)),
-      states_(staging_.stages.size()) {}
+      states_(staging_.stages.size()) {
+  for (std::size_t index = 0; index < states_.size(); ++index) {
+    states_[index].stores.resize(staging_.stages[index].exports.size());
+  }
+}
 
 void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors_[graph_.inputs[i]] = inputs[i];
@@ -79,7 +83,6 @@ Executable& Executor::prepare(std::size_t index) {
   } else {
     versions.push_front(plan_version(stage));
     if (versions.size() > kept_versions) versions.pop_back();
-    states_[index].stores.resize(stage.exports.size());
   }
   Executable& executable = versions.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));

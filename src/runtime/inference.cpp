@@ -1,5 +1,6 @@
 #include "runtime/inference.hpp"
 
+#include "core/memory_budget.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::runtime {
@@ -10,6 +11,7 @@ Inference::Inference(const graph::Graph& graph, const Staging& staging, const St
   tensors_.reserve(imports.size() + stage.end_node - stage.first_node);
   for (std::size_t i = 0; i < imports.size(); ++i) {
     if (imports[i].info().empty()) continue;
+    MemoryBudget::check_size(imports[i].info());
     tensors_.emplace(stage.imports[i].value, stage.imports[i].is_watched
                                                  ? Tensor::copy_of(imports[i])
                                                  : Tensor(nullptr, densified(imports[i].info())));
@@ -50,6 +52,7 @@ std::optional<ops::Infos> Inference::infer(int index) {
 
   ops::Infos infos = node.op->infer(operands);
   for (std::size_t i = 0; i < infos.size(); ++i) {
+    MemoryBudget::check_size(infos[i]);
     // The passes relied on it.
     const std::optional<int> rank = graph_.values[node.outputs[i]].outline.rank();
     require(rank.value_or(infos[i].rank()) == infos[i].rank(),

@@ -1,42 +1,62 @@
-#include "import/onnx/import.hpp"
-#include "import/tflite/import.hpp"
+#include "import/import.hpp"
+#include "import/outputs.hpp"
 #include "runtime/model_state.hpp"
 
 namespace muntin {
 namespace {
 
-Model load_file(const FileBytes& file, const std::filesystem::path& path,
-                const LoadOptions& options) {
+/// Runs `action`, in which whatever breaks an operator's rules is the file.
+template <class Action>
+auto blaming_file(const std::filesystem::path& path, const Action& action) {
   try {
-    return with_memory_errors([&] {
-      std::vector files{file};
-      graph::Network network = tflite::is_model(file.bytes())
-                                   ? tflite::import_model(file)
-                                   : onnx::import_model(files, path, options);
-      const auto state = std::make_shared<Model::State>(std::move(network), files);
-      for (const FileBytes& each : files) each.release(each.bytes());
-      return Model(state);
-    });
+    return action();
+  } catch (const WrongOutputs&) {
+    throw;
   } catch (const Error& error) {
-    // Here, whatever breaks an operator's rules is the file.
     const bool is_the_files = error.code() == ErrorCode::InvalidArgument;
     throw Error(is_the_files ? ErrorCode::InvalidModel : error.code(),
                 path.empty() ? error.what() : text("{}: {}", path.string(), error.what()));
   }
 }
 
+/// `State` is the model's, and `open()` gives its main file.
+template <class State, class Open>
+std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path& path,
+                                  const LoadOptions& options) {
+  return with_memory_errors([&] {
+    const auto budget = std::make_shared<MemoryBudget>(options.memory_limit);
+    const MemoryBudget::Scope scope(*budget);
+    ModelFiles files{open()};
+    const auto state = blaming_file(path, [&] {
+      graph::Network network = import_model(files, path, options);
+      return std::make_shared<State>(std::move(network), files);
+    });
+    files.main.release(files.main.bytes());
+    for (const auto& [name, file] : files.data) file.release(file.bytes());
+    return state;
+  });
+}
+
 }  // namespace
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
-  return load_file(FileBytes::open(path, options.copy), path, options);
+  return Model(
+      load_state<State>([&] { return FileBytes::open(path, options.copy); }, path, options));
 }
 
 Model Model::load(std::span<const std::byte> bytes, const LoadOptions& options) {
-  return load_file(FileBytes::copy_of(bytes), {}, options);
+  return Model(load_state<State>([&] { return FileBytes::copy_of(bytes); }, {}, options));
 }
 
 const std::vector<TensorSpec>& Model::inputs() const { return state_->network.inputs; }
 const std::vector<TensorSpec>& Model::outputs() const { return state_->network.outputs; }
 const ModelSummary& Model::summary() const { return state_->network.summary; }
+std::span<const std::byte> Model::bytes() const { return state_->files.main.bytes(); }
+
+DataFiles Model::data_files() const {
+  DataFiles files;
+  for (const auto& [name, file] : state_->files.data) files.emplace(name, file.bytes());
+  return files;
+}
 
 }  // namespace muntin

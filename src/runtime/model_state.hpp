@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "core/memory_budget.hpp"
 #include "cpu/weight_cache.hpp"
 #include "gles/weight_cache.hpp"
 #include "graph/passes.hpp"
@@ -11,12 +12,16 @@ namespace muntin {
 
 class Model::State {
  public:
-  /// `files` are those that the network's constants lie in.
-  explicit State(graph::Network imported, std::vector<FileBytes> files = {})
-      : network(std::move(imported)),
+  /// It keeps the budget that is in scope.
+  explicit State(graph::Network imported, ModelFiles sources = {})
+      : budget(MemoryBudget::current()),
+        files(std::move(sources)),
+        network(std::move(imported)),
         optimised(graph::optimise(network.graph)),
-        weights(std::move(files)) {}
+        weights(files) {}
 
+  const std::shared_ptr<MemoryBudget> budget;
+  const ModelFiles files;
   const graph::Network network;
   const graph::Graph optimised;
   cpu::WeightCache weights;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "gles/adapter.hpp"
 #include "gles/job.hpp"
 
 namespace muntin::test {

@@ -6,6 +6,7 @@
 #include "muntin/cpu/elementwise.hpp"
 #include "muntin/cpu/kernel.hpp"
 #include "muntin/cpu/selection.hpp"
+#include "muntin/export.hpp"
 #include "muntin/status.hpp"
 
 namespace muntin::cpu {
@@ -18,7 +19,7 @@ namespace muntin::cpu {
 /// lie any distance apart. dst may be the very memory of an input of its shape.
 ///
 /// The window has one position per element of dst.
-class ArithmeticKernel final : public Kernel {
+class MUNTIN_API ArithmeticKernel final : public Kernel {
  public:
   static Status validate(ArithmeticOperation operation, const TensorInfo& src0,
                          const TensorInfo& src1, const TensorInfo& dst);
@@ -37,7 +38,7 @@ class ArithmeticKernel final : public Kernel {
       KernelSelectionType selection = KernelSelectionType::Supported);
 
  private:
-  class Walk;
+  class MUNTIN_HIDDEN Walk;
 
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;

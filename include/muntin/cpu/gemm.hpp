@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "muntin/activation.hpp"
+#include "muntin/export.hpp"
 #include "muntin/scheduler.hpp"
 #include "muntin/status.hpp"
 
@@ -30,7 +31,7 @@ struct GemmInfo {
 /// memory of a C of its shape. The result does not depend on the number of threads.
 ///
 /// It owns its workspace, so calls from several threads take turns.
-class Gemm {
+class MUNTIN_API Gemm {
  public:
   Gemm();
   Gemm(Gemm&&) noexcept;
@@ -51,7 +52,7 @@ class Gemm {
   void run(const TensorPack& tensors, Scheduler& scheduler);
 
  private:
-  class State;
+  class MUNTIN_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

@@ -6,13 +6,14 @@
 #include <optional>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/scheduler.hpp"
 #include "muntin/status.hpp"
 
 namespace muntin::cpu {
 
 /// The real number multiplier × 2^(−31 − shift).
-struct FixedPointMultiplier {
+struct MUNTIN_API FixedPointMultiplier {
   /// The nearest one with a multiplier of at least 2^30, or 0 if `real` is below 2^−32. Throws
   /// unless `real` is at least 0 and below 2^30.
   static FixedPointMultiplier from_real(double real);
@@ -58,7 +59,7 @@ struct GemmLowpInfo {
 /// contiguous, and may lie any distance apart.
 ///
 /// It owns its workspace, so calls from several threads take turns.
-class GemmLowp {
+class MUNTIN_API GemmLowp {
  public:
   GemmLowp();
   GemmLowp(GemmLowp&&) noexcept;
@@ -79,7 +80,7 @@ class GemmLowp {
   void run(const TensorPack& tensors, Scheduler& scheduler);
 
  private:
-  class State;
+  class MUNTIN_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

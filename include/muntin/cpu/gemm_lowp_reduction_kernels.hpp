@@ -6,6 +6,7 @@
 #include "muntin/cpu/kernel.hpp"
 #include "muntin/cpu/row_blocks.hpp"
 #include "muntin/cpu/selection.hpp"
+#include "muntin/export.hpp"
 #include "muntin/status.hpp"
 
 namespace muntin::cpu {
@@ -32,7 +33,7 @@ enum class GemmOperand : std::uint8_t { A, B };
 /// quantization does not matter. The window is dst's shape. Along X its step is 1 for a plain A,
 /// 4 for a reshaped one, and 16 for B.
 template <GemmOperand Operand>
-class GemmLowpReductionKernel final : public Kernel {
+class MUNTIN_API GemmLowpReductionKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& src, const TensorInfo& dst,
                          const GemmLowpReductionKernelInfo& info);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "muntin/cpu/kernel.hpp"
+#include "muntin/export.hpp"
 #include "muntin/status.hpp"
 
 /// @file
@@ -12,7 +13,7 @@
 namespace muntin::cpu {
 
 /// From A [..., M, K] to [..., ceil(M / 4), 4K], with dst[m / 4][4k + m % 4] = A[m][k].
-class GemmInterleave4x4Kernel final : public Kernel {
+class MUNTIN_API GemmInterleave4x4Kernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& src, const TensorInfo& dst);
   void configure(const TensorInfo& src, TensorInfo& dst);
@@ -30,7 +31,7 @@ class GemmInterleave4x4Kernel final : public Kernel {
 
 /// From B [..., K, N] to [..., ceil(N / W), W·K], with dst[n / W][W·k + n % W] = B[k][n], where W
 /// elements are 16 bytes.
-class GemmTranspose1xWKernel final : public Kernel {
+class MUNTIN_API GemmTranspose1xWKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& src, const TensorInfo& dst);
   void configure(const TensorInfo& src, TensorInfo& dst);

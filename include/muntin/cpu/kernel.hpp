@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "muntin/cpu_info.hpp"
+#include "muntin/export.hpp"
 #include "muntin/kernel.hpp"
 #include "muntin/tensor_pack.hpp"
 
@@ -14,6 +15,7 @@ namespace muntin::cpu {
 
 /// How a scheduler divides a window among threads.
 struct Split {
+  /// How many parts, and of what form.
   enum class Strategy {
     Static,   ///< One part per thread, along `axis`.
     Dynamic,  ///< Several parts per thread, along `axis`, so that idle threads can take more.
@@ -29,7 +31,7 @@ struct Split {
 /// change it, so one object can serve many threads and buffers.
 ///
 /// To write one, call `configure_kernel` from a `configure` function and override `execute`.
-class Kernel : public muntin::Kernel {
+class MUNTIN_API Kernel : public muntin::Kernel {
  public:
   static constexpr std::size_t default_mws = 1;
 

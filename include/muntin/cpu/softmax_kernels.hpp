@@ -5,6 +5,7 @@
 #include "muntin/cpu/kernel.hpp"
 #include "muntin/cpu/row_blocks.hpp"
 #include "muntin/cpu/selection.hpp"
+#include "muntin/export.hpp"
 #include "muntin/status.hpp"
 
 /// @file
@@ -15,7 +16,7 @@
 namespace muntin::cpu {
 
 /// The largest element of each row. A NaN is passed over; softmax still gives NaN for its row.
-class Logits1DMaxKernel final : public Kernel {
+class MUNTIN_API Logits1DMaxKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& src, const TensorInfo& max);
   /// `max`, in dst 0, has src's shape with X = 1, and its type and quantization.
@@ -49,7 +50,7 @@ class Logits1DMaxKernel final : public Kernel {
 /// | softmax           | 1/256, 0      | 1/256, −128    |
 /// | log-softmax       | 16/256, 255   | 16/256, 127    |
 template <bool IsLog>
-class Logits1DSoftmaxKernel final : public Kernel {
+class MUNTIN_API Logits1DSoftmaxKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& src, const TensorInfo& max, const TensorInfo& dst,
                          float beta, const TensorInfo& tmp);

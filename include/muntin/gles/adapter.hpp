@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/shape.hpp"
 
 namespace muntin::gles {
@@ -13,11 +14,9 @@ namespace muntin::gles {
 enum class GpuTarget { Generic, Midgard, Bifrost, Valhall, Adreno, Nvidia, Software };
 
 /// The enumerator's name in lower case.
-std::string_view to_string(GpuTarget target);
+MUNTIN_API std::string_view to_string(GpuTarget target);
 /// Throws, listing the names, if there is no such family.
-GpuTarget parse_target(std::string_view name);
-/// The family of the GPU that calls itself `renderer`, such as "Mali-G72".
-GpuTarget target_of_renderer(std::string_view renderer);
+MUNTIN_API GpuTarget parse_target(std::string_view name);
 
 /// A size in invocations or in work groups.
 struct NDRange {
@@ -29,7 +28,7 @@ struct NDRange {
 };
 
 /// "16x8x1".
-std::string to_string(const NDRange& range);
+MUNTIN_API std::string to_string(const NDRange& range);
 
 /// What a compute shader may use. The defaults are what OpenGL ES 3.1 guarantees.
 struct Limits {
@@ -56,6 +55,6 @@ struct Adapter {
 };
 
 /// Those that offer OpenGL ES 3.1 with no window, hardware first. Empty if there is no driver.
-std::vector<Adapter> adapters();
+MUNTIN_API std::vector<Adapter> adapters();
 
 }  // namespace muntin::gles

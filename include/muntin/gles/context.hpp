@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "muntin/export.hpp"
 #include "muntin/gles/adapter.hpp"
 
 namespace muntin::gles {
@@ -28,7 +29,7 @@ struct ContextOptions {
 ///
 /// Any thread may use it, and calls take turns. Each makes it current, and then puts back whatever
 /// EGL context the thread had. In the child of a `fork`, calls are refused.
-class Context {
+class MUNTIN_API Context {
  public:
   /// A new one, with no window. Throws Unsupported, naming the cause, if there is no adapter.
   explicit Context(const ContextOptions& options);
@@ -53,7 +54,7 @@ class Context {
   class Scope;
 
   /// @cond
-  class State;
+  class MUNTIN_HIDDEN State;
   explicit Context(std::shared_ptr<State> state) : state_(std::move(state)) {}
   State& state() const { return *state_; }
   /// @endcond
@@ -64,7 +65,7 @@ class Context {
 
 /// Keeps a context current on this thread, and other threads out of it. That spares a series of
 /// calls the switching, and lets the application make GL calls of its own. Scopes nest.
-class Context::Scope {
+class MUNTIN_API Context::Scope {
  public:
   explicit Scope(const Context& context);
   Scope(const Scope&) = delete;

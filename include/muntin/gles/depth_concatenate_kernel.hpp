@@ -1,5 +1,6 @@
 #pragma once
 
+#include "muntin/export.hpp"
 #include "muntin/gles/kernel.hpp"
 #include "muntin/status.hpp"
 
@@ -10,7 +11,7 @@ namespace muntin::gles {
 ///
 /// Both have one type and contiguous rows, and one shape but for Z. The output must be preset,
 /// since only the caller knows its depth. The window is the input's shape.
-class DepthConcatenateKernel final : public Kernel {
+class MUNTIN_API DepthConcatenateKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& input, unsigned depth_offset, const TensorInfo& output);
   void configure(const Tensor& input, unsigned depth_offset, const Tensor& output);

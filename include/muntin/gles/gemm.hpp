@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "muntin/activation.hpp"
+#include "muntin/export.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "muntin/status.hpp"
 
@@ -25,7 +26,7 @@ struct GemmInfo {
 /// A is [..., M, K] and B [..., K, N]; their batch axes broadcast. C is optional, and broadcasts to
 /// dst, so [N] is a bias. Rows are contiguous, and may lie any distance apart. dst may be the very
 /// tensor that C is, and overlaps no input otherwise.
-class Gemm {
+class MUNTIN_API Gemm {
  public:
   Gemm();
   Gemm(Gemm&&) noexcept;
@@ -45,7 +46,7 @@ class Gemm {
   void run();
 
  private:
-  class State;
+  class MUNTIN_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "muntin/export.hpp"
 #include "muntin/gles/kernel.hpp"
 #include "muntin/status.hpp"
 
@@ -12,7 +13,7 @@ namespace muntin::gles {
 /// From A [..., M, K] to [..., ceil(M / H), H·K], with output[m / H][H·k + m % H] = A[m][k], where
 /// H is 4 times the multiplier. What a panel has beyond the matrix is zero. The window is the
 /// output's shape with X = 1.
-class GemmInterleave4x4Kernel final : public Kernel {
+class MUNTIN_API GemmInterleave4x4Kernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& input, const TensorInfo& output, int multiplier = 1);
   void configure(const Tensor& input, Tensor& output, int multiplier = 1);
@@ -25,7 +26,7 @@ class GemmInterleave4x4Kernel final : public Kernel {
 
 /// From B [..., K, N] to [..., ceil(N / W), W·K], with output[n / W][W·k + n % W] = B[k][n], where
 /// W elements are 16 bytes times the multiplier. Otherwise as above.
-class GemmTranspose1xWKernel final : public Kernel {
+class MUNTIN_API GemmTranspose1xWKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& input, const TensorInfo& output, int multiplier = 1);
   void configure(const Tensor& input, Tensor& output, int multiplier = 1);
@@ -51,7 +52,7 @@ struct GemmReshapeInfo {
 /// If `is_interleaved_transposed`, the inputs come from the two kernels above. Otherwise they are
 /// A [..., M, K] and B [..., K, N] as they are, and M = 1 has a path of its own. Batch axes
 /// broadcast. The window is the output's shape, in steps of a panel, or else of 4 columns.
-class GemmMatrixMultiplyKernel final : public Kernel {
+class MUNTIN_API GemmMatrixMultiplyKernel final : public Kernel {
  public:
   static Status validate(const TensorInfo& input0, const TensorInfo& input1,
                          const TensorInfo& output, float alpha,

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "muntin/export.hpp"
 #include "muntin/gles/kernel_library.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "muntin/kernel.hpp"
@@ -16,7 +17,7 @@ namespace muntin::gles {
 /// A kernel of your own calls `configure_kernel` in its `configure`. Its `execute` adds the
 /// arguments and calls `enqueue`, for each slice of the window. The shader finds the arguments, in
 /// order, as the `int` and `float` members of its only `layout(std140) uniform` block.
-class Kernel : public muntin::Kernel {
+class MUNTIN_API Kernel : public muntin::Kernel {
  public:
   Kernel();
   Kernel(Kernel&&) noexcept;
@@ -65,8 +66,8 @@ class Kernel : public muntin::Kernel {
   void enqueue(const Window& slice);
 
   /// @cond
-  class State;
-  class Work;
+  class MUNTIN_HIDDEN State;
+  class MUNTIN_HIDDEN Work;
   void configure_work(std::unique_ptr<Work> work, const Window& window);
   void enqueue_work(const Window& window);
   /// @endcond

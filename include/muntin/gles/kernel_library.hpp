@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "muntin/export.hpp"
 #include "muntin/gles/context.hpp"
 
 namespace muntin::gles {
@@ -32,7 +33,7 @@ struct Shader {
 };
 
 /// A compiled shader. Copies share it, and keep its context alive.
-class Program {
+class MUNTIN_API Program {
  public:
   /// The GL name.
   unsigned id() const;
@@ -43,7 +44,7 @@ class Program {
   bool operator==(const Program&) const = default;
 
   /// @cond
-  struct State;
+  struct MUNTIN_HIDDEN State;
   explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
   const State& state() const { return *state_; }
   /// @endcond
@@ -53,7 +54,7 @@ class Program {
 };
 
 /// A context's programs. Each variant of a shader is built once, however many ask for it.
-class KernelLibrary {
+class MUNTIN_API KernelLibrary {
  public:
   explicit KernelLibrary(const Context& context) : context_(context) {}
 

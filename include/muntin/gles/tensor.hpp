@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "muntin/export.hpp"
 #include "muntin/gles/context.hpp"
 #include "muntin/tensor.hpp"
 
@@ -9,7 +10,7 @@ namespace muntin::gles {
 
 /// A tensor in a shader storage buffer. Copies and views share the buffer, and keep it alive.
 /// Reading, writing and mapping take effect in order with the kernels that were enqueued.
-class Tensor {
+class MUNTIN_API Tensor {
  public:
   /// Empty: for `configure` to allocate.
   Tensor() = default;
@@ -47,7 +48,7 @@ class Tensor {
   muntin::Tensor map() const;
 
   /// @cond
-  class Storage;
+  class MUNTIN_HIDDEN Storage;
   Tensor(std::shared_ptr<Storage> storage, Index offset, TensorInfo info);
   const std::shared_ptr<Storage>& storage() const;
   /// @endcond

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
+#include "gles/adapter.hpp"
 
 namespace muntin::gles {
 namespace {

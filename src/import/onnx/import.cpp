@@ -9,6 +9,7 @@
 #include "import/onnx/scope.hpp"
 #include "import/onnx/support.hpp"
 #include "import/onnx/tensor_reader.hpp"
+#include "import/outputs.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::onnx {
@@ -33,6 +34,40 @@ const GraphMessage& branch_of(const NodeMessage& node, bool truth) {
   return *found->graph;
 }
 
+/// Those that are the graph's own keep what it declares about them.
+std::vector<ValueMessage> chosen_outputs(const GraphMessage& graph,
+                                         const std::vector<std::string>& names) {
+  std::unordered_map<std::string_view, ValueMessage> tensors;
+  const auto add = [&](std::string_view name) { tensors.emplace(name, ValueMessage{name}); };
+  for (const ValueMessage& output : graph.outputs) tensors.emplace(output.name, output);
+  for (const ValueMessage& input : graph.inputs) add(input.name);
+  for (const Encoded initializer : graph.initializers) add(parse_tensor(initializer).name);
+  for (const NodeMessage& node : graph.nodes) std::ranges::for_each(node.outputs, add);
+  check_outputs(names, tensors);
+  std::vector<ValueMessage> outputs;
+  outputs.reserve(names.size());
+  for (const std::string& name : names) outputs.push_back(tensors.at(name));
+  return outputs;
+}
+
+/// A node without a name goes by its first output's.
+std::string_view name_of(const NodeMessage& node) {
+  return node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
+}
+
+ModelSummary::Node summary_of(const NodeMessage& node) {
+  ModelSummary::Node summary{std::string(name_of(node)), std::string(node.type)};
+  const auto append = [](const auto& names, std::vector<std::string>& list) {
+    for (const std::string_view name : names) {
+      if (!name.empty()) list.emplace_back(name);
+    }
+  };
+  append(node.inputs, summary.inputs);
+  append(node.captures, summary.inputs);
+  append(node.outputs, summary.outputs);
+  return summary;
+}
+
 class Importer {
  public:
   Importer(TensorReader tensors, const ModelMessage& model)
@@ -47,7 +82,10 @@ class Importer {
       if (initializers.contains(input.name)) continue;
       at_tensor("input", input.name, [&] { scope.define(input.name, add_input(input)); });
     }
-    add_nodes(graph, scope);
+    for (const NodeMessage* node : in_dependency_order(graph.nodes)) {
+      add_node(*node, scope);
+      network_.summary.nodes.push_back(summary_of(*node));
+    }
     for (const ValueMessage& output : graph.outputs) {
       at_tensor("output", output.name, [&] { add_output(output, scope.find(output.name)); });
     }
@@ -139,7 +177,7 @@ class Importer {
   /// Adds a branch or a function's body, and returns its outputs.
   ops::Values add_body(const GraphMessage& body, Scope& scope) {
     add_initializers(body, scope);
-    add_nodes(body, scope);
+    for (const NodeMessage* node : in_dependency_order(body.nodes)) add_node(*node, scope);
     ops::Values outputs;
     for (const ValueMessage& output : body.outputs) {
       outputs.push_back(scope.find(output.name));
@@ -207,10 +245,8 @@ class Importer {
   }
 
   void add_node(const NodeMessage& node, Scope& scope) {
-    const bool named_by_output = node.name.empty() && !node.outputs.empty();
-    const graph::Origin origin{
-        std::string(node.type),
-        scope.frame().prefix + std::string(named_by_output ? node.outputs[0] : node.name)};
+    const graph::Origin origin{std::string(node.type),
+                               scope.frame().prefix + std::string(name_of(node))};
     const FunctionMessage* function = model_.function_for(node);
     if (function == nullptr) ++network_.summary.operators[origin.type];
     builder_.set_origin(origin);
@@ -224,10 +260,6 @@ class Importer {
     });
   }
 
-  void add_nodes(const GraphMessage& graph, Scope& scope) {
-    for (const NodeMessage* node : in_dependency_order(graph.nodes)) add_node(*node, scope);
-  }
-
   TensorReader tensors_;
   const ModelMessage& model_;
   graph::Builder builder_;
@@ -236,15 +268,16 @@ class Importer {
 
 }  // namespace
 
-graph::Network import_model(std::vector<FileBytes>& files, const std::filesystem::path& path,
+graph::Network import_model(ModelFiles& files, const std::filesystem::path& path,
                             const LoadOptions& options) {
-  const ModelMessage model = parse_model(files[0].bytes());
+  const ModelMessage model = parse_model(files.main.bytes());
   if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it holds no graph");
-  const GraphMessage graph = parse_graph(*model.graph);
+  GraphMessage graph = parse_graph(*model.graph);
   check_support(model, graph);
   if (!model.opset) {
     fail(ErrorCode::InvalidModel, "the model names no version of ONNX's operators (opset_import)");
   }
+  if (!options.outputs.empty()) graph.outputs = chosen_outputs(graph, options.outputs);
   if (graph.outputs.empty()) fail(ErrorCode::InvalidModel, "the model has no outputs");
   return Importer({files, path, options}, model).run(graph);
 }

@@ -3,13 +3,12 @@
 #include <filesystem>
 
 #include "graph/graph.hpp"
-#include "platform/file_bytes.hpp"
+#include "platform/model_files.hpp"
 
 namespace muntin::onnx {
 
-/// Reads the ONNX model in the first of `files`, and adds those that hold its external data. `path`
-/// is the first one's, or empty for a model in memory.
-graph::Network import_model(std::vector<FileBytes>& files, const std::filesystem::path& path,
+/// As `muntin::import_model`, for a file that is taken to be ONNX.
+graph::Network import_model(ModelFiles& files, const std::filesystem::path& path,
                             const LoadOptions& options);
 
 }  // namespace muntin::onnx

@@ -86,15 +86,15 @@ DataType data_type(Index number) {
   return types[number].type;
 }
 
-TensorReader::TensorReader(std::vector<FileBytes>& files, fs::path path, LoadOptions options)
-    : files_(files), path_(std::move(path)), options_(std::move(options)) {}
+TensorReader::TensorReader(ModelFiles& files, fs::path path, const LoadOptions& options)
+    : files_(files), path_(std::move(path)), options_(options) {}
 
 Tensor TensorReader::read(const TensorMessage& message) {
   const TensorInfo info(Shape(message.shape), data_type(message.type));
   if (message.external) return read_external(*message.external, info);
   if (message.raw) {
     check_count(message.raw->size(), info.bytes(), "bytes", info);
-    return files_[0].tensor_at(reinterpret_cast<const std::byte*>(message.raw->data()), info);
+    return files_.main.tensor_at(reinterpret_cast<const std::byte*>(message.raw->data()), info);
   }
   if (info.type() == F32) return from_reals(message.floats, info);
   if (info.type() == F64) return from_reals(message.doubles, info);
@@ -119,14 +119,19 @@ fs::path TensorReader::resolve(std::string_view location) const {
   fail(ErrorCode::InvalidModel, "its data file \"{}\" is outside the model's folder", location);
 }
 
+const FileBytes& TensorReader::data_file(std::string_view location) {
+  if (const auto open = files_.data.find(location); open != files_.data.end()) return open->second;
+  const auto given = options_.data_files.find(std::string(location));
+  const FileBytes file = given != options_.data_files.end()
+                             ? FileBytes::copy_of(given->second)
+                             : FileBytes::open(resolve(location), options_.copy);
+  return files_.data.emplace(location, file).first->second;
+}
+
 Tensor TensorReader::read_external(const TensorMessage::External& external,
                                    const TensorInfo& info) {
-  auto file = side_files_.find(external.location);
-  if (file == side_files_.end()) {
-    files_.push_back(FileBytes::open(resolve(external.location), options_.copy));
-    file = side_files_.emplace(external.location, files_.back()).first;
-  }
-  const std::span<const std::byte> bytes = file->second.bytes();
+  const FileBytes& file = data_file(external.location);
+  const std::span<const std::byte> bytes = file.bytes();
   const std::size_t offset = parse_size(external.offset, 0);
   const std::size_t length = parse_size(external.length, info.bytes());
   check_count(length, info.bytes(), "bytes", info);
@@ -134,7 +139,7 @@ Tensor TensorReader::read_external(const TensorMessage::External& external,
     fail(ErrorCode::InvalidModel, "it needs {} bytes at offset {} of \"{}\", which has only {}",
          length, offset, external.location, bytes.size());
   }
-  return file->second.tensor_at(bytes.data() + offset, info);
+  return file.tensor_at(bytes.data() + offset, info);
 }
 
 }  // namespace muntin::onnx

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 
 #include "import/onnx/messages.hpp"
 #include "muntin/model.hpp"
-#include "platform/file_bytes.hpp"
+#include "platform/model_files.hpp"
 
 namespace muntin::onnx {
 
@@ -15,20 +14,20 @@ DataType data_type(Index number);
 /// Turns tensor messages into tensors that, where they can, stay in the file that holds them.
 class TensorReader {
  public:
-  /// The first of `files` holds the messages, and external data is added to them. `path` is the
-  /// first one's, or empty.
-  TensorReader(std::vector<FileBytes>& files, std::filesystem::path path, LoadOptions options);
+  /// `files.main` holds the messages, and `path` is its path, or empty. The files of external data
+  /// are added as they are needed.
+  TensorReader(ModelFiles& files, std::filesystem::path path, const LoadOptions& options);
 
   Tensor read(const TensorMessage& message);
 
  private:
   Tensor read_external(const TensorMessage::External& external, const TensorInfo& info);
+  const FileBytes& data_file(std::string_view location);
   std::filesystem::path resolve(std::string_view location) const;
 
-  std::vector<FileBytes>& files_;
+  ModelFiles& files_;
   std::filesystem::path path_;
-  LoadOptions options_;
-  std::map<std::string_view, FileBytes> side_files_;
+  const LoadOptions& options_;
 };
 
 }  // namespace muntin::onnx

@@ -1,5 +1,6 @@
 #include "import/tflite/import.hpp"
 
+#include "import/outputs.hpp"
 #include "import/tflite/node.hpp"
 #include "import/unsupported.hpp"
 
@@ -48,7 +49,7 @@ class Importer {
       kinds_.push_back(kind_of(*code));
   }
 
-  graph::Network run() && {
+  graph::Network run(const std::vector<std::string>& outputs) && {
     const auto operators = list_of<const file::Operator*>(graph_.operators());
     OperatorCounts unsupported;
     for (const file::Operator* op : operators) {
@@ -62,7 +63,11 @@ class Importer {
       tensors_.define_stored(index, builder_.add_input({storage_type(spec.type), spec.shape}));
     }
     for (const file::Operator* op : operators) add_node(*op);
-    for (const int index : list_of<int>(graph_.outputs())) add_output(index);
+    check_outputs(outputs, tensors_.indices());
+    for (const std::string& name : outputs) add_output(tensors_.indices().at(name));
+    if (outputs.empty()) {
+      for (const int index : list_of<int>(graph_.outputs())) add_output(index);
+    }
     require(!network_.outputs.empty(), "the model has no outputs");
     network_.summary.format = "TFLite";
     network_.summary.weight_bytes = tensors_.weight_bytes();
@@ -77,7 +82,7 @@ class Importer {
     return kinds_[op.code()];
   }
 
-  /// The format lets names repeat, and a session does not.
+  /// The format lets a tensor be listed twice, and a session does not.
   static const TensorSpec& add_spec(std::vector<TensorSpec>& specs, TensorSpec spec) {
     while (std::ranges::count(specs, spec.name, &TensorSpec::name) > 0) {
       spec.name += text("_{}", specs.size());
@@ -88,7 +93,7 @@ class Importer {
   void add_node(const file::Operator& op) {
     const Node node(tensors_, op);
     require(!node.outputs().empty(), "a {} has no outputs", kind(op).name);
-    const graph::Origin origin{kind(op).name, tensors_.spec(node.outputs()[0]).name};
+    const graph::Origin origin{kind(op).name, tensors_.name(node.outputs()[0])};
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
       const Values results = kind(op).import(node);
@@ -99,6 +104,16 @@ class Importer {
         tensors_.define_result(node.outputs()[i], results[i], origin.type != "CAST");
       }
     });
+    network_.summary.nodes.push_back(
+        {origin.name, origin.type, names_of(node.inputs()), names_of(node.outputs())});
+  }
+
+  std::vector<std::string> names_of(const std::vector<int>& indices) const {
+    std::vector<std::string> names;
+    for (const int index : indices) {
+      if (index != -1) names.push_back(tensors_.name(index));
+    }
+    return names;
   }
 
   void add_output(int index) {
@@ -123,8 +138,8 @@ bool is_model(std::span<const std::byte> bytes) {
   return bytes.size() >= 8 && file::ModelBufferHasIdentifier(bytes.data());
 }
 
-graph::Network import_model(const FileBytes& file) {
-  return Importer(file, verified(file.bytes())).run();
+graph::Network import_model(const FileBytes& file, const LoadOptions& options) {
+  return Importer(file, verified(file.bytes())).run(options.outputs);
 }
 
 }  // namespace muntin::tflite

@@ -38,6 +38,7 @@ class Node {
   Shape input_shape(int input) const { return *tensors_.spec(index_of(input)).shape; }
   Shape output_shape() const { return *tensors_.spec(outputs_.at(0)).shape; }
   bool has(int input) const { return input < std::ssize(inputs_) && inputs_[input] != -1; }
+  const std::vector<int>& inputs() const { return inputs_; }
   const std::vector<int>& outputs() const { return outputs_; }
 
   /// Its options, which must be of this kind. Where a file has none, each has its default.

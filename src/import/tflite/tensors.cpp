@@ -42,7 +42,27 @@ Tensors::Tensors(const FileBytes& file, const file::Model& model, graph::Builder
       builder_(builder),
       entries_(list_of<const file::Tensor*>(model.graphs()->Get(0)->tensors())),
       buffers_(list_of<const file::Buffer*>(model.buffers())),
-      values_(entries_.size()) {}
+      names_(entries_.size()),
+      values_(entries_.size()) {
+  // Where names clash, those that the model's users know come first.
+  const file::Graph& graph = *model.graphs()->Get(0);
+  for (const int index : list_of<int>(graph.inputs())) give_name(index);
+  for (const int index : list_of<int>(graph.outputs())) give_name(index);
+  for (int index = 0; index < std::ssize(entries_); ++index) give_name(index);
+}
+
+void Tensors::give_name(int index) {
+  std::string name = flatbuffers::GetString(entry(index).name());
+  if (!names_[index].empty()) return;
+  while (name.empty() || indices_.contains(name)) name += text("_{}", index);
+  indices_.emplace(name, index);
+  names_[index] = std::move(name);
+}
+
+const std::string& Tensors::name(int index) const {
+  entry(index);
+  return names_[index];
+}
 
 const file::Tensor& Tensors::entry(int index) const {
   require(index >= 0 && index < std::ssize(entries_), "there is no tensor {} among {}", index,
@@ -67,7 +87,7 @@ std::span<const std::byte> Tensors::bytes_of(const file::Tensor& tensor) const {
 
 TensorSpec Tensors::spec(int index) const {
   const file::Tensor& tensor = entry(index);
-  TensorSpec spec{flatbuffers::GetString(tensor.name()), data_type(tensor.type())};
+  TensorSpec spec{names_[index], data_type(tensor.type())};
   const bool has_signature = tensor.signature() != nullptr && tensor.signature()->size() > 0;
   spec.shape = Shape(list_of<Index>(has_signature ? tensor.signature() : tensor.shape()));
   require(std::ranges::all_of(*spec.shape, [](Index size) { return size >= Shape::dynamic; }),
@@ -84,7 +104,7 @@ ops::Value Tensors::stored(int index) {
   if (index == -1) return {};
   const file::Tensor& tensor = entry(index);
   if (values_[index]) return values_[index];
-  const std::string name = flatbuffers::GetString(tensor.name());
+  const std::string& name = names_[index];
   if (tensor.sparsity() != nullptr || tensor.is_variable() || tensor.external_buffer() != 0) {
     fail(ErrorCode::Unsupported, "the tensor \"{}\" is sparse, variable or in another file", name);
   }
@@ -125,7 +145,7 @@ ops::Value Tensors::real(int index, ops::Value value, std::optional<int> axis) {
 
 void Tensors::define_stored(int index, ops::Value value) {
   require(!is_constant(index) && !values_[index], "the tensor \"{}\" is defined twice",
-          spec(index).name);
+          name(index));
   values_[index] = value;
 }
 

@@ -2,6 +2,8 @@
 
 #include <schema_generated.h>
 
+#include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "graph/builder.hpp"
@@ -20,6 +22,9 @@ class Tensors {
  public:
   Tensors(const FileBytes& file, const file::Model& model, graph::Builder& builder);
 
+  /// The file's name for it, with its index added if that is empty or another tensor's.
+  const std::string& name(int index) const;
+  const std::unordered_map<std::string, int>& indices() const { return indices_; }
   /// With `Shape::dynamic` where its signature leaves a size open.
   TensorSpec spec(int index) const;
   bool is_constant(int index) const { return !bytes_of(entry(index)).empty(); }
@@ -42,6 +47,7 @@ class Tensors {
     int axis = 0;
   };
 
+  void give_name(int index);
   const file::Tensor& entry(int index) const;
   std::span<const std::byte> bytes_of(const file::Tensor& tensor) const;
   std::optional<Scales> scales_of(int index);
@@ -50,6 +56,8 @@ class Tensors {
   graph::Builder& builder_;
   std::vector<const file::Tensor*> entries_;
   std::vector<const file::Buffer*> buffers_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, int> indices_;
   std::vector<ops::Value> values_;
   Index weight_bytes_ = 0;
 };

@@ -1,0 +1,36 @@
+# The library, its headers, and what CMake and pkg-config find it by. All of it can be moved.
+include(CMakePackageConfigHelpers)
+
+install(TARGETS muntin EXPORT muntin)
+install(DIRECTORY include/muntin TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+if(TARGET muntin_cli)
+  file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  if(BUILD_SHARED_LIBS)
+    set_target_properties(muntin_cli PROPERTIES INSTALL_RPATH $ORIGIN/${to_libraries})
+  endif()
+  install(TARGETS muntin_cli)
+endif()
+
+# The users of a static library link what it needs.
+set(users_link_epoxy OFF)
+if(NOT BUILD_SHARED_LIBS)
+  set(users_link_epoxy ${MUNTIN_GLES})
+  set(pc_libraries -pthread)
+endif()
+if(users_link_epoxy)
+  set(pc_requires epoxy)
+  string(APPEND pc_libraries " -l${CMAKE_DL_LIBS}")
+endif()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/muntin)
+configure_file(cmake/muntin-config.cmake.in muntin-config.cmake @ONLY)
+write_basic_package_version_file(muntin-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(EXPORT muntin NAMESPACE muntin:: FILE muntin-targets.cmake DESTINATION ${package_folder})
+install(FILES ${PROJECT_BINARY_DIR}/muntin-config.cmake
+  ${PROJECT_BINARY_DIR}/muntin-config-version.cmake DESTINATION ${package_folder})
+
+file(RELATIVE_PATH pc_to_headers ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/muntin.pc.in muntin.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/muntin.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

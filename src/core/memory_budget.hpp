@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "muntin/tensor.hpp"
+
+namespace muntin {
+
+/// The memory that a model, its sessions and their results may hold together. `allocate` draws on
+/// the budget that is in scope on its thread, if there is one.
+class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
+ public:
+  /// Puts a budget in charge of this thread for as long as it lives.
+  class Scope {
+   public:
+    explicit Scope(MemoryBudget& budget);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    MemoryBudget* previous_;
+  };
+
+  /// Without a limit, it is the machine's memory.
+  explicit MemoryBudget(std::optional<Index> limit = {});
+  /// Null outside a scope.
+  static std::shared_ptr<MemoryBudget> current();
+
+  /// Throws OutOfMemory, and takes nothing, if so much is not left.
+  void take(Index bytes);
+  void give_back(Index bytes) { taken_ -= bytes; }
+
+  /// Throws OutOfMemory if this tensor alone is beyond the current budget. That bounds the tables
+  /// and loops that follow its sizes, even if it is never allocated. So a size of 0 counts as 1.
+  static void check_size(const TensorInfo& info);
+
+ private:
+  Index limit_;
+  std::atomic<Index> taken_ = 0;
+};
+
+}  // namespace muntin

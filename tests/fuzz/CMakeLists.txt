@@ -1,0 +1,14 @@
+# src/CMakeLists.txt adds the coverage that guides the fuzzers to the library.
+add_compile_options(-fsanitize=fuzzer)
+add_link_options(-fsanitize=fuzzer)
+
+foreach(format onnx tflite)
+  add_executable(fuzz_${format} ${format}.cpp run_model.cpp)
+  target_link_libraries(fuzz_${format} PRIVATE muntin::muntin)
+endforeach()
+
+set(cli ${PROJECT_SOURCE_DIR}/tools/cli)
+find_package(fmt REQUIRED)
+add_executable(fuzz_npy npy.cpp ${cli}/npy.cpp ${cli}/elements.cpp ${cli}/files.cpp)
+target_include_directories(fuzz_npy PRIVATE ${cli})
+target_link_libraries(fuzz_npy PRIVATE muntin::muntin fmt::fmt)
