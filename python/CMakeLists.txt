@@ -3,11 +3,15 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
-nanobind_add_module(_engine NB_SUPPRESS_WARNINGS engine.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+nanobind_add_module(_engine NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_engine PRIVATE muntin::muntin)
+# The process may hold another copy of the library.
+target_link_options(_engine PRIVATE LINKER:--exclude-libs,ALL)
 
 if(SKBUILD)
   install(TARGETS _engine LIBRARY DESTINATION muntin COMPONENT python)
+  install(TARGETS muntin_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 else()
   # Lays the package out in the build tree, for PYTHONPATH=<build>/python.
   set(package ${PROJECT_BINARY_DIR}/python/muntin)

@@ -7,6 +7,7 @@ build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libprotozero-dev lib
   libstb-dev libexif-dev)
 test_packages=(libgtest-dev libsimde-dev python3-dev python3-venv libegl1 libgles2 libegl-mesa0
   libgl1-mesa-dri)
+sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)
 bench_packages=(libbenchmark-dev libopenblas-dev)
 
 # Installs those of the named packages that are missing, through sudo unless this is root.

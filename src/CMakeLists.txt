@@ -53,6 +53,11 @@ target_include_directories(muntin_microkernels PRIVATE ${PROJECT_SOURCE_DIR}/inc
 target_link_libraries(muntin_microkernels PRIVATE muntin_internal)
 # Highway includes a micro-kernel's file again for each tier, so it cannot join others.
 set_target_properties(muntin_microkernels PROPERTIES UNITY_BUILD OFF)
+# With inline checks in their unrolled loops, or with UBSan's, one file takes minutes to compile.
+if(MUNTIN_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  target_compile_options(muntin_microkernels PRIVATE -fno-sanitize=undefined
+    -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
+endif()
 
 add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
   shaders/shaders.inc tflite/schema_generated.h)

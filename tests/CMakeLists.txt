@@ -36,8 +36,17 @@ target_link_libraries(muntin_tier_tests PRIVATE muntin_tier_cases)
 add_executable(compare_models tiers/compare_models.cpp)
 target_link_libraries(compare_models PRIVATE muntin::muntin muntin_internal)
 
+# Those that are worth ThreadSanitizer.
+file(GLOB thread_sources platform/scheduler_test.cpp platform/thread_pool_test.cpp
+  runtime/threads_test.cpp)
+list(REMOVE_ITEM sources ${thread_sources})
+add_library(muntin_thread_cases OBJECT ${thread_sources})
+target_link_libraries(muntin_thread_cases PUBLIC muntin_test_support GTest::gtest_main)
+add_executable(muntin_thread_tests EXCLUDE_FROM_ALL)
+target_link_libraries(muntin_thread_tests PRIVATE muntin_thread_cases)
+
 add_executable(muntin_tests ${sources})
-target_link_libraries(muntin_tests PRIVATE muntin_tier_cases)
+target_link_libraries(muntin_tests PRIVATE muntin_tier_cases muntin_thread_cases)
 gtest_discover_tests(muntin_tests DISCOVERY_MODE PRE_TEST)
 
 find_path(MUNTIN_SIMDE_INCLUDE_DIR simde/x86/avx512.h)

@@ -21,6 +21,8 @@ struct TensorSpec {
   /// May hold `Shape::dynamic`. Unset if not even the rank is known.
   std::optional<Shape> shape{};
   Quantization quantization{};
+  /// What an ONNX file calls each size, such as "batch", or "". Empty if it names none.
+  std::vector<std::string> size_names{};
 };
 
 /// The contents of the files that hold a model's external weights, by the names that it uses.
@@ -60,6 +62,8 @@ struct ModelSummary {
   /// tensors, and lists none.
   std::vector<Node> nodes;
   Index weight_bytes = 0;
+  /// The keys and values that an ONNX file's author put in it.
+  std::map<std::string, std::string> metadata;
 };
 
 /// A network and its weights: immutable, cheap to copy and safe to share between threads. Its

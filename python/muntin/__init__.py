@@ -7,6 +7,21 @@
 from muntin import _engine, gles
 from muntin._engine import Error
 from muntin._model import Model, Quantization, TensorSpec
+from muntin._operators import (
+    add,
+    divide,
+    gemm,
+    gemm_lowp,
+    log_softmax,
+    maximum,
+    minimum,
+    multiply,
+    power,
+    prelu,
+    softmax,
+    squared_difference,
+    subtract,
+)
 from muntin._profile import Profile
 from muntin._session import Plan, Session
 
@@ -18,8 +33,21 @@ __all__ = [
     "Quantization",
     "Session",
     "TensorSpec",
+    "add",
+    "divide",
+    "gemm",
+    "gemm_lowp",
     "gles",
     "isas",
+    "log_softmax",
+    "maximum",
+    "minimum",
+    "multiply",
+    "power",
+    "prelu",
+    "softmax",
+    "squared_difference",
+    "subtract",
 ]
 __version__: str = _engine.version()
 

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from muntin import _engine
+from muntin import _engine, _pickling
 
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -17,8 +18,8 @@ class Quantization:
 
     #: One for the whole tensor, or one for each index along `axis`.
     scale: float | tuple[float, ...]
-    zero_point: int
-    axis: int | None
+    zero_point: int = 0
+    axis: int | None = None
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class TensorSpec:
     shape: tuple[int | None, ...] | None
     dtype: np.dtype[Any]
     quantization: Quantization | None
+    #: What an ONNX file calls each size, such as "batch", or "". Empty if it names none.
+    size_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
 
 class Model:
@@ -40,7 +43,24 @@ class Model:
         copy: Read files into memory. Otherwise they are mapped, and must not change while the
             model or one of its sessions lives.
         data_folder: The folder that holds external weights; by default the model file's.
+        outputs: The tensors to give instead of the model's own outputs: any that `nodes` names.
+        memory_limit: The most bytes that the model, its sessions and their results may hold in
+            tensors at once. By default the machine's memory.
+
+    It pickles as its files' bytes, `outputs` and `memory_limit`.
     """
+
+    # Pickles name the class by this.
+    __module__ = "muntin"
+
+    @dataclass(frozen=True)
+    class Node:
+        """A node of the file, with the names of the tensors that it reads and computes."""
+
+        name: str
+        operation: str
+        inputs: tuple[str, ...]
+        outputs: tuple[str, ...]
 
     def __init__(
         self,
@@ -48,15 +68,37 @@ class Model:
         *,
         copy: bool = False,
         data_folder: str | os.PathLike[str] | None = None,
+        outputs: Iterable[str] = (),
+        memory_limit: int | None = None,
     ) -> None:
-        if isinstance(source, str | os.PathLike):
-            self._model = _engine.load_file(source, copy, data_folder)
-        elif isinstance(source, bytes | bytearray | memoryview):
-            self._model = _engine.load_bytes(bytes(source), copy, data_folder)
-        else:
+        if isinstance(source, bytearray | memoryview):
+            source = bytes(source)
+        if not isinstance(source, str | os.PathLike | bytes):
             raise TypeError(f"a model comes from a path or bytes, not {type(source).__name__}")
-        self._inputs = tuple(map(_tensor_spec, self._model.inputs()))
-        self._outputs = tuple(map(_tensor_spec, self._model.outputs()))
+        chosen = [outputs] if isinstance(outputs, str) else list(outputs)
+        model = _engine.load(source, copy, data_folder, {}, chosen, memory_limit)
+        self._adopt(model, chosen, memory_limit)
+
+    def _adopt(self, model: _engine.Model, chosen: list[str], memory_limit: int | None) -> None:
+        self._model = model
+        self._chosen = chosen
+        self._memory_limit = memory_limit
+        self._inputs = tuple(map(_tensor_spec, model.inputs()))
+        self._outputs = tuple(map(_tensor_spec, model.outputs()))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.versioned(
+            contents=self._model.contents(),
+            data_files=self._model.data_files(),
+            outputs=self._chosen,
+            memory_limit=self._memory_limit,
+        )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = _pickling.checked(state)
+        options = state["outputs"], state["memory_limit"]
+        model = _engine.load(state["contents"], False, None, state["data_files"], *options)
+        self._adopt(model, *options)
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
@@ -66,11 +108,21 @@ class Model:
     def outputs(self) -> tuple[TensorSpec, ...]:
         return self._outputs
 
+    @property
+    def nodes(self) -> tuple[Node, ...]:
+        """Those of the main graph, before any optimisation, each after those that it reads."""
+        return tuple(Model.Node(*fields) for fields in self._model.nodes())
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        """The keys and values that an ONNX file's author put in it."""
+        return self._model.metadata()
+
 
 def _tensor_spec(fields: _engine._Spec) -> TensorSpec:
-    name, sizes, dtype, scales, zero_point, axis = fields
+    name, sizes, size_names, dtype, scales, zero_point, axis = fields
     shape = None if sizes is None else tuple(None if size < 0 else size for size in sizes)
     quantization = None
     if scales:
         quantization = Quantization(scales[0] if axis is None else tuple(scales), zero_point, axis)
-    return TensorSpec(name, shape, np.dtype(dtype), quantization)
+    return TensorSpec(name, shape, np.dtype(dtype), quantization, size_names)

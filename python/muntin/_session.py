@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from muntin import _engine
+from muntin import _engine, _pickling
+from muntin._arrays import Input, readable
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
 from muntin._profile import Profile
@@ -49,7 +49,13 @@ class Session:
         context: For "gles". By default the process's own, which the MUNTIN_GLES_* variables set up.
         f16_storage: For "gles": store float32 weights and intermediate tensors as float16. Sums,
             inputs and outputs stay float32.
+
+    It pickles as its model and these options. What was left to a default is chosen anew where it
+    is unpickled.
     """
+
+    # Pickles name the class by this.
+    __module__ = "muntin"
 
     def __init__(
         self,
@@ -74,8 +80,23 @@ class Session:
             context._context if context else None,
             f16_storage,
         )
+        self._options = {
+            "threads": threads,
+            "device": device,
+            "isa": isa,
+            "reference": reference,
+            "context": context,
+            "f16_storage": f16_storage,
+        }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._output_names = [spec.name for spec in self.outputs]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.versioned(model=self._model, options=self._options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = _pickling.checked(state)
+        Session.__init__(self, state["model"], **state["options"])
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
@@ -93,14 +114,14 @@ class Session:
     def isa(self) -> str:
         return self._session.isa()
 
-    def run(self, inputs: Mapping[str, ArrayLike]) -> dict[str, NDArray[Any]]:
+    def run(self, inputs: Mapping[str, Input]) -> dict[str, NDArray[Any]]:
         """Runs the model, with the GIL released, on an array of the right dtype for each input.
 
         Returns the outputs by name, in the model's order. They belong to the caller.
         """
         return dict(zip(self._output_names, self._session.run(self._arrays(inputs)), strict=True))
 
-    def profile(self, inputs: Mapping[str, ArrayLike], runs: int = 20) -> Profile:
+    def profile(self, inputs: Mapping[str, Input], runs: int = 20) -> Profile:
         """Times each node over `runs` runs, after one that warms up. Print it for a table."""
         nodes = self._session.profile(self._arrays(inputs), runs)
         return Profile(tuple(Profile.Node(*fields) for fields in nodes))
@@ -116,7 +137,7 @@ class Session:
             arena_bytes,
         )
 
-    def _arrays(self, inputs: Mapping[str, ArrayLike]) -> list[NDArray[Any]]:
+    def _arrays(self, inputs: Mapping[str, Input]) -> list[NDArray[Any]]:
         """The inputs as the engine takes them, in the model's order."""
         if not isinstance(inputs, Mapping):
             raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")
@@ -124,18 +145,16 @@ class Session:
             raise Error(
                 f"the model's inputs are {_quote(self._input_names)}, but run got {_quote(inputs)}"
             )
-        return [_dense_array(inputs[spec.name], spec) for spec in self.inputs]
+        return [_checked_array(inputs[spec.name], spec) for spec in self.inputs]
 
 
 def _quote(names: Iterable[str]) -> str:
     return ", ".join(f'"{name}"' for name in names) or "none"
 
 
-def _dense_array(value: ArrayLike, spec: TensorSpec) -> NDArray[Any]:
-    """`value` itself if it is row-major, aligned and in native byte order, or else such a copy."""
-    array = np.asarray(value)
-    if array.dtype == spec.dtype and array.flags.c_contiguous and array.flags.aligned:
-        return array
-    if not np.can_cast(array.dtype, spec.dtype, "equiv"):
-        raise Error(f'input "{spec.name}" must be {spec.dtype}, but it is {array.dtype.name}')
-    return array.astype(spec.dtype, order="C")
+def _checked_array(value: Input, spec: TensorSpec) -> NDArray[Any]:
+    role = f'input "{spec.name}"'
+    array = readable(value, role)
+    if array.dtype != spec.dtype:
+        raise Error(f"{role} must be {spec.dtype}, but it is {array.dtype.name}")
+    return array

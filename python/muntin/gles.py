@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from typing import Any
 
-from muntin import _engine
+from muntin import _engine, _pickling
 
 __all__ = ["Adapter", "Context", "Limits", "adapters"]
 
@@ -61,6 +62,8 @@ class Context:
             another driver or version, or is damaged, is made anew.
         target: Use the tile shapes of this family of GPUs. Any family's are correct on any GPU.
         minimum_limits: Keep to the limits that OpenGL ES 3.1 guarantees.
+
+    It pickles as these options.
     """
 
     def __init__(
@@ -73,6 +76,19 @@ class Context:
         minimum_limits: bool = False,
     ) -> None:
         self._context = _engine.open_context(adapter, tune, cache_folder, target, minimum_limits)
+        self._options = {
+            "adapter": adapter,
+            "tune": tune,
+            "cache_folder": None if cache_folder is None else os.fspath(cache_folder),
+            "target": target,
+            "minimum_limits": minimum_limits,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _pickling.versioned(options=self._options)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Context.__init__(self, **_pickling.checked(state)["options"])
 
     @property
     def adapter(self) -> Adapter:

@@ -6,6 +6,7 @@ import pickle
 import re
 import sys
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -71,6 +72,15 @@ def test_a_model_in_memory_finds_its_weights_in_the_data_folder(tmp_path):
 def test_anything_else_is_no_model():
     with pytest.raises(TypeError, match="a path or bytes, not ModelProto"):
         muntin.Session(offset_graph().model("y"))
+
+
+def test_an_error_has_a_code_which_it_keeps_in_a_pickle(tmp_path):
+    with pytest.raises(muntin.Error) as raised:
+        muntin.Model(tmp_path / "absent.onnx")
+    assert pickle.loads(pickle.dumps(raised.value)).code == "io"
+    with pytest.raises(muntin.Error) as raised:
+        muntin.Session(MODEL).run({})
+    assert raised.value.code == "invalid_argument"
 
 
 def test_errors_cross_process_boundaries():
@@ -180,6 +190,32 @@ def test_any_layout_in_memory_works(kind):
     assert_array_equal(muntin.Session(MODEL).run({"x": x})["y"], np.asarray(x) + OFFSETS)
 
 
+class ForeignTensor:
+    """It offers DLPack, and nothing else."""
+
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+class TensorOnAGpu:
+    def __dlpack__(self, **options):
+        raise BufferError("it is on a GPU")
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, np.asfortranarray, np.flip, ForeignTensor])
+def test_an_input_is_read_in_place(wrap):
+    x = noise(100_000, 6)
+    given = wrap(x)
+    session = muntin.Session(MODEL)
+    tracemalloc.start()  # It sees NumPy's memory, and not the result's.
+    y = session.run({"x": given})["y"]
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < x.nbytes / 100
+    assert_array_equal(y, np.from_dlpack(given) + OFFSETS)
+
+
 @pytest.mark.parametrize(
     ("inputs", "message"),
     [
@@ -187,6 +223,7 @@ def test_any_layout_in_memory_works(kind):
         ({"x": X.astype(np.float16)}, "must be float32, but it is float16"),
         ({"x": X.view(np.int32)}, "must be float32, but it is int32"),
         ({"x": None}, "must be float32, but it is object"),
+        ({"x": TensorOnAGpu()}, 'input "x" cannot be read .*: it is on a GPU'),
         ({}, 'inputs are "x", but run got none'),
         ({"X": X}, 'inputs are "x", but run got "X"'),
         ({"x": X, "mask": X}, 'but run got "x", "mask"'),

@@ -1,9 +1,7 @@
 #include <cmath>
-#include <thread>
 
 #include "core/shapes.hpp"
 #include "muntin/muntin.hpp"
-#include "muntin/scheduler.hpp"
 #include "platform/float_mode.hpp"
 #include "support/allocations.hpp"
 #include "support/expect.hpp"
@@ -161,20 +159,6 @@ TEST(Session, FlushesSubnormalsAndRestoresTheCallersMode) {
   const Tensor y = run(model, {.threads = 2}, input);
   EXPECT_EQ(FloatMode::current().bits, mode);
   EXPECT_EQ(std::ranges::count(y.values<float>(), 0), 64 * 64);
-}
-
-TEST(Session, SessionsShareAModelAndAHostsScheduler) {
-  const Model model = image_network(image_shape);
-  const Tensor image = Random().tensor(image_shape);
-  const auto pool = std::make_shared<ThreadPool>(2);
-  std::vector<Tensor> results(4);
-  {
-    std::vector<std::jthread> callers;
-    for (Tensor& result : results)
-      callers.emplace_back([&] { result = run(model, {.scheduler = pool}, image); });
-  }
-  for (const Tensor& result : results) EXPECT_TRUE(same_bits(result, run(model, {}, image)));
-  EXPECT_TRUE(throws([&] { Session(model, {.threads = 2, .scheduler = pool}); }, "not both"));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "support/networks.hpp"
 
 #include <cmath>
+#include <protozero/pbf_writer.hpp>
 
 #include "core/shapes.hpp"
 #include "support/random.hpp"
@@ -36,6 +37,43 @@ Model image_network(const Shape& input, float weight_scale) {
   x = graph.add("Gemm", {x, weights({10, 27}), weights({10})}, {{"transB", true}});
   graph.output("scores", graph.add("Softmax", {x}));
   return graph.build();
+}
+
+std::vector<std::byte> dense_layer_file() {
+  using Message = protozero::pbf_writer;
+  const auto add_node = [](Message node, const char* type, const std::vector<const char*>& inputs,
+                           const char* output) {
+    for (const char* input : inputs) node.add_string(1, input);
+    node.add_string(2, output);
+    node.add_string(4, type);
+  };
+  // The numbers are those of onnx.proto's fields, and 1 is also its type float.
+  std::string file;
+  {
+    Message model(file);
+    Message(model, 8).add_int64(2, 17);
+    Message graph(model, 7);
+    add_node({graph, 1}, "MatMul", {"x", "weights"}, "sums");
+    add_node({graph, 1}, "Relu", {"sums"}, "y");
+    Message(graph, 12).add_string(1, "y");
+    {
+      Message weights(graph, 5);
+      const std::vector values = Random().reals(256);
+      for (const Index size : {16, 16}) weights.add_int64(1, size);
+      weights.add_int64(2, 1);
+      weights.add_packed_float(4, values.begin(), values.end());
+      weights.add_string(8, "weights");
+    }
+    Message input(graph, 11);
+    input.add_string(1, "x");
+    Message type(input, 2);
+    Message tensor(type, 1);
+    tensor.add_int64(1, 1);
+    Message shape(tensor, 2);
+    for (const Index size : {Shape::dynamic, Index{16}}) Message(shape, 1).add_int64(1, size);
+  }
+  const std::span bytes = std::as_bytes(std::span(file));
+  return {bytes.begin(), bytes.end()};
 }
 
 }  // namespace muntin::test

@@ -23,8 +23,9 @@ std::optional<Number> to_number(std::string_view text) {
   return number;
 }
 
-int parse_count(const std::string& text, int least = 1) {
-  const std::optional count = to_number<int>(text);
+template <class Count = int>
+Count parse_count(const std::string& text, int least = 1) {
+  const std::optional count = to_number<Count>(text);
   if (!count || *count < least) {
     reject('"' + text + "\" is not a whole number from " + std::to_string(least) + " up");
   }
@@ -124,6 +125,12 @@ void add_model_options(CLI::App& command, Options& options) {
             "An input's shape, if the model leaves it open",
             [&](const std::string& text) { options.shapes.push_back(parse_shape(text)); })
       ->take_all();
+  add_value(command, "--tensor", "NAME", "Make this tensor an output, instead of the model's own",
+            [&](const std::string& text) { options.load.outputs.push_back(text); })
+      ->take_all();
+  add_value(command, "--memory-limit", "SIZE", "The most memory for tensors, such as 512M or 2G",
+            [&](const std::string& text) { options.load.memory_limit = parse_count<Index>(text); })
+      ->transform(CLI::AsSizeValue(false).description(""));
   add_gpu_options(command, options);
 }
 
@@ -152,7 +159,8 @@ CLI::Option* add_files(CLI::App& command, Options& options, const std::string& h
 void add_run(CLI::App& app, Options& options) {
   CLI::App& run = add_command(app, options, Options::Command::Run, "run", "Run a model on files");
   add_model_options(run, options);
-  add_files(run, options, "A .npy file or a picture (JPEG, PNG, BMP) for each input");
+  add_files(run, options,
+            "A .npy file or a picture (JPEG, PNG, BMP) for each input, or a folder of pictures");
   add_value(run, "--out", "DIR", "Write each output there as a .npy file",
             [&](const std::string& text) { options.out = text; });
   CLI::Option* labels =
@@ -189,10 +197,21 @@ void add_profile(CLI::App& app, Options& options) {
   add_picture_options(profile, options.picture);
 }
 
+void add_verify(CLI::App& app, Options& options) {
+  CLI::App& verify = add_command(app, options, Options::Command::Verify, "verify",
+                                 "Check each node against the plain reference operators");
+  add_model_options(verify, options);
+  add_files(verify, options, "As for bench");
+  add_value(verify, "--tolerance", "X", "The relative L2 error to allow. Default: 1e-4 for F32",
+            [&](const std::string& text) { options.tolerance = parse_positive(text); });
+  add_picture_options(verify, options.picture);
+}
+
 void add_inspect(CLI::App& app, Options& options) {
   CLI::App& inspect = add_command(app, options, Options::Command::Inspect, "inspect",
                                   "List a model's inputs, outputs and operators");
   add_model_options(inspect, options);
+  inspect.add_flag("--nodes", options.nodes, "Also list the nodes, and the tensors that they give");
   inspect.add_flag("--plan", options.plan, "Also list the kernels that a run calls");
 }
 
@@ -206,6 +225,7 @@ std::variant<Options, ExitStatus> parse_arguments(int count, const char* const* 
   add_run(app, options);
   add_bench(app, options);
   add_profile(app, options);
+  add_verify(app, options);
   add_inspect(app, options);
   add_command(app, options, Options::Command::Info, "info", "Describe this machine");
 

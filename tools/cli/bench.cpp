@@ -60,7 +60,7 @@ double quantile(const std::vector<double>& sorted, double fraction) {
 BenchReport bench(const Options& options) {
   BenchReport report;
   Stopwatch loading;
-  const Model model = Model::load(options.model);
+  const Model model = Model::load(options.model, options.load);
   report.load = loading.lap();
 
   report.inputs = read_inputs(model, options, WithoutFile::MadeUpValues);

@@ -5,9 +5,11 @@
 
 namespace muntin::cli {
 
-RunReport run(const Options& options);
+/// Nothing for a folder of pictures, whose results it prints as they come.
+std::optional<RunReport> run(const Options& options);
 BenchReport bench(const Options& options);
 ProfileReport profile(const Options& options);
+VerifyReport verify(const Options& options);
 InspectReport inspect(const Options& options);
 InfoReport info();
 

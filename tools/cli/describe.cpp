@@ -24,10 +24,11 @@ std::optional<std::string> gles_error() {
 }  // namespace
 
 InspectReport inspect(const Options& options) {
-  const Model model = Model::load(options.model);
+  const Model model = Model::load(options.model, options.load);
   const SessionOptions session_options = open_device(options);
   InspectReport report{model.summary(), shaped_inputs(model, options.shapes), model.outputs(),
                        renderer_of(session_options)};
+  report.lists_nodes = options.nodes;
   const bool has_shapes =
       !options.shapes.empty() || std::ranges::all_of(report.inputs, has_static_shape);
   const bool lists_plan = options.plan || (report.renderer && has_shapes);

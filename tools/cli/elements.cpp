@@ -79,6 +79,27 @@ void dequantize(std::span<double> values, const TensorInfo& info) {
   }
 }
 
+double relative_error(const ConstTensorView& actual, const ConstTensorView& expected) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (actual.shape() != expected.shape()) return infinity;
+  std::vector found = to_doubles(actual);
+  std::vector wanted = to_doubles(expected);
+  dequantize(found, actual.info());
+  dequantize(wanted, expected.info());
+  double difference = 0;
+  double norm = 0;
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    if (std::isfinite(found[i]) && std::isfinite(wanted[i])) {
+      difference += std::pow(found[i] - wanted[i], 2);
+      norm += std::pow(wanted[i], 2);
+    } else if (found[i] != wanted[i] && !(std::isnan(found[i]) && std::isnan(wanted[i]))) {
+      return infinity;
+    }
+  }
+  if (difference == 0) return 0;
+  return std::sqrt(difference / std::max(norm, 1e-6 * static_cast<double>(wanted.size())));
+}
+
 Statistics statistics_of(std::span<const double> values) {
   constexpr double none = std::numeric_limits<double>::quiet_NaN();
   constexpr std::size_t shown = 8;

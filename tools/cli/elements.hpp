@@ -18,6 +18,11 @@ Tensor from_doubles(const TensorInfo& info, std::span<const double> values);
 void quantize(std::span<double> values, const TensorInfo& info);
 void dequantize(std::span<double> values, const TensorInfo& info);
 
+/// The L2 norm of the difference of two dense tensors over that of `expected`, of the numbers that
+/// they stand for. Infinity if their shapes differ, or their NaNs or infinities. Values that are
+/// all tiny count as of size 1e-3, since they carry the rounding errors of larger terms.
+double relative_error(const ConstTensorView& actual, const ConstTensorView& expected);
+
 /// A glance at some values.
 struct Statistics {
   /// Of the finite values; NaN if there are none.

@@ -72,7 +72,8 @@ std::vector<std::optional<std::string>> assign_files(const Specs& inputs,
   return files;
 }
 
-Input read_input(const TensorSpec& input, const std::string& file, const PictureOptions& options) {
+Input read_from_file(const TensorSpec& input, const std::string& file,
+                     const PictureOptions& options) {
   const std::string bytes = read_file(file);
   return about_file(file, [&]() -> Input {
     if (Picture::is_picture(bytes)) {
@@ -131,16 +132,28 @@ Shape settled_shape(const TensorSpec& input) {
   return *shape;
 }
 
-std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback) {
+std::vector<Source> sources_of(const Model& model, const Options& options, WithoutFile fallback) {
   const Specs specs = shaped_inputs(model, options.shapes);
   const std::vector files = assign_files(specs, options.files);
-  std::vector<Input> inputs;
+  std::vector<Source> sources;
   for (std::size_t i = 0; i < specs.size(); ++i) {
     if (!files[i] && fallback == WithoutFile::Error) {
       fail("input \"{}\" needs a file; the model's inputs are {}", specs[i].name, names_of(specs));
     }
-    inputs.push_back(files[i] ? read_input(specs[i], *files[i], options.picture)
-                              : make_up_input(specs[i]));
+    sources.push_back({specs[i], files[i]});
+  }
+  return sources;
+}
+
+Input read_input(const Source& source, const PictureOptions& options) {
+  return source.file ? read_from_file(source.spec, *source.file, options)
+                     : make_up_input(source.spec);
+}
+
+std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback) {
+  std::vector<Input> inputs;
+  for (const Source& source : sources_of(model, options, fallback)) {
+    inputs.push_back(read_input(source, options.picture));
   }
 
   const PictureOptions& picture = options.picture;

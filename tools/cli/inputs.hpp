@@ -27,6 +27,18 @@ Shape settled_shape(const TensorSpec& input);
 /// What an input gets if the call names no file for it.
 enum class WithoutFile { Error, MadeUpValues };
 
+/// One of a model's inputs, with the shape and the file that the call gives it.
+struct Source {
+  TensorSpec spec;
+  std::optional<std::string> file;
+};
+
+/// In the model's order.
+std::vector<Source> sources_of(const Model& model, const Options& options, WithoutFile fallback);
+
+/// Without a file, the values are made up.
+Input read_input(const Source& source, const PictureOptions& options);
+
 /// A value for each of the model's inputs, in its order.
 std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback);
 

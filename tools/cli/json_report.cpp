@@ -138,12 +138,45 @@ Json encode(const ProfileReport& report) {
   return {{"inputs", encode(report.inputs)}, {"nodes", encode(report.nodes)}};
 }
 
+Json encode(const ModelSummary::Node& node) {
+  return {{"name", node.name},
+          {"operation", node.operation},
+          {"inputs", node.inputs},
+          {"outputs", node.outputs}};
+}
+
+Json encode(const VerifyReport::Difference& difference) {
+  return {{"tensor", difference.tensor}, {"error", difference.error}};
+}
+
+Json encode(const VerifyReport::Culprit& culprit) {
+  Json json = {{"node", culprit.node.name},
+               {"operation", culprit.node.operation},
+               {"only_when_fused", culprit.needs_fusion}};
+  json.update(encode(culprit.difference));
+  return json;
+}
+
+Json encode(const VerifyReport& report) {
+  return {{"inputs", encode(report.inputs)},
+          {"device", to_string(report.device)},
+          {"renderer", encode(report.renderer)},
+          {"isa", to_string(report.isa)},
+          {"tolerance", report.tolerance},
+          {"tensors", report.tensors},
+          {"outputs", encode(report.outputs)},
+          {"agrees", report.agrees()},
+          {"first_difference", report.culprit ? encode(*report.culprit) : Json()}};
+}
+
 Json encode(const InspectReport& report) {
   Json json = {{"format", report.summary.format},
                {"weight_bytes", report.summary.weight_bytes},
                {"inputs", encode(report.inputs)},
                {"outputs", encode(report.outputs)},
                {"operators", report.summary.operators}};
+  if (!report.summary.metadata.empty()) json["metadata"] = report.summary.metadata;
+  if (report.lists_nodes) json["nodes"] = encode(report.summary.nodes);
   if (report.renderer) json["renderer"] = *report.renderer;
   if (report.plan) json["plan"] = encode(*report.plan);
   return json;
@@ -179,6 +212,17 @@ std::string one_line(const Json& json) {
 
 std::string to_json_text(const Report& report) {
   return one_line(std::visit([](const auto& found) { return encode(found); }, report));
+}
+
+std::string to_json_line(const std::string& file,
+                         const std::variant<RunReport, std::string>& result) {
+  Json json = {{"file", file}};
+  if (const auto* report = std::get_if<RunReport>(&result)) {
+    json.update(encode(*report));
+  } else {
+    json["error"] = std::get<std::string>(result);
+  }
+  return one_line(json);
 }
 
 std::string to_trace(const std::vector<Profile::Node>& nodes) {

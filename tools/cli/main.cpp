@@ -9,11 +9,12 @@
 namespace muntin::cli {
 namespace {
 
-Report perform(const Options& options) {
+std::optional<Report> perform(const Options& options) {
   switch (options.command) {
     case Options::Command::Run: return run(options);
     case Options::Command::Bench: return bench(options);
     case Options::Command::Profile: return profile(options);
+    case Options::Command::Verify: return verify(options);
     case Options::Command::Inspect: return inspect(options);
     case Options::Command::Info: break;
   }
@@ -24,9 +25,11 @@ ExitStatus serve(int count, const char* const* arguments) {
   const std::variant parsed = parse_arguments(count, arguments);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   const auto& options = std::get<Options>(parsed);
-  const Report report = perform(options);
-  write_standard_output(options.json ? to_json_text(report) : to_text(report));
-  return ExitStatus::Success;
+  const std::optional report = perform(options);
+  if (!report) return ExitStatus::Success;
+  write_standard_output(options.json ? to_json_text(*report) : to_text(*report));
+  const auto* verdict = std::get_if<VerifyReport>(&*report);
+  return verdict == nullptr || verdict->agrees() ? ExitStatus::Success : ExitStatus::Failure;
 }
 
 }  // namespace

@@ -147,6 +147,11 @@ Tensor decode_npy(std::string_view bytes) {
   Tensor tensor(info);
   std::ranges::copy(bytes, static_cast<char*>(tensor.data()));
   if (header.big_endian) swap_byte_order(tensor);
+  if (info.type() == DataType::Bool) {
+    // To NumPy, any byte but 0 is true.
+    std::ranges::transform(bytes, tensor.values<bool>().begin(),
+                           [](char byte) { return byte != 0; });
+  }
   if (!header.column_major || info.elements() == 0) return tensor;
   return Tensor::copy_of({tensor.data(), info.with_strides(column_major_strides(header.shape))});
 }

@@ -26,10 +26,11 @@ struct PictureOptions {
 
 /// Everything that a call asks for. Each command reads the fields that it has flags for.
 struct Options {
-  enum class Command { Run, Bench, Profile, Inspect, Info };
+  enum class Command { Run, Bench, Profile, Verify, Inspect, Info };
 
   Command command = Command::Info;
   std::string model;
+  LoadOptions load;
   SessionOptions session;  ///< Without a context: `open_device` makes that from `gpu`.
   gles::ContextOptions gpu;
   std::vector<ShapeOption> shapes;
@@ -46,6 +47,9 @@ struct Options {
   double seconds = 2;
   std::optional<std::string> trace;
 
+  std::optional<double> tolerance;
+
+  bool nodes = false;
   bool plan = false;
 };
 

@@ -7,7 +7,7 @@
 namespace muntin::cli {
 
 ProfileReport profile(const Options& options) {
-  const Model model = Model::load(options.model);
+  const Model model = Model::load(options.model, options.load);
   ProfileReport report{.inputs = read_inputs(model, options, WithoutFile::MadeUpValues)};
   Session session(model, open_device(options));
   const std::vector inputs = views_of(report.inputs);

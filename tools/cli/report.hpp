@@ -50,12 +50,41 @@ struct ProfileReport {
   std::vector<Profile::Node> nodes;
 };
 
+struct VerifyReport {
+  /// How far a tensor is from the reference's: the relative L2 error, or infinity.
+  struct Difference {
+    std::string tensor;
+    double error = 0;
+  };
+
+  struct Culprit {
+    ModelSummary::Node node;
+    Difference difference;
+    /// Whether it differs only when it is fused with the nodes before it.
+    bool needs_fusion = false;
+  };
+
+  bool agrees() const { return !culprit; }
+
+  std::vector<Input> inputs;
+  Device device = Device::Cpu;
+  std::optional<std::string> renderer;
+  Isa isa = Isa::Portable;
+  double tolerance = 0;
+  /// How many were compared.
+  Index tensors = 0;
+  std::vector<Difference> outputs;
+  /// The first node that differs.
+  std::optional<Culprit> culprit;
+};
+
 struct InspectReport {
   ModelSummary summary;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   std::optional<std::string> renderer;
   std::optional<Plan> plan;
+  bool lists_nodes = false;
 };
 
 struct InfoReport {
@@ -70,11 +99,15 @@ struct InfoReport {
 };
 
 /// What a command found, apart from how it is printed.
-using Report = std::variant<RunReport, BenchReport, ProfileReport, InspectReport, InfoReport>;
+using Report =
+    std::variant<RunReport, BenchReport, ProfileReport, VerifyReport, InspectReport, InfoReport>;
 
 std::string to_text(const Report& report);
 /// One JSON object, on one line.
 std::string to_json_text(const Report& report);
+/// The line for one picture of a folder: what the run gave, or why it failed.
+std::string to_json_line(const std::string& file,
+                         const std::variant<RunReport, std::string>& result);
 /// The nodes, end to end, in the JSON of Chrome's traces, which Perfetto opens.
 std::string to_trace(const std::vector<Profile::Node>& nodes);
 

@@ -1,11 +1,13 @@
 #include <algorithm>
-#include <system_error>
 
 #include "commands.hpp"
 #include "devices.hpp"
 #include "errors.hpp"
 #include "file_names.hpp"
+#include "files.hpp"
+#include "folders.hpp"
 #include "npy.hpp"
+#include "progress.hpp"
 #include "text.hpp"
 
 namespace muntin::cli {
@@ -33,36 +35,96 @@ void check_labels_were_used(const Labels& labels, const std::string& file,
        }));
 }
 
-void make_folder(const std::string& folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) fail("cannot make the folder {}: {}", folder, error.message());
+/// Turns the outputs of runs into reports and files.
+class Reporter {
+ public:
+  Reporter(const Model& model, const Options& options)
+      : specs_(model.outputs()), options_(options) {
+    if (options.labels) labels_.emplace(*options.labels);
+  }
+
+  /// With --out, the files go to `subfolder` of that.
+  RunReport report(const std::vector<Input>& inputs, const Outputs& outputs,
+                   const std::filesystem::path& subfolder = {}) const {
+    RunReport report{.inputs = inputs};
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      report.outputs.push_back(describe(specs_[i].name, outputs[i], labels_, options_.top));
+    }
+    if (labels_) check_labels_were_used(*labels_, *options_.labels, report.outputs);
+    if (!options_.out) return report;
+
+    const std::filesystem::path folder = *options_.out / subfolder;
+    make_folder(folder);
+    const std::vector names = file_names_for(specs_);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      report.outputs[i].file = folder / (names[i] + ".npy");
+      write_npy(*report.outputs[i].file, outputs[i]);
+    }
+    return report;
+  }
+
+ private:
+  const std::vector<TensorSpec>& specs_;
+  const Options& options_;
+  std::optional<Labels> labels_;
+};
+
+bool is_folder(const Source& source) {
+  std::error_code ignored;  // Reading it as a file will name the cause.
+  return std::filesystem::is_directory(*source.file, ignored);
+}
+
+/// A picture that cannot be read or run is reported, and the rest go on. A result that cannot be
+/// written ends the command.
+void run_on_folder(Session& session, const std::vector<Source>& sources, const Reporter& reporter,
+                   const PictureOptions& options) {
+  if (std::ranges::count_if(sources, is_folder) > 1) fail("only one input can take a folder");
+  const auto position = std::ranges::find_if(sources, is_folder) - sources.begin();
+  const auto& [spec, folder] = sources[position];
+  const std::vector pictures = pictures_in(*folder);
+  if (pictures.empty()) fail("{} holds no JPEG, PNG or BMP picture", *folder);
+  std::vector<Input> inputs;
+  inputs.reserve(sources.size());
+  for (const Source& source : sources) {
+    inputs.push_back(is_folder(source) ? Input() : read_input(source, options));
+  }
+
+  const Progress progress(pictures.size());
+  std::size_t failures = 0;
+  for (std::size_t done = 0; done < pictures.size(); ++done) {
+    const std::filesystem::path& picture = pictures[done];
+    progress.show(done);
+    Outputs outputs;
+    try {
+      inputs[position] = read_input({spec, picture}, options);
+      outputs = about_file(picture, [&] { return session.run(views_of(inputs)); });
+    } catch (const std::exception& error) {
+      ++failures;
+      progress.hide();
+      fmt::print(stderr, "muntin: {}\n", error.what());
+      write_standard_output(to_json_line(picture, error.what()));
+      continue;
+    }
+    const RunReport report = reporter.report(inputs, outputs, picture.lexically_relative(*folder));
+    progress.hide();
+    write_standard_output(to_json_line(picture, report));
+  }
+  if (failures > 0) fail("{} of {} pictures failed", failures, pictures.size());
 }
 
 }  // namespace
 
-RunReport run(const Options& options) {
-  const Model model = Model::load(options.model);
-  const std::optional labels =
-      options.labels ? std::optional(Labels(*options.labels)) : std::nullopt;
-  RunReport report{.inputs = read_inputs(model, options, WithoutFile::Error)};
-
-  const Outputs outputs = Session(model, open_device(options)).run(views_of(report.inputs));
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    report.outputs.push_back(describe(model.outputs()[i].name, outputs[i], labels, options.top));
+std::optional<RunReport> run(const Options& options) {
+  const Model model = Model::load(options.model, options.load);
+  const Reporter reporter(model, options);
+  const std::vector sources = sources_of(model, options, WithoutFile::Error);
+  if (std::ranges::none_of(sources, is_folder)) {
+    const std::vector inputs = read_inputs(model, options, WithoutFile::Error);
+    return reporter.report(inputs, Session(model, open_device(options)).run(views_of(inputs)));
   }
-  if (labels) check_labels_were_used(*labels, *options.labels, report.outputs);
-
-  if (options.out) {
-    make_folder(*options.out);
-    const std::vector names = file_names_for(model.outputs());
-    for (std::size_t i = 0; i < outputs.size(); ++i) {
-      const auto path = std::filesystem::path(*options.out) / (names[i] + ".npy");
-      write_npy(path, outputs[i]);
-      report.outputs[i].file = path.string();
-    }
-  }
-  return report;
+  Session session(model, open_device(options));
+  run_on_folder(session, sources, reporter, options.picture);
+  return std::nullopt;
 }
 
 }  // namespace muntin::cli

@@ -118,6 +118,31 @@ std::string describe(const ProfileReport& report) {
   return describe(report.inputs) + table(rows) + format("  {:9.3f}  in all\n", total * 1e3);
 }
 
+std::string describe(const VerifyReport& report) {
+  std::string text = describe(report.inputs) + describe_renderer(report.renderer) +
+                     format("Device {}, instruction set {}, tolerance {:g}\n",
+                            to_string(report.device), to_string(report.isa), report.tolerance);
+  for (const auto& [tensor, error] : report.outputs) {
+    text += format("Output {}: error {:.2g}\n", tensor, error);
+  }
+  if (!report.culprit)
+    return text + format("All {} tensors agree with the reference\n", report.tensors);
+  const auto& [node, difference, needs_fusion] = *report.culprit;
+  return text +
+         format("The first node that differs is {} \"{}\"{}: its result {} has the error {:.2g}\n",
+                node.operation, node.name, needs_fusion ? ", when it is fused" : "",
+                difference.tensor, difference.error);
+}
+
+std::string describe(const std::vector<ModelSummary::Node>& nodes) {
+  std::vector<Row> rows;
+  rows.reserve(nodes.size());
+  for (const auto& [name, operation, inputs, outputs] : nodes) {
+    rows.push_back({operation, name, format("{} -> {}", join(inputs), join(outputs))});
+  }
+  return "Nodes\n" + table(rows);
+}
+
 std::string describe(const std::vector<TensorSpec>& specs) {
   std::vector<Row> rows;
   for (const TensorSpec& spec : specs) {
@@ -155,10 +180,11 @@ std::string describe(const InspectReport& report) {
   for (const auto& [name, count] : report.summary.operators) {
     operators.push_back({name, std::to_string(count)});
   }
-  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}{}", report.summary.format,
-                bytes(report.summary.weight_bytes), describe(report.inputs),
-                describe(report.outputs), table(operators), describe_renderer(report.renderer),
-                describe_plan(report));
+  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}{}{}",
+                report.summary.format, bytes(report.summary.weight_bytes), describe(report.inputs),
+                describe(report.outputs), table(operators),
+                report.lists_nodes ? describe(report.summary.nodes) : "",
+                describe_renderer(report.renderer), describe_plan(report));
 }
 
 std::string describe(const gles::Adapter& adapter) {

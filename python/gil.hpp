@@ -1,0 +1,62 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <unistd.h>
+
+#include <memory>
+
+namespace muntin::python {
+
+/// Lets Python's other threads run for as long as it lives.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // An interpreter that is exiting ends a daemon thread here, by unwinding it, which would
+      // abort the process. The thread sleeps instead, as it does from Python 3.14 on.
+      while (true) pause();
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
+/// Runs `action`, which touches no Python object, while Python's other threads run.
+template <class Action>
+auto without_gil(const Action& action) {
+  const ReleasedGil released;
+  return action();
+}
+
+using WithoutGil = nanobind::call_guard<ReleasedGil>;
+
+/// Owns something whose destructor may wait for a GPU context that another thread is using, and
+/// lets Python's other threads run meanwhile.
+template <class T>
+class Owner {
+ public:
+  template <class... Args>
+  explicit Owner(const Args&... args) : value_(std::make_unique<T>(args...)) {}
+  Owner(const Owner&) = delete;
+  Owner& operator=(const Owner&) = delete;
+
+  ~Owner() {
+    const ReleasedGil released;
+    value_.reset();
+  }
+
+  T& operator*() const { return *value_; }
+  T* operator->() const { return value_.get(); }
+
+ private:
+  std::unique_ptr<T> value_;
+};
+
+}  // namespace muntin::python

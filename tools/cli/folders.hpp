@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace muntin::cli {
+
+/// The files in and below a folder that are named as pictures are, sorted. Hidden ones are left
+/// out.
+std::vector<std::filesystem::path> pictures_in(const std::filesystem::path& folder);
+
+/// With its parents, unless it exists.
+void make_folder(const std::filesystem::path& folder);
+
+}  // namespace muntin::cli

@@ -1,0 +1,152 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "commands.hpp"
+#include "devices.hpp"
+
+namespace muntin::cli {
+namespace {
+
+using Difference = VerifyReport::Difference;
+using Tensors = std::map<std::string, Tensor>;
+
+/// A tensor that depends on the inputs, and that a node reads or the model gives.
+struct Computed {
+  std::string name;
+  /// Positions among the model's nodes. An output is read after the last.
+  std::size_t producer;
+  std::size_t last_reader;
+};
+
+std::vector<Computed> computed_tensors(const Model& model) {
+  const std::vector<ModelSummary::Node>& nodes = model.summary().nodes;
+  std::map<std::string, std::size_t> last_readers;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    for (const std::string& input : nodes[node].inputs) last_readers[input] = node;
+  }
+  for (const TensorSpec& output : model.outputs()) last_readers[output.name] = nodes.size();
+
+  std::set<std::string> varying;
+  for (const TensorSpec& input : model.inputs()) varying.insert(input.name);
+  const auto varies = [&](const std::string& name) { return varying.contains(name); };
+  std::vector<Computed> tensors;
+  for (std::size_t node = 0; node < nodes.size(); ++node) {
+    if (std::ranges::none_of(nodes[node].inputs, varies)) continue;
+    for (const std::string& name : nodes[node].outputs) {
+      varying.insert(name);
+      if (last_readers.contains(name)) tensors.push_back({name, node, last_readers[name]});
+    }
+  }
+  return tensors;
+}
+
+/// A rounding that goes the other way is a whole code, and later layers carry it on.
+double usual_tolerance(const Tensors& tensors, bool stores_f16) {
+  const auto has = [&](DataType type) {
+    return std::ranges::any_of(
+        tensors, [&](const auto& entry) { return storage_type(entry.second.type()) == type; });
+  };
+  if (has(DataType::U8) || has(DataType::S8)) return 0.1;
+  return stores_f16 || has(DataType::F16) ? 0.02 : 1e-4;
+}
+
+class Verifier {
+ public:
+  explicit Verifier(const Options& options)
+      : options_(options),
+        model_(Model::load(options.model, options.load)),
+        inputs_(read_inputs(model_, options, WithoutFile::MadeUpValues)),
+        device_(open_device(options)),
+        computed_(computed_tensors(model_)),
+        expected_(compute(computed_, {.threads = 1, .reference = true})),
+        tolerance_(options.tolerance.value_or(usual_tolerance(expected_, device_.f16_storage))) {}
+
+  VerifyReport report() const {
+    VerifyReport report{.inputs = inputs_,
+                        .device = device_.device,
+                        .renderer = renderer_of(device_),
+                        .isa = device_.isa ? *device_.isa : default_isa(),
+                        .tolerance = tolerance_,
+                        .tensors = std::ssize(computed_),
+                        .outputs = compare(alive_after(nodes().size() - 1))};
+    // When every tensor is asked for, each node runs by itself.
+    const std::vector each = compare(computed_);
+    if (const auto first = std::ranges::find_if(each, is_wrong()); first != each.end()) {
+      report.culprit = {nodes()[computed_[first - each.begin()].producer], *first};
+    } else if (std::ranges::any_of(report.outputs, is_wrong())) {
+      report.culprit = find_fused_culprit();
+    }
+    return report;
+  }
+
+ private:
+  const std::vector<ModelSummary::Node>& nodes() const { return model_.summary().nodes; }
+
+  std::function<bool(const Difference&)> is_wrong() const {
+    return [this](const Difference& difference) { return !(difference.error <= tolerance_); };
+  }
+
+  /// What the graph gives if it is cut after this node.
+  std::vector<Computed> alive_after(std::size_t node) const {
+    std::vector alive = computed_;
+    std::erase_if(alive, [&](const Computed& tensor) {
+      return tensor.producer > node || tensor.last_reader <= node;
+    });
+    return alive;
+  }
+
+  Tensors compute(const std::vector<Computed>& wanted, const SessionOptions& device) const {
+    if (wanted.empty()) return {};
+    LoadOptions load = options_.load;
+    load.outputs.clear();
+    for (const Computed& tensor : wanted) load.outputs.push_back(tensor.name);
+    const Outputs outputs =
+        Session(Model::load(options_.model, load), device).run(views_of(inputs_));
+    Tensors tensors;
+    for (std::size_t i = 0; i < wanted.size(); ++i) tensors.emplace(wanted[i].name, outputs[i]);
+    return tensors;
+  }
+
+  std::vector<Difference> compare(const std::vector<Computed>& wanted) const {
+    const Tensors actual = compute(wanted, device_);
+    std::vector<Difference> differences;
+    differences.reserve(wanted.size());
+    for (const Computed& tensor : wanted) {
+      const std::string& name = tensor.name;
+      differences.push_back({name, relative_error(actual.at(name), expected_.at(name))});
+    }
+    return differences;
+  }
+
+  /// Bisects for where to cut the graph, whose nodes before the cut fuse as they usually do.
+  VerifyReport::Culprit find_fused_culprit() const {
+    std::size_t first = 0;
+    std::size_t last = nodes().size() - 1;
+    while (first < last) {
+      const std::size_t middle = (first + last) / 2;
+      if (std::ranges::any_of(compare(alive_after(middle)), is_wrong())) {
+        last = middle;
+      } else {
+        first = middle + 1;
+      }
+    }
+    const std::vector differences = compare(alive_after(last));
+    return {nodes()[last], std::ranges::max(differences, {}, &Difference::error), true};
+  }
+
+  const Options& options_;
+  Model model_;
+  std::vector<Input> inputs_;
+  SessionOptions device_;
+  std::vector<Computed> computed_;
+  Tensors expected_;
+  double tolerance_;
+};
+
+}  // namespace
+
+VerifyReport verify(const Options& options) { return Verifier(options).report(); }
+
+}  // namespace muntin::cli
