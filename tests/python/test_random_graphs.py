@@ -1,17 +1,25 @@
+"""Seeded random graphs, which find what passes, kernels and the memory plan get wrong together."""
+
 import os
 
 import pytest
 
 import muntin
-from engines import OPTIMISING_ENGINES, assert_same_network
+import random_quantized
+import random_tensors
+from engines import ENGINES, OPTIMISING_ENGINES, assert_same_network, assert_within
 from oracles import onnx_runtime
 from random_graphs import RandomNetwork
 
 #: Raise it for a longer search.
 COUNT = int(os.environ.get("MUNTIN_RANDOM_GRAPHS", "150"))
+#: Each new graph compiles shaders, so the GPU takes only one seed in this many.
+GPU_STRIDE = 25
+
+static_and_dynamic = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 
 
-@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@static_and_dynamic
 @pytest.mark.parametrize("seed", range(COUNT))
 def test_an_optimised_network_equals_the_reference_on_any_thread_count(seed, dynamic):
     network = RandomNetwork(2 * seed + dynamic, dynamic)
@@ -33,3 +41,40 @@ def test_an_optimised_network_equals_the_reference_on_any_thread_count(seed, dyn
                 for name, output in team.run(feeds).items():
                     context = f"{name} on {engine} and {team.threads} threads, run {run}"
                     assert output.tobytes() == outputs[name].tobytes(), context
+
+
+def assert_follows_trace(traced, seed):
+    """Every engine gives NumPy's outputs, with the same bits on 3 threads. Returns the model."""
+    model = muntin.Model(traced.graph.build(*(y.name for y in traced.outputs)))
+    for engine, options in ENGINES.items():
+        if engine == "gles" and seed % GPU_STRIDE:
+            continue
+        alone, team = (muntin.Session(model, threads=count, **options) for count in (1, 3))
+        # The last run returns to the first one's shapes.
+        for run in [*range(len(traced.feeds)), 0]:
+            outputs, threaded = alone.run(traced.feeds[run]), team.run(traced.feeds[run])
+            for y in traced.outputs:
+                context = f"{y.name} on {engine}, run {run}"
+                compare = assert_within if y.is_exact else assert_same_network
+                compare(outputs[y.name], y.arrays[run], context=context)
+                assert threaded[y.name].tobytes() == outputs[y.name].tobytes(), context
+    return model
+
+
+@static_and_dynamic
+@pytest.mark.parametrize("seed", range(COUNT // 2))
+def test_a_quantized_network_gives_the_exact_codes_in_integers(seed, dynamic):
+    network = random_quantized.RandomQuantizedNetwork(2 * seed + dynamic, dynamic)
+    assert all(y.is_exact and random_quantized.is_varied(y.arrays[0]) for y in network.outputs)
+    session = muntin.Session(assert_follows_trace(network, seed), threads=1)
+    session.run(network.feeds[0])
+    kernels = " ".join(step.kernel for step in session.plan().steps)
+    assert "quantize" not in kernels and "Reference" not in kernels
+
+
+@static_and_dynamic
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_a_graph_of_tensors_gives_what_numpy_does(seed, dynamic):
+    graph = random_tensors.RandomTensorGraph(2 * seed + dynamic, dynamic)
+    assert any(random_tensors.is_varied(y.arrays[0]) for y in graph.outputs)
+    assert_follows_trace(graph, seed)
