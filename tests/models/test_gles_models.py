@@ -5,6 +5,7 @@ import os
 
 import numpy as np
 import pytest
+from faces import PORTRAIT
 
 import muntin
 
@@ -12,8 +13,6 @@ pytestmark = pytest.mark.skipif(
     not muntin.gles.adapters() and os.environ.get("MUNTIN_REQUIRE_GLES") != "1",
     reason="there is no OpenGL ES adapter",
 )
-
-PORTRAIT = "grace_hopper.bmp"
 
 
 def assert_runs_wholly_on_the_gpu(path, *images):

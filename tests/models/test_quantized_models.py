@@ -1,12 +1,14 @@
 """The published TFLite files and quantized ONNX files."""
 
+import itertools
+
 import numpy as np
 import onnx
 import pytest
 from ai_edge_litert.interpreter import Interpreter
+from faces import PORTRAIT, best_face, on_canvas
 from onnx import numpy_helper
 from PIL import Image
-from test_shared_models import PORTRAIT, best_face, on_canvas
 
 import muntin
 
@@ -20,7 +22,7 @@ def on_every_tier(path, array):
             .run({model.inputs[0].name: array})
             .values()
         )
-        for isa, threads in zip(muntin.isas(), (2, 1, 3, 1), strict=False)
+        for isa, threads in zip(muntin.isas(), itertools.cycle((2, 1, 3)))
     )
     for other in others:
         for ours, theirs in zip(first, other, strict=True):

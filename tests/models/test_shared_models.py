@@ -3,6 +3,7 @@
 import numpy as np
 import onnx
 import pytest
+from faces import PORTRAIT, best_face, on_canvas
 from onnx import numpy_helper
 
 import muntin
@@ -10,8 +11,6 @@ import muntin
 ENGINES = {isa: {"isa": isa} for isa in muntin.isas()} | {"reference": {"reference": True}}
 each_engine = pytest.mark.parametrize("engine", ENGINES.values(), ids=ENGINES)
 each_tier = pytest.mark.parametrize("isa", muntin.isas())
-
-PORTRAIT = "grace_hopper.bmp"
 
 
 @each_engine
@@ -40,26 +39,6 @@ def test_ultraface_finds_the_one_face(shared, picture, assert_matches_onnx_runti
     assert len(confident) > 0
     # Several anchors see the same face. They must agree to a tenth of its size.
     assert np.abs(confident - [0.33, 0.20, 0.69, 0.55]).max() < 0.035
-
-
-def on_canvas(rgb, height, width):
-    """YuNet's input: BGR, at the top left of a black canvas."""
-    canvas = np.zeros((1, 3, height, width), np.float32)
-    canvas[..., : rgb.shape[2], : rgb.shape[3]] = rgb[:, ::-1]
-    return {"input": canvas}
-
-
-def best_face(outputs, width):
-    """The score, and the centre's x and y and the width and height, of YuNet's best detection."""
-    faces = []
-    for stride in (8, 16, 32):
-        scores = np.sqrt(outputs[f"cls_{stride}"] * outputs[f"obj_{stride}"]).ravel()
-        cell = int(scores.argmax())
-        row, column = divmod(cell, width // stride)
-        x, y, log_width, log_height = outputs[f"bbox_{stride}"][0, cell]
-        box = np.array([column + x, row + y, np.exp(log_width), np.exp(log_height)])
-        faces.append((scores[cell], stride * box))
-    return max(faces, key=lambda face: face[0])
 
 
 @each_tier

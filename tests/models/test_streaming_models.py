@@ -8,8 +8,7 @@ import muntin
 
 FRAMES = 100
 
-ENGINES = {isa: {"isa": isa} for isa in muntin.isas()}
-each_engine = pytest.mark.parametrize("engine", ENGINES.values(), ids=ENGINES)
+each_tier = pytest.mark.parametrize("isa", muntin.isas())
 
 
 def babble(samples, rate):
@@ -51,10 +50,10 @@ def assert_streams_alike(path, session, frames, state):
     return ours[0]
 
 
-@each_engine
-def test_silero_vad_follows_changing_rates_and_batches(shared, engine):
+@each_tier
+def test_silero_vad_follows_changing_rates_and_batches(shared, isa):
     path = shared / "silero_vad" / "silero_vad.onnx"
-    session = muntin.Session(path, **engine)
+    session = muntin.Session(path, isa=isa)
     for rate, size, batch in [(16000, 576, 1), (8000, 288, 3)]:
         audio = babble(batch * FRAMES * size, rate).reshape(batch, FRAMES, size)
         frames = [{"input": audio[:, i], "sr": np.array(rate, np.int64)} for i in range(FRAMES)]
@@ -62,10 +61,10 @@ def test_silero_vad_follows_changing_rates_and_batches(shared, engine):
         assert np.ptp(assert_streams_alike(path, session, frames, state)) > 0.5
 
 
-@each_engine
-def test_gtcrn_cleans_a_stream_of_spectra(shared, engine):
+@each_tier
+def test_gtcrn_cleans_a_stream_of_spectra(shared, isa):
     path = shared / "gtcrn" / "gtcrn_simple.onnx"
-    session = muntin.Session(path, **engine)
+    session = muntin.Session(path, isa=isa)
     windows = np.lib.stride_tricks.sliding_window_view(babble(256 * (FRAMES + 1), 16000), 512)
     spectra = np.fft.rfft(windows[::256] * np.sqrt(np.hanning(512))).astype(np.complex64)
     frames = [{"mix": spectrum.view(np.float32).reshape(1, 257, 1, 2)} for spectrum in spectra]

@@ -3,8 +3,17 @@
 import itertools
 
 import muntin
-from engines import OPTIMISING_ENGINES, assert_same_network, assert_within
+from engines import OPTIMISING_ENGINES, assert_same_network, assert_within, sessions
 from oracles import onnx_runtime
+
+
+def assert_follows(model, runs, oracle=onnx_runtime):
+    """On each engine, one session gives the oracle's outputs for each of these feeds in turn."""
+    expected = [oracle(model, feeds) for feeds in runs]
+    for engine, session in sessions(model):
+        for run, (feeds, wanted) in enumerate(zip(runs, expected, strict=True)):
+            for actual, theirs in zip(session.run(feeds).values(), wanted, strict=True):
+                assert_same_network(actual, theirs, f"run {run} on {engine}")
 
 
 def optimise(graph, *outputs):

@@ -10,8 +10,7 @@ import muntin
 from engines import assert_within, sessions
 from graphs import Graph, floats, ints, noise
 from layers import conv
-from plans import optimise, passes, transposes
-from test_dynamic_shapes import assert_follows
+from plans import assert_follows, optimise, passes, transposes
 
 YES, NO = np.array(True), np.array(False)
 

@@ -8,15 +8,7 @@ from engines import assert_same_network, assert_within, sessions
 from graphs import Graph, floats, ints, noise
 from layers import conv
 from oracles import onnx_runtime
-
-
-def assert_follows(model, runs):
-    """On each engine, one session gives ONNX Runtime's outputs for each of these feeds in turn."""
-    expected = [onnx_runtime(model, feeds) for feeds in runs]
-    for engine, session in sessions(model):
-        for run, (feeds, wanted) in enumerate(zip(runs, expected, strict=True)):
-            for actual, theirs in zip(session.run(feeds).values(), wanted, strict=True):
-                assert_same_network(actual, theirs, f"run {run} on {engine}")
+from plans import assert_follows
 
 
 def test_one_dimension_name_may_stand_for_several_sizes():

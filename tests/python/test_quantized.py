@@ -6,18 +6,10 @@ import pytest
 
 import muntin
 from engines import assert_gives
-from graphs import Graph, floats, ints, noise, single, weight
+from graphs import Graph, codes, floats, ints, noise, single, weight
 from oracles import onnx_reference, onnx_runtime
 
 DTYPES = [np.uint8, np.int8]
-
-
-def codes(dtype, *shape, seed=0):
-    """With both extremes among them."""
-    limits = np.iinfo(dtype)
-    values = noise(*shape, seed=seed, low=limits.min, high=limits.max + 1, dtype=dtype)
-    values.flat[0], values.flat[-1] = limits.min, limits.max
-    return values
 
 
 def zero(dtype, offset):

@@ -7,6 +7,7 @@ import muntin
 from engines import assert_same_network, assert_within, sessions
 from graphs import Graph, noise, single, weight
 from oracles import onnx_reference, onnx_runtime
+from plans import assert_follows
 
 GATES = {"RNN": 1, "GRU": 3, "LSTM": 4}
 CELLS = [
@@ -40,10 +41,7 @@ def layer(cell, inputs, **settings):
 
 
 def assert_like(oracle, model, feeds):
-    expected = oracle(model, feeds)
-    for engine, session in sessions(model):
-        for actual, wanted in zip(session.run(feeds).values(), expected, strict=True):
-            assert_same_network(actual, wanted, engine)
+    assert_follows(model, [feeds], oracle)
 
 
 @each_cell

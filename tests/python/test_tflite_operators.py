@@ -5,7 +5,7 @@ import pytest
 from flatbuffers import flexbuffers
 
 from engines import ROUNDING
-from graphs import noise
+from graphs import codes, noise
 from tflite_graphs import Coded, Output, TfliteGraph, check, options
 
 SAME, VALID = 0, 1
@@ -204,14 +204,6 @@ def test_an_operator_gives_what_litert_does(operator, operands, settings, result
     graph, outputs = one_node(operator, operands, settings, results, fed)
     # Each side rounds once for each term, and by no more than the sum so far allows.
     check(graph, *outputs, bound=2 * terms * terms * ROUNDING)
-
-
-def codes(dtype, *shape, seed=0):
-    """With both extremes among them."""
-    limits = np.iinfo(dtype)
-    values = noise(*shape, seed=seed, low=limits.min, high=limits.max + 1, dtype=dtype)
-    values.flat[0], values.flat[-1] = limits.min, limits.max
-    return values
 
 
 def quantized_rows(dtype):
