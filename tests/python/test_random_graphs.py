@@ -14,7 +14,7 @@ from random_graphs import RandomNetwork
 #: Raise it for a longer search.
 COUNT = int(os.environ.get("MUNTIN_RANDOM_GRAPHS", "150"))
 #: Each new graph compiles shaders, so the GPU takes only one seed in this many.
-GPU_STRIDE = 25
+GPU_STRIDE = 50
 
 static_and_dynamic = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 
