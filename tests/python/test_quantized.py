@@ -94,6 +94,24 @@ def test_a_convolution_is_one_integer_operator(graph, name, weights, offset):
     graph.check(graph.Clip(y, np.float32(-2), np.float32(3)), scale=0.03)
 
 
+@pytest.mark.parametrize("channels", [1, 3, 17])
+@pytest.mark.parametrize("is_depthwise", [False, True], ids=["dense", "depthwise"])
+def test_per_channel_scales_give_equal_codes_on_every_tier(graph, channels, is_depthwise):
+    """Scales that are powers of two leave only one rounding, so there is one right answer."""
+    kernel = codes(np.int8, channels, 1 if is_depthwise else channels, 3, 3)
+    scales = np.exp2(-9 - np.arange(channels, dtype=np.float32) % 3)
+    y = graph.Conv(
+        graph.fed(1, channels, 5, 7, scale=2**-6),
+        graph.DequantizeLinear(kernel, scales, axis=0),
+        group=channels if is_depthwise else 1,
+        pads=[1] * 4,
+    )
+    model = graph.build(graph.QuantizeLinear(y, np.float32(2**-7), zero(graph.dtype, 5)))
+    (expected,) = onnx_reference(model, graph.feeds)
+    assert len(np.unique(expected)) > 20
+    assert_gives(model, graph.feeds, expected)
+
+
 def test_a_matmul_takes_in_its_bias_and_activation(graph):
     y = graph.MatMul(graph.fed(3, 11, 37), graph.weights(np.int8, 37, 19, axis=1))
     graph.check(graph.Relu(graph.Add(noise(19), y)))
