@@ -115,7 +115,7 @@ def test_a_python_number_takes_the_other_operands_dtype():
 @pytest.mark.parametrize(
     ("action", "message"),
     [
-        (lambda: muntin.gemm(noise(2, 3), noise(4, 2)), "2x3"),
+        (lambda: muntin.gemm(noise(2, 3), noise(4, 2)), "K is 3 in a, but 4 in b"),
         (lambda: muntin.gemm(np.eye(2), np.eye(2)), "F64"),
         (lambda: muntin.gemm(noise(2, 2), noise(2, 2), activation="step"), "are: relu, relu6"),
         (lambda: muntin.gemm(noise(2, 2), noise(2, 2), device="tpu"), 'no device "tpu"'),
