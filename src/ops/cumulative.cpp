@@ -3,7 +3,7 @@
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensors.hpp"
 #include "core/visit_type.hpp"
-#include "ops/map_elements.hpp"
+#include "ops/elements.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {

@@ -19,6 +19,11 @@ Index integer_at(const ConstTensorView& tensor, Index offset);
 void copy_run(const ConstTensorView& source, Index from, const TensorView& destination, Index to,
               Index count);
 
+/// The offset at which a line along the split's middle begins, for line < outer × inner.
+inline Index start_of_line(const AxisSplit& split, Index line) {
+  return (line / split.inner * split.size * split.inner) + (line % split.inner);
+}
+
 /// Evenly spaced elements of a tensor.
 struct Run {
   const ConstTensorView& tensor;

@@ -6,10 +6,11 @@
 
 #include "core/math.hpp"
 #include "core/scalar_arithmetic.hpp"
+#include "core/tensors.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
+#include "ops/elements.hpp"
 #include "ops/gather.hpp"
-#include "ops/map_elements.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
 #include "ops/registry.hpp"

@@ -18,11 +18,6 @@ namespace muntin::ops {
 template <class T>
 using Native = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 
-/// The offset at which a line along the split's middle begins, for line < outer × inner.
-inline Index start_of_line(const AxisSplit& split, Index line) {
-  return (line / split.inner * split.size * split.inner) + (line % split.inner);
-}
-
 /// output = function(inputs...), element by element and with broadcasting. The inputs' elements
 /// have the types `Sources`.
 template <class Result, class... Sources, class Function>

@@ -1,5 +1,3 @@
-#include "ops/normalization.hpp"
-
 #include <array>
 #include <limits>
 
@@ -14,6 +12,7 @@
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 #include "ops/unary.hpp"
+#include "ops/wide_range.hpp"
 
 /// @file
 /// Normalisations, as compositions. Those of images thus run in any layout, and their per-channel

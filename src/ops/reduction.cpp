@@ -138,8 +138,7 @@ void ArgReduce::evaluate(const Operands& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), axes.single(inputs));
   visit_type(inputs.type(0), [&]<class T>() {
     for (Index i = 0; i < data.outer * data.inner; ++i) {
-      const T* line =
-          data_of<T>(inputs[0]) + (i / data.inner * data.size * data.inner) + (i % data.inner);
+      const T* line = data_of<T>(inputs[0]) + start_of_line(data, i);
       const auto at = [&](Index k) { return convert<Exact<T>>(line[k * data.inner]); };
       Index best = 0;
       for (Index k = 1; k < data.size; ++k) {

@@ -6,17 +6,17 @@ namespace muntin::ops {
 namespace {
 
 constexpr auto families = {
-    arithmetic_definitions,      attention_definitions,     cast_definitions,
-    comparison_definitions,      concat_definitions,        convolution_definitions,
-    cumulative_definitions,      detection_definitions,     einsum_definitions,
-    function_definitions,        gather_definitions,        generator_definitions,
-    integer_product_definitions, logic_definitions,         matmul_definitions,
-    matrix_definitions,          normalization_definitions, pad_definitions,
-    patch_definitions,           pooling_definitions,       quantization_definitions,
-    rearrangement_definitions,   recurrent_definitions,     reduction_definitions,
-    reshape_definitions,         resize_definitions,        sampling_definitions,
-    scatter_definitions,         selection_definitions,     sequence_definitions,
-    softmax_definitions,         unary_definitions,
+    arithmetic_definitions,    cast_definitions,         comparison_definitions,
+    concat_definitions,        convolution_definitions,  cumulative_definitions,
+    detection_definitions,     einsum_definitions,       function_definitions,
+    gather_definitions,        generator_definitions,    integer_product_definitions,
+    logic_definitions,         matmul_definitions,       matrix_definitions,
+    normalization_definitions, pad_definitions,          patch_definitions,
+    pooling_definitions,       quantization_definitions, rearrangement_definitions,
+    recurrent_definitions,     reduction_definitions,    reshape_definitions,
+    resize_definitions,        sampling_definitions,     scatter_definitions,
+    selection_definitions,     sequence_definitions,     softmax_definitions,
+    transformer_definitions,   unary_definitions,
 };
 
 void check_inputs(const Definition& definition, const Call& call) {

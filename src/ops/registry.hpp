@@ -36,7 +36,6 @@ using Definitions = std::span<const Definition>;
 
 /// One list per family.
 Definitions arithmetic_definitions();
-Definitions attention_definitions();
 Definitions cast_definitions();
 Definitions comparison_definitions();
 Definitions concat_definitions();
@@ -66,6 +65,7 @@ Definitions scatter_definitions();
 Definitions selection_definitions();
 Definitions sequence_definitions();
 Definitions softmax_definitions();
+Definitions transformer_definitions();
 Definitions unary_definitions();
 
 /// Null if there is none of this name.

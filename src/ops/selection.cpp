@@ -2,10 +2,12 @@
 #include <bit>
 #include <numeric>
 
+#include "core/scalar_arithmetic.hpp"
+#include "core/tensors.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
+#include "ops/elements.hpp"
 #include "ops/gather.hpp"
-#include "ops/map_elements.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 

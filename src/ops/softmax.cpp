@@ -34,7 +34,7 @@ Infos Softmax::infer(const Operands& inputs) const {
 void Softmax::evaluate(const Operands& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), axes.single(inputs));
   for (Index line = 0; line < data.outer * data.inner; ++line) {
-    const Index first = (line / data.inner * data.size * data.inner) + (line % data.inner);
+    const Index first = start_of_line(data, line);
     const auto x = [&](Index k) { return real_at(inputs[0], first + (k * data.inner)); };
     double max = -std::numeric_limits<double>::infinity();
     for (Index k = 0; k < data.size; ++k) max = std::max(max, x(k));

@@ -7,7 +7,6 @@
 #include "ops/concat.hpp"
 #include "ops/gather.hpp"
 #include "ops/generators.hpp"
-#include "ops/normalization.hpp"
 #include "ops/pad.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
@@ -15,6 +14,7 @@
 #include "ops/reshape.hpp"
 #include "ops/softmax.hpp"
 #include "ops/unary.hpp"
+#include "ops/wide_range.hpp"
 
 /// @file
 /// ONNX's Attention and RotaryEmbedding, as compositions on [batch, heads, positions, head size].
@@ -178,7 +178,7 @@ Values define_rotary_embedding(Call& node) {
 
 }  // namespace
 
-Definitions attention_definitions() {
+Definitions transformer_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Attention", 3, 7, define_attention},
       {"RotaryEmbedding", 3, 4, define_rotary_embedding},

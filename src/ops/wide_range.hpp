@@ -12,6 +12,12 @@ inline Value in_wide_range(Value x) {
   return cast(x, fits_f32 ? DataType::F32 : DataType::F64);
 }
 
+/// The same for a value that must be a float. In F16, squares overflow from 256 on.
+inline Value widened(Value x) {
+  require_float(x.type());
+  return in_wide_range(x);
+}
+
 /// Calls `visitor.operator()<T>()` with the element type of such a value.
 template <class Visitor>
 void visit_wide_range(DataType type, const Visitor& visitor) {
