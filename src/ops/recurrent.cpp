@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/error.hpp"
+#include "core/tensors.hpp"
 #include "ops/elements.hpp"
 #include "ops/unary.hpp"
 
@@ -13,16 +14,24 @@ namespace {
 /// One sequence in one direction, in float64.
 class Recurrence {
  public:
-  Recurrence(const Recurrent& op, const Operands& inputs, Index direction, Index sequence)
+  static TensorInfo scratch_info(const Recurrent& op) { return {{5, op.units}, DataType::F64}; }
+
+  Recurrence(const Recurrent& op, const Operands& inputs, Index direction, Index sequence,
+             double* scratch)
       : op_(op),
         inputs_(inputs),
         direction_(direction),
         sequence_(sequence),
         batch_(inputs.shape(Recurrent::projected)[1]),
-        functions_(op.functions[direction]) {
+        functions_(op.functions[direction]),
+        hidden_(scratch, op.units),
+        previous_(scratch + op.units, op.units),
+        cell_(scratch + (2 * op.units), op.units),
+        reset_(scratch + (3 * op.units), op.units),
+        reset_state_(scratch + (4 * op.units), op.units) {
     for (Index unit = 0; unit < op.units; ++unit) {
-      hidden_.push_back(or_zero(Recurrent::initial_hidden, state_offset(unit)));
-      cell_.push_back(or_zero(Recurrent::initial_cell, state_offset(unit)));
+      hidden_[unit] = or_zero(Recurrent::initial_hidden, state_offset(unit));
+      cell_[unit] = or_zero(Recurrent::initial_cell, state_offset(unit));
     }
   }
 
@@ -42,7 +51,7 @@ class Recurrence {
     }
     for (Index unit = 0; unit < op_.units; ++unit) {
       set_real(outputs[1], state_offset(unit), hidden_[unit]);
-      if (outputs.size() > 2) set_real(outputs[2], state_offset(unit), cell_[unit]);
+      if (op_.results() > 2) set_real(outputs[2], state_offset(unit), cell_[unit]);
     }
   }
 
@@ -57,7 +66,7 @@ class Recurrence {
     return inputs_.has(input) ? real_at(inputs_[input], offset) : 0;
   }
 
-  double product(Index gate, Index unit, const std::vector<double>& state) const {
+  double product(Index gate, Index unit, std::span<const double> state) const {
     double sum = 0;
     for (Index k = 0; k < op_.units; ++k) {
       sum += state[k] * real_at(inputs_[Recurrent::weights], (row_of(gate, unit) * op_.units) + k);
@@ -75,7 +84,7 @@ class Recurrence {
   }
 
   void advance() {
-    previous_ = hidden_;
+    std::ranges::copy(hidden_, previous_.begin());
     switch (op_.cell) {
       case Recurrent::Cell::Rnn: return advance_rnn();
       case Recurrent::Cell::Gru: return advance_gru();
@@ -91,17 +100,15 @@ class Recurrence {
 
   void advance_gru() {
     const auto& [f, g, unused] = functions_;
-    std::vector<double> reset(op_.units);
-    std::vector<double> reset_state(op_.units);
     for (Index unit = 0; unit < op_.units; ++unit) {
-      reset[unit] = open(f, 1, unit, product(1, unit, previous_));
-      reset_state[unit] = reset[unit] * previous_[unit];
+      reset_[unit] = open(f, 1, unit, product(1, unit, previous_));
+      reset_state_[unit] = reset_[unit] * previous_[unit];
     }
     for (Index unit = 0; unit < op_.units; ++unit) {
       const double bias = or_zero(Recurrent::inner_bias, (direction_ * op_.units) + unit);
       const double from_state = op_.resets_product
-                                    ? reset[unit] * (product(2, unit, previous_) + bias)
-                                    : product(2, unit, reset_state);
+                                    ? reset_[unit] * (product(2, unit, previous_) + bias)
+                                    : product(2, unit, reset_state_);
       const double update = open(f, 0, unit, product(0, unit, previous_));
       hidden_[unit] = ((1 - update) * open(g, 2, unit, from_state)) + (update * previous_[unit]);
     }
@@ -131,9 +138,12 @@ class Recurrence {
   Index batch_;
   const std::array<Recurrent::Gate, 3>& functions_;
   Index step_ = 0;
-  std::vector<double> hidden_;
-  std::vector<double> previous_;
-  std::vector<double> cell_;
+  std::span<double> hidden_;
+  std::span<double> previous_;
+  std::span<double> cell_;
+  /// A GRU's reset gate, and its product with the previous state.
+  std::span<double> reset_;
+  std::span<double> reset_state_;
 };
 
 }  // namespace
@@ -173,20 +183,22 @@ Infos Recurrent::infer(const Operands& inputs) const {
   check(initial_hidden, "initial_h", {state, type});
   check(initial_cell, "initial_c", {state, type});
   check(peepholes, "P", {{directions(), 3 * units}, type});
-  Infos infos(cell == Cell::Lstm ? 3 : 2, {state, type});
+  Infos infos(results(), {state, type});
   infos[0] = {concatenated({steps}, state), type};
+  infos.push_back(Recurrence::scratch_info(*this));
   return infos;
 }
 
 void Recurrent::evaluate(const Operands& inputs, Results outputs) const {
   for (Index index = 0; index < directions(); ++index) {
     for (Index sequence = 0; sequence < inputs.shape(projected)[1]; ++sequence) {
-      Recurrence(*this, inputs, index, sequence).run(outputs);
+      Recurrence(*this, inputs, index, sequence, data_of<double>(outputs.back())).run(outputs);
     }
   }
 }
 
 Outline Recurrent::outline(Outlines inputs, int output) const {
+  if (output == results()) return Outline::of_rank(DataType::F64, 2);
   return Outline::of_rank(inputs[projected].type, output == 0 ? 4 : 3);
 }
 

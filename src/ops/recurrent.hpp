@@ -12,7 +12,8 @@ namespace muntin::ops {
 ///
 /// With T steps, B sequences, D directions, H units, and G gates in ONNX's order, the results are
 /// the hidden state of every step [T, D, B, H], the last one [D, B, H], and an LSTM's last cell
-/// state. Beyond a sequence's length its state rests, and the first result is zero.
+/// state. Beyond a sequence's length its state rests, and the first result is zero. One more output
+/// is the reference's scratch.
 struct Recurrent final : Operator {
   enum class Cell { Rnn, Gru, Lstm };
   enum class Direction { Forward, Reverse, Both };
@@ -48,6 +49,7 @@ struct Recurrent final : Operator {
   Outline outline(Outlines inputs, int output) const override;
 
   Index gates() const { return cell == Cell::Lstm ? 4 : cell == Cell::Gru ? 3 : 1; }
+  int results() const { return cell == Cell::Lstm ? 3 : 2; }
   Index directions() const { return direction == Direction::Both ? 2 : 1; }
   bool goes_back(Index index) const { return index == 1 || direction == Direction::Reverse; }
 

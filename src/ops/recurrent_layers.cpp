@@ -137,7 +137,8 @@ Values define_layer(Call& call, Cell cell) {
       op,
       {projected, wide(call[2]), inner_bias, call[4], batch_second(wide(call[5])),
        batch_second(wide(call[6])), wide(call[7])},
-      cell == Cell::Lstm ? 3 : 2);
+      op->results() + 1);
+  results.resize(op->results());
   if (is_batch_first) results[0] = transpose(results[0], {2, 0, 1, 3});
   for (std::size_t i = 0; i < results.size(); ++i) {
     results[i] = cast(i == 0 ? results[i] : batch_second(results[i]), type);

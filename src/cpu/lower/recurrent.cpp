@@ -34,7 +34,7 @@ Lowered lower_steps(const Recurrent& op, const Site& site) {
     arguments.emplace_back(src_slot(input), site.input(input, Arrangement::Dense));
   }
   Lowered results;
-  for (int output = 0; output < std::ssize(site.outputs); ++output) {
+  for (int output = 0; output < op.results(); ++output) {
     results.push_back(site.destination(Arrangement::Dense, output));
     arguments.emplace_back(RecurrentKernel::results[output], results.back());
   }
