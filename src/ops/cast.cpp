@@ -35,7 +35,8 @@ Values define_bit_cast(Call& call) {
   const DataType type = take_target_type(call);
   require(element_size(type) == element_size(call[0].type()), "{} and {} differ in size",
           call[0].type(), type);
-  return emit(BitCast(type), call.inputs);
+  // A Bool is never any other byte than 0 or 1.
+  return type == DataType::Bool ? cast(call[0], type) : emit(BitCast(type), call.inputs);
 }
 
 }  // namespace

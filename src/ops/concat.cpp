@@ -10,12 +10,6 @@ namespace muntin::ops {
 namespace {
 
 Values define_concat(Call& call) {
-  for (const Value input : call.inputs) {
-    const std::optional<int> rank = input.outline().rank();
-    const std::optional<int> first = call[0].outline().rank();
-    require(!rank || !first || rank == first, "the inputs' ranks differ: {} and {}",
-            first.value_or(0), rank.value_or(0));
-  }
   return emit(Concat(call.attributes.required<Index>("axis")), call.inputs);
 }
 
@@ -41,6 +35,15 @@ Infos Concat::infer(const Operands& inputs) const {
   }
   shape[axis] = total;
   return {with_shape(inputs.info(0), shape)};
+}
+
+Outline Concat::outline(Outlines inputs, int output) const {
+  const std::optional<int> first = inputs[0].rank();
+  for (const Outline& input : inputs) {
+    require(!first || !input.rank() || input.rank() == first, "the inputs' ranks differ: {} and {}",
+            first.value_or(0), input.rank().value_or(0));
+  }
+  return Operator::outline(inputs, output);
 }
 
 void Concat::evaluate(const Operands& inputs, Results outputs) const {

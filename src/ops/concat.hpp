@@ -11,6 +11,7 @@ struct Concat final : Operator {
   std::string name() const override { return "Concat"; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
+  Outline outline(Outlines inputs, int output) const override;
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
   }

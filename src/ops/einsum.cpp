@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/limits.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/concat.hpp"
 #include "ops/generators.hpp"
@@ -202,6 +203,7 @@ Labels parse_result(const std::optional<std::string>& subscripts, const Labels& 
 
 Values define_einsum(Call& call) {
   require(call[0].type() != DataType::Bool, "it takes numbers, not Bool");
+  check_limit(std::ssize(call.inputs), max_einsum_operands, "inputs");
   auto equation = call.attributes.required<std::string>("equation");
   std::erase(equation, ' ');
   const std::size_t arrow = equation.find("->");

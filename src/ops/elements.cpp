@@ -1,5 +1,7 @@
 #include "ops/elements.hpp"
 
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "core/scalar_arithmetic.hpp"
@@ -7,20 +9,31 @@
 #include "core/visit_type.hpp"
 
 namespace muntin::ops {
+namespace {
+
+template <class To>
+To element_as(const ConstTensorView& tensor, Index offset) {
+  return visit_type(tensor.type(), [&]<class T>() {
+    std::array<std::byte, sizeof(T)> bytes;
+    std::memcpy(bytes.data(), data_of<std::byte>(tensor) + (offset * Index{sizeof(T)}), sizeof(T));
+    return convert<To>(std::bit_cast<T>(bytes));
+  });
+}
+
+}  // namespace
 
 double real_at(const ConstTensorView& tensor, Index offset) {
-  return visit_type(tensor.type(),
-                    [&]<class T>() { return convert<double>(data_of<T>(tensor)[offset]); });
+  return element_as<double>(tensor, offset);
 }
 
 void set_real(const TensorView& tensor, Index offset, double value) {
+  if (tensor.type() == DataType::Bool) value = value != 0 ? 1 : 0;
   visit_type(tensor.type(), [&]<class T>() { data_of<T>(tensor)[offset] = convert<T>(value); });
 }
 
 Index integer_at(const ConstTensorView& tensor, Index offset) {
   require(!is_float(tensor.type()), "integers are needed, not {}", tensor.type());
-  return visit_type(tensor.type(),
-                    [&]<class T>() { return convert<Index>(data_of<T>(tensor)[offset]); });
+  return element_as<Index>(tensor, offset);
 }
 
 void copy_run(const ConstTensorView& source, Index from, const TensorView& destination, Index to,

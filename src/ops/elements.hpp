@@ -9,7 +9,9 @@
 
 namespace muntin::ops {
 
+/// The tensor need not be aligned, here or in `integer_at`, so `infer` may read a file's weights.
 double real_at(const ConstTensorView& tensor, Index offset);
+/// Converts as a Cast does.
 void set_real(const TensorView& tensor, Index offset, double value);
 
 /// Throws unless the tensor holds integers.

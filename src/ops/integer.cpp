@@ -61,6 +61,7 @@ IntegerProduct::IntegerProduct(std::shared_ptr<const Product> product,
       data_zero_point(data_zero_point),
       weights_zero_points(std::move(zero_points)) {
   const AxisSplit split(weights.shape(), *this->product->channel_axis(weights.info().rank()));
+  reservation = Reservation(4 * split.size * Index{sizeof(std::int32_t)});
   // Flipping its top bit makes a signed code an unsigned one that is 128 higher.
   const std::uint8_t flip = weights.type() == DataType::S8 ? 128 : 0;
   if (weights_zero_points.size() == 1)

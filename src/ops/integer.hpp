@@ -4,6 +4,7 @@
 
 #include "ops/product.hpp"
 #include "ops/quantization.hpp"
+#include "ops/reservation.hpp"
 
 /// @file
 /// Operators from codes to codes, which give the same bytes on every tier.
@@ -74,6 +75,8 @@ struct IntegerProduct final : Operator {
   std::vector<std::int32_t> bias;
   /// Without it, the result is the sum in S32.
   std::optional<Requantization> stage;
+  /// For all four lists of channels.
+  Reservation reservation;
 };
 
 }  // namespace muntin::ops

@@ -115,12 +115,12 @@ struct DeformedPatches final : Operator {
         }
         stencil.place(point, sizes);
         const double factor = inputs.has(3) ? real_at(inputs[3], sample) : 1;
+        const Index first = (at[0] * inputs.info(0).strides()[0]) + (at[-1] * width);
         visit_wide_range(inputs.type(0), [&]<class T>() {
-          const T* first =
-              data_of<T>(inputs[0]) + (at[0] * inputs.info(0).strides()[0]) + (at[-1] * width);
+          const T* images = data_of<T>(inputs[0]);
           T* result = data_of<T>(outputs[0]) + (sample / taps * width * taps) + (sample % taps);
           for (Index c = 0; c < width; ++c) {
-            result[c * taps] = static_cast<T>(factor * stencil.apply(first + c, image[-1]));
+            result[c * taps] = static_cast<T>(factor * stencil.apply(images, first + c, image[-1]));
           }
         });
         ++sample;

@@ -18,10 +18,17 @@ struct Patch {
   /// Calls `visit(pixel, value)` for each that is not padding.
   template <class Visitor>
   void for_each(const Visitor& visit) const {
-    for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
-      if (const std::optional<Index> pixel = axes.source_pixel(position, tap)) {
-        visit(*pixel, real_at(image, (((batch * pixels) + *pixel) * image.shape()[-1]) + channel));
-      }
+    // The kernel may be far larger than the image, so the padding is not walked.
+    Dims first;
+    Shape inside;
+    for (int i = 0; i < max_spatial_rank; ++i) {
+      first.push_back(axes[i].taps_before(position[i], 0));
+      inside.push_back(axes[i].taps_before(position[i], axes[i].input) - first[i]);
+    }
+    for_each_position(inside, [&](Dims tap) {
+      for (int i = 0; i < max_spatial_rank; ++i) tap[i] += first[i];
+      const Index pixel = *axes.source_pixel(position, tap);
+      visit(pixel, real_at(image, (((batch * pixels) + pixel) * image.shape()[-1]) + channel));
     });
   }
 
@@ -192,19 +199,16 @@ Definitions pooling_definitions() {
 }
 
 Index Pool::divisor(Kind kind, const SlidingAxis& axis, Index position) {
-  Index count = 0;
-  for (Index tap = 0; tap < axis.kernel; ++tap) {
-    const Index source = axis.source(position, tap);
-    const bool counts =
-        kind == Kind::Average ? axis.is_inside(source) : source < axis.input + axis.pad_after;
-    if (counts) ++count;
-  }
+  const Index count = kind == Kind::Average
+                          ? axis.taps_before(position, axis.input) - axis.taps_before(position, 0)
+                          : axis.taps_before(position, axis.input + axis.pad_after);
   return std::max<Index>(count, 1);
 }
 
 Infos Pool::infer(const Operands& inputs) const {
   // Bytes are exact in the reference's float64, and their maximum is a byte.
-  if (kind != Kind::Max || element_size(inputs.type(0)) != 1) require_float(inputs.type(0));
+  const DataType type = inputs.type(0);
+  if (kind != Kind::Max || (type != DataType::U8 && type != DataType::S8)) require_float(type);
   const Shape& image = inputs.shape(0);
   const Geometry axes = geometry(inputs);
   return {with_shape(inputs.info(0), axes.image(image, &SlidingAxis::output, image[-1]))};

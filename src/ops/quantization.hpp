@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/elementwise.hpp"
+#include "ops/reservation.hpp"
 #include "ops/value.hpp"
 
 /// @file
@@ -60,12 +61,15 @@ struct Dequantize final : Elementwise<Dequantize>, WaitsForFusion {
 /// The same for a constant with an encoding for each index along an axis.
 struct DequantizeChannels final : Operator, WaitsForFusion {
   DequantizeChannels(std::vector<Encoding> encodings, int axis)
-      : encodings(std::move(encodings)), axis(axis) {}
+      : reservation(std::ssize(encodings) * Index{sizeof(Encoding)}),
+        encodings(std::move(encodings)),
+        axis(axis) {}
 
   std::string name() const override { return "Dequantize"; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
 
+  Reservation reservation;
   std::vector<Encoding> encodings;
   int axis;
 };

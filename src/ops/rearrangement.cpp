@@ -92,8 +92,8 @@ struct Split final : Rearrangement {
   }
 
   Region region(const Operands& inputs, int output) const override {
-    Index start = 0;
-    for (int part = 0; part < output; ++part) start += size_of(inputs, part);
+    Index start = inputs.has(1) ? 0 : output * size_of(inputs, 0);
+    for (int part = 0; inputs.has(1) && part < output; ++part) start += size_of(inputs, part);
     return slab(inputs.info(0), axes.single(inputs), start, size_of(inputs, output));
   }
 
@@ -174,9 +174,11 @@ struct BlockShuffle final : Rearrangement {
     const bool to_depth = kind == Kind::SpaceToDepth;
     require(to_depth ? in[2] % block == 0 && in[3] % block == 0 : in[1] % area == 0,
             "the shape {} does not divide into blocks of {}x{}", in, block, block);
-    return {with_shape(inputs.info(0),
-                       to_depth ? Shape{in[0], in[1] * area, in[2] / block, in[3] / block}
-                                : Shape{in[0], in[1] / area, in[2] * block, in[3] * block})};
+    const Shape out = to_depth
+                          ? Shape{in[0], checked_product(in[1], area), in[2] / block, in[3] / block}
+                          : Shape{in[0], in[1] / area, checked_product(in[2], block),
+                                  checked_product(in[3], block)};
+    return {with_shape(inputs.info(0), out)};
   }
 
   Region region(const Operands& inputs, int /*output*/) const override {

@@ -221,7 +221,7 @@ void Reduce::evaluate(const Operands& inputs, Results outputs) const {
   // The least of no truth values is true, which is 1 and not the largest byte.
   if (inputs.type(0) == DataType::Bool) {
     for (Index i = 0; i < outputs[0].info().elements(); ++i) {
-      set_real(outputs[0], i, std::min(real_at(outputs[0], i), 1.0));
+      set_real(outputs[0], i, real_at(outputs[0], i));
     }
   }
 }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "core/math.hpp"
 #include "ops/cast.hpp"
@@ -29,16 +28,32 @@ struct Stretch {
   double crop_end = 1;
 };
 
+/// A list of at most one item for each axis, which allocates nothing.
+template <class Item>
+class PerAxis {
+ public:
+  void push_back(const Item& item) { items_[size_++] = item; }
+  int size() const { return size_; }
+  const Item& operator[](int index) const { return items_[index]; }
+  Item* begin() { return items_.data(); }
+  Item* end() { return items_.data() + size_; }
+
+ private:
+  std::array<Item, max_rank> items_{};
+  int size_ = 0;
+};
+
 bool is_given(const Operands& inputs, int input) {
   return inputs.has(input) && inputs.info(input).elements() > 0;
 }
 
-void keep_aspect(std::vector<Stretch>& stretches, Resize::Aspect aspect) {
+void keep_aspect(PerAxis<Stretch>& stretches, Resize::Aspect aspect) {
   const auto [least, most] = std::ranges::minmax(stretches, {}, &Stretch::scale);
   const Stretch common = aspect == Resize::Aspect::NotLarger ? least : most;
   for (Stretch& stretch : stretches) {
     stretch.numerator = common.numerator;
     stretch.denominator = common.denominator;
+    require(stretch.length() <= max_elements, "the scale {} is out of range", stretch.scale());
     stretch.output = std::llround(stretch.length());
   }
 }
@@ -61,7 +76,7 @@ Stretch stretch_by_scale(Stretch stretch, double scale) {
   return stretch;
 }
 
-std::vector<Stretch> stretches_of(const Resize& op, const Operands& inputs) {
+PerAxis<Stretch> stretches_of(const Resize& op, const Operands& inputs) {
   const Dims axes = op.axes.resolve(inputs);
   const bool by_size = is_given(inputs, Resize::sizes);
   require(by_size != is_given(inputs, Resize::scales), "it needs either scales or sizes");
@@ -72,7 +87,7 @@ std::vector<Stretch> stretches_of(const Resize& op, const Operands& inputs) {
   require(!crops || inputs.info(Resize::region).elements() == 2 * axes.rank(),
           "roi must have {} numbers", 2 * axes.rank());
 
-  std::vector<Stretch> stretches;
+  PerAxis<Stretch> stretches;
   for (int i = 0; i < axes.rank(); ++i) {
     Stretch stretch{.axis = static_cast<int>(axes[i]), .input = inputs.shape(0)[axes[i]]};
     if (crops) {
@@ -128,41 +143,105 @@ double filter_weight(const Resize& op, double d) {
   return d < 2 ? a * (d - 1) * (d - 2) * (d - 2) : 0;
 }
 
-Resampling resample(const Resize& op, const Stretch& stretch) {
-  // Antialiasing widens the filter by the factor that the image shrinks by.
-  const double narrowing = op.antialias ? std::min(stretch.scale(), 1.0) : 1;
-  const Index radius =
-      std::llround(std::ceil((op.filter == Resize::Filter::Cubic ? 2 : 1) / narrowing));
-  const bool is_nearest = op.filter == Resize::Filter::Nearest;
-  const Index last = stretch.input - 1;
-  Resampling result{.axis = stretch.axis, .taps = is_nearest ? 1 : 2 * radius};
-  for (Index j = 0; j < stretch.output; ++j) {
-    double x = source_position(op.mapping, stretch, static_cast<double>(j));
-    if (op.mapping == Resize::Mapping::Crop && !(x >= 0 && x <= static_cast<double>(last))) {
-      result.outside.push_back(j);
-      x = 0;
-    }
-    const Index first = is_nearest ? nearest(op.rounding, stretch.scale(), x)
-                                   : std::llround(std::floor(x)) + 1 - radius;
-    for (Index source = first; source < first + result.taps; ++source) {
-      const bool dropped = op.excludes_outside && (source < 0 || source > last);
-      const double distance = std::abs(static_cast<double>(source) - x) * narrowing;
-      result.sources.push_back(std::clamp<Index>(source, 0, last));
-      result.weights.push_back(is_nearest ? 1 : dropped ? 0 : filter_weight(op, distance));
-    }
-    const auto weights = std::span(result.weights).last(result.taps);
-    const double sum = std::reduce(weights.begin(), weights.end());
-    for (double& weight : weights) weight /= sum;
+/// The filter along one axis whose output is not empty.
+class AxisFilter {
+ public:
+  /// The filter laid over the input for one output position.
+  struct Footprint {
+    double centre = 0;
+    /// The input position under the first tap, which may lie beyond either end.
+    Index first = 0;
+    /// Of the taps' weights, before they are made to add up to 1.
+    double total = 0;
+    /// Whether the output takes the extrapolation value instead.
+    bool is_outside = false;
+  };
+
+  AxisFilter() = default;
+  AxisFilter(const Resize& op, const Stretch& stretch)
+      : op_(&op),
+        stretch_(stretch),
+        // Antialiasing widens the filter by the factor that the image shrinks by.
+        narrowing_(op.antialias ? std::min(stretch.scale(), 1.0) : 1),
+        radius_(
+            std::llround(std::ceil((op.filter == Resize::Filter::Cubic ? 2 : 1) / narrowing_))) {}
+
+  int axis() const { return stretch_.axis; }
+  Index size() const { return stretch_.output; }
+  Index taps() const { return is_nearest() ? 1 : 2 * radius_; }
+
+  Footprint at(Index position) const {
+    double x = source_position(op_->mapping, stretch_, static_cast<double>(position));
+    const bool is_outside =
+        op_->mapping == Resize::Mapping::Crop && !(x >= 0 && x <= static_cast<double>(last()));
+    if (is_outside) x = 0;
+    const Index first = is_nearest() ? nearest(op_->rounding, stretch_.scale(), x)
+                                     : std::llround(std::floor(x)) + 1 - radius_;
+    Footprint footprint{.centre = x, .first = first, .is_outside = is_outside};
+    for (Index tap = 0; tap < taps(); ++tap) footprint.total += raw_weight(footprint, tap);
+    return footprint;
   }
-  return result;
+
+  Index source(const Footprint& footprint, Index tap) const {
+    return std::clamp<Index>(footprint.first + tap, 0, last());
+  }
+  double weight(const Footprint& footprint, Index tap) const {
+    return raw_weight(footprint, tap) / footprint.total;
+  }
+
+  bool changes_nothing() const {
+    if (op_->mapping != Resize::Mapping::Crop && stretch_.scale() == 1) return true;
+    if (stretch_.output != stretch_.input) return false;
+    for (Index position = 0; position < size(); ++position) {
+      const Footprint footprint = at(position);
+      if (footprint.is_outside) return false;
+      for (Index tap = 0; tap < taps(); ++tap) {
+        if (weight(footprint, tap) != 0 && source(footprint, tap) != position) return false;
+      }
+    }
+    return true;
+  }
+
+ private:
+  bool is_nearest() const { return op_->filter == Resize::Filter::Nearest; }
+  Index last() const { return stretch_.input - 1; }
+
+  double raw_weight(const Footprint& footprint, Index tap) const {
+    if (is_nearest()) return 1;
+    const Index position = footprint.first + tap;
+    if (op_->excludes_outside && (position < 0 || position > last())) return 0;
+    return filter_weight(*op_,
+                         std::abs(static_cast<double>(position) - footprint.centre) * narrowing_);
+  }
+
+  const Resize* op_ = nullptr;
+  Stretch stretch_;
+  double narrowing_ = 1;
+  Index radius_ = 0;
+};
+
+/// Those that change something. An axis that becomes empty has none, since its scale may be 0.
+PerAxis<AxisFilter> filters_of(const Resize& op, const Operands& inputs) {
+  PerAxis<AxisFilter> filters;
+  for (const Stretch& stretch : stretches_of(op, inputs)) {
+    if (stretch.output == 0) continue;
+    const AxisFilter filter(op, stretch);
+    if (!filter.changes_nothing()) filters.push_back(filter);
+  }
+  return filters;
 }
 
-bool changes_nothing(const Resampling& resampling, Index input) {
-  if (resampling.size() != input || !resampling.outside.empty()) return false;
-  for (Index i = 0; i < std::ssize(resampling.sources); ++i) {
-    if (resampling.weights[i] != 0 && resampling.sources[i] != i / resampling.taps) return false;
+Resampling tabulate(const AxisFilter& filter) {
+  Resampling table{.axis = filter.axis(), .taps = filter.taps()};
+  for (Index position = 0; position < filter.size(); ++position) {
+    const AxisFilter::Footprint footprint = filter.at(position);
+    if (footprint.is_outside) table.outside.push_back(position);
+    for (Index tap = 0; tap < table.taps; ++tap) {
+      table.sources.push_back(filter.source(footprint, tap));
+      table.weights.push_back(filter.weight(footprint, tap));
+    }
   }
-  return true;
+  return table;
 }
 
 Values define_resize(Call& call) {
@@ -220,35 +299,30 @@ Infos Resize::infer(const Operands& inputs) const {
 }
 
 std::vector<Resampling> Resize::resamplings(const Operands& inputs) const {
-  std::vector<Resampling> result;
-  for (const Stretch& stretch : stretches_of(*this, inputs)) {
-    if (mapping != Mapping::Crop && stretch.scale() == 1) continue;
-    Resampling resampling = resample(*this, stretch);
-    if (!changes_nothing(resampling, stretch.input)) result.push_back(std::move(resampling));
-  }
-  return result;
+  std::vector<Resampling> tables;
+  for (const AxisFilter& along : filters_of(*this, inputs)) tables.push_back(tabulate(along));
+  return tables;
 }
 
 void Resize::evaluate(const Operands& inputs, Results outputs) const {
-  if (outputs[0].info().elements() == 0) return;
-  const std::vector<Resampling> steps = resamplings(inputs);
+  PerAxis<AxisFilter> filters = filters_of(*this, inputs);
   Shape taps;
-  for (const Resampling& step : steps) taps.push_back(step.taps);
+  for (const AxisFilter& along : filters) taps.push_back(along.taps());
+  std::array<AxisFilter::Footprint, max_rank> footprints;
   Index next = 0;
   for_each_position(outputs[0].shape(), [&](const Dims& at) {
     const Index written = next++;
-    const auto is_outside = [&](const Resampling& step) {
-      return std::ranges::binary_search(step.outside, at[step.axis]);
-    };
-    if (std::ranges::any_of(steps, is_outside)) return set_real(outputs[0], written, extrapolation);
+    for (int i = 0; i < filters.size(); ++i) {
+      footprints[i] = filters[i].at(at[filters[i].axis()]);
+      if (footprints[i].is_outside) return set_real(outputs[0], written, extrapolation);
+    }
     double sum = 0;
     Dims from = at;
     for_each_position(taps, [&](const Dims& tap) {
       double weight = 1;
-      for (int i = 0; i < tap.rank(); ++i) {
-        const Index entry = (at[steps[i].axis] * steps[i].taps) + tap[i];
-        from[steps[i].axis] = steps[i].sources[entry];
-        weight *= steps[i].weights[entry];
+      for (int i = 0; i < filters.size(); ++i) {
+        from[filters[i].axis()] = filters[i].source(footprints[i], tap[i]);
+        weight *= filters[i].weight(footprints[i], tap[i]);
       }
       sum += weight * real_at(inputs[0], dot(from, inputs.info(0).strides()));
     });

@@ -49,7 +49,7 @@ struct Resize final : Operator {
   }
 
   /// Every filter is separable: these, applied in any order, are the whole operator. An axis that
-  /// stays as it is has none.
+  /// stays as it is, or becomes empty, has none.
   std::vector<Resampling> resamplings(const Operands& inputs) const;
 
   Filter filter = Filter::Nearest;

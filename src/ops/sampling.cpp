@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/limits.hpp"
 #include "ops/elements.hpp"
 #include "ops/indexing.hpp"
 #include "ops/registry.hpp"
@@ -49,11 +50,12 @@ struct GridSample final : Operator {
             in_pixels(real_at(inputs[1], ((i + 1) * sizes.rank()) - 1 - axis), sizes[axis]);
       }
       stencil.place(point, sizes);
+      const Index first = i / points.size * inputs.info(0).strides()[0];
       visit_wide_range(inputs.type(0), [&]<class T>() {
-        const T* image = data_of<T>(inputs[0]) + (i / points.size * inputs.info(0).strides()[0]);
+        const T* images = data_of<T>(inputs[0]);
         T* pixel = data_of<T>(outputs[0]) + (i * channels);
         for (Index c = 0; c < channels; ++c)
-          pixel[c] = static_cast<T>(stencil.apply(image + c, channels));
+          pixel[c] = static_cast<T>(stencil.apply(images, first + c, channels));
       });
     }
   }
@@ -121,9 +123,6 @@ struct RoiAlign final : Operator {
     Index samples;
   };
 
-  /// Along one axis of a bin. It bounds the time that an absurd region takes.
-  static constexpr Index most_samples = 4096;
-
   std::string name() const override { return "RoiAlign"; }
 
   Outline outline(Outlines inputs, int output) const override {
@@ -141,30 +140,32 @@ struct RoiAlign final : Operator {
             TensorInfo({channels}, DataType::F64)};
   }
 
-  Span span_of(const ConstTensorView& regions, Index region, int axis) const {
+  Span span_of(const Operands& inputs, Index region, int axis) const {
     // In float32, so that a size on the verge of another sample falls as it did in training.
     const auto corner = [&](int which) {
-      const double given = real_at(regions, (4 * region) + (2 * which) + 1 - axis);
+      const double given = real_at(inputs[1], (4 * region) + (2 * which) + 1 - axis);
       return (static_cast<float>(given) * scale) - (shifts_half_pixel ? 0.5F : 0);
     };
     const float size =
         shifts_half_pixel ? corner(1) - corner(0) : std::max(corner(1) - corner(0), 1.0F);
     const float bin_size = size / static_cast<float>(bins[axis]);
-    require(samples > 0 || std::abs(bin_size) <= most_samples, "region {} has the size {}", region,
-            size);
+    const Index pixels = inputs.shape(0)[axis + 1];
+    require(samples > 0 || std::abs(bin_size) <= static_cast<float>(pixels + max_bin_samples),
+            "region {} has the size {}, but the image only {}", region, size, pixels);
     return {corner(0), bin_size,
             samples > 0 ? samples : std::max(static_cast<Index>(std::ceil(bin_size)), Index{0})};
   }
 
   template <class T>
-  void add_sample(const Stencil& stencil, const T* image, std::span<double> totals) const {
+  void add_sample(const Stencil& stencil, const T* images, Index first,
+                  std::span<double> totals) const {
     const Index channels = std::ssize(totals);
     for (Index c = 0; c < channels && !takes_max; ++c)
-      totals[c] += stencil.apply(image + c, channels);
+      totals[c] += stencil.apply(images, first + c, channels);
     for (Index c = 0; c < channels && takes_max; ++c) {
       if (stencil.taps().empty()) totals[c] = std::max(totals[c], 0.0);
       for (const auto [pixel, weight] : stencil.taps()) {
-        totals[c] = std::max(totals[c], weight * image[(pixel * channels) + c]);
+        totals[c] = std::max(totals[c], weight * images[first + (pixel * channels) + c]);
       }
     }
   }
@@ -178,7 +179,7 @@ struct RoiAlign final : Operator {
       const Index image = integer_at(inputs[2], at[0]);
       require(image >= 0 && image < inputs.shape(0)[0], "there is no image {} in a batch of {}",
               image, inputs.shape(0)[0]);
-      const std::array spans{span_of(inputs[1], at[0], 0), span_of(inputs[1], at[0], 1)};
+      const std::array spans{span_of(inputs, at[0], 0), span_of(inputs, at[0], 1)};
       const Shape grid{spans[0].samples, spans[1].samples};
       std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
       for_each_position(grid, [&](const Dims& sample) {
@@ -191,8 +192,7 @@ struct RoiAlign final : Operator {
         }
         stencil.place(point, sizes);
         visit_wide_range(inputs.type(0), [&]<class T>() {
-          add_sample(stencil, data_of<T>(inputs[0]) + (image * inputs.info(0).strides()[0]),
-                     totals);
+          add_sample(stencil, data_of<T>(inputs[0]), image * inputs.info(0).strides()[0], totals);
         });
       });
       const auto divisor = static_cast<double>(takes_max ? 1 : std::max<Index>(grid.elements(), 1));
@@ -239,8 +239,8 @@ Values define_roi_align(Call& call) {
              call.attributes.integer("output_width", 1)};
   op.samples = call.attributes.integer("sampling_ratio", 0);
   require(op.bins.elements() > 0, "the output size cannot be {}", op.bins);
-  require(op.samples >= 0 && op.samples <= RoiAlign::most_samples,
-          "sampling_ratio must be from 0 to {}, not {}", RoiAlign::most_samples, op.samples);
+  require(op.samples >= 0 && op.samples <= max_bin_samples,
+          "sampling_ratio must be from 0 to {}, not {}", max_bin_samples, op.samples);
   op.scale = call.attributes.real("spatial_scale", 1);
   op.shifts_half_pixel = call.attributes.choice<bool>(
       "coordinate_transformation_mode", {{"half_pixel", true}, {"output_half_pixel", false}});

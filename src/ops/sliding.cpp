@@ -1,5 +1,6 @@
 #include "ops/sliding.hpp"
 
+#include "core/limits.hpp"
 #include "core/math.hpp"
 #include "ops/rearrangement.hpp"
 
@@ -44,13 +45,11 @@ std::optional<Index> Geometry::source_pixel(const Dims& position, const Dims& ta
 }
 
 Dims take_sizes(Attributes& attributes, std::string_view name, int count, Index least) {
-  // Far beyond any real use, and small enough that no geometry overflows.
-  constexpr Index most = Index{1} << 24;
   const Dims sizes = attributes.take<Dims>(name).value_or(Dims::filled(count, least));
-  const bool in_range =
-      std::ranges::all_of(sizes, [&](Index size) { return size >= least && size <= most; });
+  const bool in_range = std::ranges::all_of(
+      sizes, [&](Index size) { return size >= least && size <= max_sliding_size; });
   require(sizes.rank() == count && in_range, "{} must be {} numbers from {} to {}, not {}", name,
-          count, least, most, list(sizes));
+          count, least, max_sliding_size, list(sizes));
   return sizes;
 }
 
@@ -76,8 +75,8 @@ Sliding::Sliding(Attributes& attributes, int rank) {
 SlidingAxis Sliding::axis_of(const Shape& image, const Shape& kernel, int axis) const {
   require(image.rank() == rank() + 2, "the input must have rank {}, but has the shape {}",
           rank() + 2, image);
-  require(kernel[axis] > 0 && checked_product(kernel[axis], dilations[axis]) > 0,
-          "the kernel {} is empty", kernel);
+  require(kernel[axis] > 0 && kernel[axis] <= max_sliding_size,
+          "the kernel's sizes must be from 1 to {}, not {}", max_sliding_size, kernel);
   return {.input = image[axis + 1],
           .kernel = kernel[axis],
           .stride = strides[axis],

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 
+#include "core/math.hpp"
 #include "ops/attributes.hpp"
 #include "ops/value.hpp"
 
@@ -21,6 +23,11 @@ struct SlidingAxis {
     return (position * stride) + (tap * dilation) - pad_before;
   }
   bool is_inside(Index source) const { return source >= 0 && source < input; }
+  /// How many taps of the kernel at `position` have a source below `bound`. So those inside the
+  /// input go from the number for 0 up to the number for `input`.
+  Index taps_before(Index position, Index bound) const {
+    return std::min(ceil_div(std::max<Index>(bound - source(position, 0), 0), dilation), kernel);
+  }
   /// How many input positions one kernel spans.
   Index reach() const { return ((kernel - 1) * dilation) + 1; }
   /// Whether each output is just the input at the same position.

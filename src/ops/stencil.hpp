@@ -34,11 +34,11 @@ class Stencil {
 
   std::span<const Tap> taps() const { return std::span(taps_).first(count_); }
 
-  /// The value of one channel, whose pixels are `stride` apart.
+  /// The value of the channel that starts at `first`, and whose pixels are `stride` apart.
   template <class T>
-  double apply(const T* channel, Index stride) const {
+  double apply(const T* images, Index first, Index stride) const {
     double sum = 0;
-    for (const Tap& tap : taps()) sum += tap.weight * channel[tap.pixel * stride];
+    for (const Tap& tap : taps()) sum += tap.weight * images[first + (tap.pixel * stride)];
     return sum;
   }
 

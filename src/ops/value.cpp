@@ -6,7 +6,12 @@
 
 namespace muntin::ops {
 
-Outline Value::outline() const { return emitter_->outline(id_); }
+Emitter& Value::emitter() const {
+  require(id_ != no_value, "an input that it needs is missing");
+  return *emitter_;
+}
+
+Outline Value::outline() const { return emitter().outline(id_); }
 
 int Value::rank() const {
   const std::optional<int> rank = outline().rank();
@@ -20,7 +25,7 @@ int Value::rank() const {
 
 bool Value::is_constant() const { return *this && emitter_->stored(id_) != nullptr; }
 
-Tensor Value::data() const { return aligned(*emitter_->stored(id_)); }
+Tensor Value::data() const { return aligned(*emitter().stored(id_)); }
 
 std::optional<double> Value::scalar() const {
   if (!is_constant() || outline().elements() != 1) return std::nullopt;
@@ -30,11 +35,11 @@ std::optional<double> Value::scalar() const {
 Value Value::literal(double number) const {
   const Tensor tensor(TensorInfo({}, type()));
   set_real(tensor, 0, number);
-  return emitter_->add_constant(tensor);
+  return emitter().add_constant(tensor);
 }
 
 Value Value::literal(const Dims& numbers) const {
-  return emitter_->add_constant(make_tensor<Index>({numbers.rank()}, numbers));
+  return emitter().add_constant(make_tensor<Index>({numbers.rank()}, numbers));
 }
 
 }  // namespace muntin::ops

@@ -25,7 +25,8 @@ class Value {
   explicit operator bool() const { return id_ != no_value; }
   bool operator==(const Value& other) const { return id_ == other.id_; }
   ValueId id() const { return id_; }
-  Emitter& emitter() const { return *emitter_; }
+  /// Throws for an input that is left out, as does all that needs the graph.
+  Emitter& emitter() const;
 
   Outline outline() const;
   DataType type() const { return outline().type; }
