@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "graph/builder.hpp"
+#include "import/booleans.hpp"
+#include "import/bounds.hpp"
 #include "import/onnx/microsoft.hpp"
 #include "import/onnx/node_order.hpp"
 #include "import/onnx/operators.hpp"
@@ -70,8 +73,8 @@ ModelSummary::Node summary_of(const NodeMessage& node) {
 
 class Importer {
  public:
-  Importer(TensorReader tensors, const ModelMessage& model)
-      : tensors_(std::move(tensors)), model_(model) {}
+  Importer(TensorReader tensors, const ModelMessage& model, Expansion& expansion)
+      : tensors_(std::move(tensors)), model_(model), expansion_(expansion) {}
 
   graph::Network run(const GraphMessage& graph) && {
     const Scope::Frame frame{*model_.opset};
@@ -80,6 +83,7 @@ class Importer {
     for (const ValueMessage& input : graph.inputs) {
       // Older files list every initializer as an input too.
       if (initializers.contains(input.name)) continue;
+      check_limit(std::ssize(network_.inputs) + 1, max_operands, "inputs");
       at_tensor("input", input.name, [&] { scope.define(input.name, add_input(input)); });
     }
     for (const NodeMessage* node : in_dependency_order(graph.nodes)) {
@@ -96,7 +100,7 @@ class Importer {
 
  private:
   Tensor read(const TensorMessage& message) {
-    Tensor tensor = tensors_.read(message);
+    Tensor tensor = with_valid_booleans(tensors_.read(message));
     network_.summary.weight_bytes += tensor.info().bytes();
     return tensor;
   }
@@ -108,8 +112,10 @@ class Importer {
       const TensorMessage message = parse_tensor(initializer);
       names.insert(message.name);
       if (!scope.is_used(message.name)) continue;
-      at_tensor("initializer", message.name,
-                [&] { scope.define(message.name, builder_.add_constant(read(message))); });
+      at_tensor("initializer", message.name, [&] {
+        scope.define(message.name, builder_.add_constant(read(message)));
+        check_tensor_count(builder_);
+      });
     }
     return names;
   }
@@ -134,6 +140,7 @@ class Importer {
   }
 
   Attribute::Value value_of(const AttributeMessage& attribute) {
+    expansion_.add(attribute.size);
     switch (attribute.kind) {
       case AttributeMessage::Float: return attribute.real;
       case AttributeMessage::Int: return attribute.integer;
@@ -245,8 +252,8 @@ class Importer {
   }
 
   void add_node(const NodeMessage& node, Scope& scope) {
-    const graph::Origin origin{std::string(node.type),
-                               scope.frame().prefix + std::string(name_of(node))};
+    const graph::Origin origin =
+        origin_of(node.type, scope.frame().prefix + std::string(name_of(node)));
     const FunctionMessage* function = model_.function_for(node);
     if (function == nullptr) ++network_.summary.operators[origin.type];
     builder_.set_origin(origin);
@@ -254,6 +261,7 @@ class Importer {
       const ops::Values results = function != nullptr ? add_call(node, *function, scope, origin)
                                   : node.type == "If" ? add_if(node, scope, origin)
                                                       : add_operator(node, scope);
+      check_tensor_count(builder_);
       for (std::size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
         if (!node.outputs[i].empty()) scope.define(node.outputs[i], results[i]);
       }
@@ -262,6 +270,7 @@ class Importer {
 
   TensorReader tensors_;
   const ModelMessage& model_;
+  Expansion& expansion_;
   graph::Builder builder_;
   graph::Network network_;
 };
@@ -273,13 +282,14 @@ graph::Network import_model(ModelFiles& files, const std::filesystem::path& path
   const ModelMessage model = parse_model(files.main.bytes());
   if (!model.graph) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it holds no graph");
   GraphMessage graph = parse_graph(*model.graph);
-  check_support(model, graph);
+  Expansion expansion(files.main.bytes().size());
+  check_support(model, graph, expansion);
   if (!model.opset) {
     fail(ErrorCode::InvalidModel, "the model names no version of ONNX's operators (opset_import)");
   }
   if (!options.outputs.empty()) graph.outputs = chosen_outputs(graph, options.outputs);
   if (graph.outputs.empty()) fail(ErrorCode::InvalidModel, "the model has no outputs");
-  return Importer({files, path, options}, model).run(graph);
+  return Importer({files, path, options}, model, expansion).run(graph);
 }
 
 }  // namespace muntin::onnx

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/error.hpp"
+#include "core/limits.hpp"
 
 namespace muntin::onnx {
 namespace {
@@ -93,11 +94,18 @@ std::optional<Index> find_integer(Encoded bytes, unsigned number) {
   return found;
 }
 
+/// Appends to a list that may hold up to `limit` of `what`.
+template <class Item>
+void append(std::vector<Item>& list, Item item, Index limit, std::string_view what) {
+  check_limit(std::ssize(list) + 1, limit, what);
+  list.push_back(std::move(item));
+}
+
 // The numbers below are the field numbers of onnx.proto.
 
 AttributeMessage parse_attribute(Encoded bytes, int depth) {
   using enum AttributeMessage::Kind;
-  AttributeMessage attribute;
+  AttributeMessage attribute{.size = bytes.size()};
   // Early files leave the kind out, and let the field that is present tell.
   int evident = Undefined;
   for_each_field(bytes, [&](Field& field) {
@@ -142,11 +150,14 @@ NodeMessage parse_node(Encoded bytes, int depth) {
   NodeMessage node;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
-      case 1: node.inputs.push_back(field.bytes()); break;
-      case 2: node.outputs.push_back(field.bytes()); break;
+      case 1: append(node.inputs, field.bytes(), max_operands, "inputs in a node"); break;
+      case 2: append(node.outputs, field.bytes(), max_operands, "outputs in a node"); break;
       case 3: node.name = field.bytes(); break;
       case 4: node.type = field.bytes(); break;
-      case 5: node.attributes.push_back(parse_attribute(field.bytes(), depth)); break;
+      case 5:
+        append(node.attributes, parse_attribute(field.bytes(), depth), max_attributes,
+               "attributes in a node");
+        break;
       case 7: node.domain = field.bytes(); break;
       case 8: node.overload = field.bytes(); break;
       default: break;
@@ -195,18 +206,22 @@ void parse_opset(Encoded bytes, std::optional<Index>& highest) {
 
 void parse_function(Encoded bytes, ModelMessage& model) {
   FunctionMessage function;
+  GraphMessage& body = function.body;
   std::string_view name;
   std::string_view domain;
   std::string_view overload;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
       case 1: name = field.bytes(); break;
-      case 4: function.body.inputs.push_back({.name = field.bytes()}); break;
-      case 5: function.body.outputs.push_back({.name = field.bytes()}); break;
-      case 7: function.body.nodes.push_back(parse_node(field.bytes(), 0)); break;
+      case 4: append(body.inputs, {field.bytes()}, max_operands, "inputs in a function"); break;
+      case 5: append(body.outputs, {field.bytes()}, max_operands, "outputs in a function"); break;
+      case 7: append(body.nodes, parse_node(field.bytes(), 0), max_nodes, "nodes"); break;
       case 9: parse_opset(field.bytes(), function.opset); break;
       case 10: domain = field.bytes(); break;
-      case 11: function.defaults.push_back(parse_attribute(field.bytes(), 0)); break;
+      case 11:
+        append(function.defaults, parse_attribute(field.bytes(), 0), max_attributes,
+               "attributes in a function");
+        break;
       case 13: overload = field.bytes(); break;
       default: break;
     }
@@ -224,9 +239,7 @@ const FunctionMessage* ModelMessage::function_for(const NodeMessage& node) const
 }
 
 void check_nesting(int depth) {
-  constexpr int deepest = 32;
-  if (depth <= deepest) return;
-  fail(ErrorCode::Unsupported, "its graphs and functions are nested more than {} deep", deepest);
+  check_limit(depth, max_nesting, "levels of nested branches and functions");
 }
 
 bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
@@ -260,10 +273,11 @@ GraphMessage parse_graph(Encoded bytes, int depth) {
   GraphMessage graph;
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
-      case 1: graph.nodes.push_back(parse_node(field.bytes(), depth)); break;
-      case 5: graph.initializers.push_back(field.bytes()); break;
-      case 11: graph.inputs.push_back(parse_value(field.bytes())); break;
-      case 12: graph.outputs.push_back(parse_value(field.bytes())); break;
+      case 1: append(graph.nodes, parse_node(field.bytes(), depth), max_nodes, "nodes"); break;
+      case 5: append(graph.initializers, field.bytes(), max_tensors, "tensors"); break;
+      // Initializers may be among these, so the importer counts the real inputs.
+      case 11: append(graph.inputs, parse_value(field.bytes()), max_tensors, "tensors"); break;
+      case 12: append(graph.outputs, parse_value(field.bytes()), max_operands, "outputs"); break;
       case 15: graph.has_sparse_initializers = true; break;
       default: break;
     }

@@ -14,7 +14,8 @@
 
 /// @file
 /// The parts of ONNX's protobuf messages that Muntin reads. Strings point into the file's bytes.
-/// Each parser throws InvalidModel if its bytes are not that message.
+/// Each parser throws InvalidModel if its bytes are not that message, and Unsupported as soon as a
+/// list passes its limit.
 
 namespace muntin::onnx {
 
@@ -56,6 +57,8 @@ struct AttributeMessage {
   std::vector<std::string_view> strings;
   /// In a function: the name of its attribute that gives this one's value.
   std::string_view reference;
+  /// In the file.
+  std::size_t size = 0;
 };
 
 struct NodeMessage {
@@ -107,8 +110,7 @@ struct ModelMessage {
 };
 
 bool is_default_domain(std::string_view domain);
-/// Throws Unsupported if graphs and functions lie so deep in each other that the stack might not
-/// do.
+/// Throws Unsupported beyond `max_nesting`.
 void check_nesting(int depth);
 
 ModelMessage parse_model(std::span<const std::byte> bytes);

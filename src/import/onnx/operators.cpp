@@ -181,7 +181,8 @@ Values softmax(Call& call) {
   const Value x = call[0];
   if (call.opset >= 13 || !x) return as_is(call);
   const Index axis = call.attributes.integer("axis", 1);
-  if (axis == -1 || axis + 1 == x.outline().rank()) return as_is(call);
+  const std::optional<int> rank = x.outline().rank();
+  if (axis == -1 || (rank && axis == *rank - 1)) return as_is(call);
   call.inputs[0] = ops::flatten(x, axis);
   return ops::reshape(as_is(call)[0], ops::shape_of(x));
 }

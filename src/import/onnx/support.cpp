@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "import/onnx/microsoft.hpp"
 #include "import/onnx/operators.hpp"
 #include "import/unsupported.hpp"
 
 namespace muntin::onnx {
 namespace {
-
-/// Functions that each call the next twice make a small file into any number of nodes.
-constexpr Index most_inlined_nodes = 1'000'000;
 
 void check_opset(Index opset) {
   if (opset >= oldest_opset) return;
@@ -22,24 +20,43 @@ void check_opset(Index opset) {
 
 class Survey {
  public:
-  explicit Survey(const ModelMessage& model) : model_(model) {}
+  Survey(const ModelMessage& model, Expansion& expansion) : model_(model), expansion_(expansion) {}
 
   void visit(const GraphMessage& graph, int depth) {
     check_nesting(depth);
     if (graph.has_sparse_initializers) {
       fail(ErrorCode::Unsupported, "sparse initializers are not supported");
     }
+    measure(graph);
     for (const NodeMessage& node : graph.nodes) visit(node, depth);
   }
 
   const OperatorCounts& unsupported() const { return unsupported_; }
 
  private:
-  void visit(const NodeMessage& node, int depth) {
-    if (!callers_.empty() && ++inlined_nodes_ > most_inlined_nodes) {
-      fail(ErrorCode::Unsupported, "its functions expand to more than {} nodes",
-           most_inlined_nodes);
+  void measure(const GraphMessage& graph) {
+    for (const ValueMessage& input : graph.inputs) expansion_.add(input.name.size());
+    for (const ValueMessage& output : graph.outputs) expansion_.add(output.name.size());
+    for (const Encoded initializer : graph.initializers) expansion_.add(initializer.size());
+  }
+
+  void measure(const std::vector<AttributeMessage>& attributes) {
+    for (const AttributeMessage& attribute : attributes) {
+      expansion_.add(attribute.name.size() + attribute.reference.size());
     }
+  }
+
+  void measure(const NodeMessage& node) {
+    expansion_.add(node.name.size() + node.type.size() + node.domain.size() + node.overload.size());
+    for (const auto* names : {&node.inputs, &node.captures, &node.outputs}) {
+      for (const std::string_view name : *names) expansion_.add(name.size());
+    }
+    measure(node.attributes);
+  }
+
+  void visit(const NodeMessage& node, int depth) {
+    check_limit(++nodes_, max_nodes, "nodes");
+    measure(node);
     if (const FunctionMessage* function = model_.function_for(node)) {
       visit_call(node, *function, depth);
     } else if (!is_default_domain(node.domain)) {
@@ -58,21 +75,23 @@ class Survey {
       fail(ErrorCode::InvalidModel, "the function \"{}\" calls itself", node.type);
     }
     check_opset(function.opset.value_or(oldest_opset));
+    measure(function.defaults);
     callers_.push_back(&function);
     visit(function.body, depth + 1);
     callers_.pop_back();
   }
 
   const ModelMessage& model_;
+  Expansion& expansion_;
   OperatorCounts unsupported_;
   std::vector<const FunctionMessage*> callers_;
-  Index inlined_nodes_ = 0;
+  Index nodes_ = 0;
 };
 
 }  // namespace
 
-void check_support(const ModelMessage& model, const GraphMessage& graph) {
-  Survey survey(model);
+void check_support(const ModelMessage& model, const GraphMessage& graph, Expansion& expansion) {
+  Survey survey(model, expansion);
   survey.visit(graph, 0);
   refuse_any(survey.unsupported());
   check_opset(model.opset.value_or(oldest_opset));

@@ -107,6 +107,10 @@ fs::path TensorReader::resolve(std::string_view location) const {
          "its data is in the file \"{}\"; load the model from its path, or name the data folder",
          location);
   }
+  // The system would read only what comes before it, and the checks below the whole.
+  if (location.find('\0') != std::string_view::npos) {
+    fail(ErrorCode::InvalidModel, "the name of its data file has a null character");
+  }
   const fs::path folder =
       real_path(options_.data_folder.empty() ? ("." / path_).parent_path() : options_.data_folder);
   const fs::path named = (folder / location).lexically_normal();

@@ -1,29 +1,29 @@
-#include <flatbuffers/flexbuffers.h>
-
-#include "import/tflite/node.hpp"
 #include "ops/detection.hpp"
+
+#include "core/scalar_arithmetic.hpp"
+#include "import/tflite/custom_options.hpp"
+#include "import/tflite/node.hpp"
 
 namespace muntin::tflite {
 
 Values import_detection(const Node& node) {
-  const std::span bytes = node.custom_options();
-  require(flexbuffers::VerifyBuffer(bytes.data(), bytes.size()), "its options are corrupt");
-  const flexbuffers::Map options = flexbuffers::GetRoot(bytes.data(), bytes.size()).AsMap();
-  const auto option = [&](const char* name) {
-    require(!options[name].IsNull(), "the option {} is missing", name);
-    return options[name];
+  const CustomOptions options(node.custom_options());
+  const auto number = [&](std::string_view name) {
+    const std::optional<double> value = options.find(name);
+    require(value.has_value(), "the option {} is missing", name);
+    return *value;
   };
+  const auto count = [&](std::string_view name) { return convert<std::int32_t>(number(name)); };
+  const auto real = [&](std::string_view name) { return convert<float>(number(name)); };
   auto op = std::make_shared<ops::DetectBoxes>();
-  op->most_detections = option("max_detections").AsInt32();
-  op->classes = option("num_classes").AsInt32();
-  op->classes_per_box = option("max_classes_per_detection").AsInt32();
-  op->least_score = option("nms_score_threshold").AsFloat();
-  op->most_overlap = option("nms_iou_threshold").AsFloat();
-  op->scales = {option("y_scale").AsFloat(), option("x_scale").AsFloat(),
-                option("h_scale").AsFloat(), option("w_scale").AsFloat()};
-  if (options["use_regular_nms"].AsBool()) {
-    const flexbuffers::Reference given = options["detections_per_class"];
-    op->most_per_class = given.IsNull() ? 100 : given.AsInt32();
+  op->most_detections = count("max_detections");
+  op->classes = count("num_classes");
+  op->classes_per_box = count("max_classes_per_detection");
+  op->least_score = real("nms_score_threshold");
+  op->most_overlap = real("nms_iou_threshold");
+  op->scales = {real("y_scale"), real("x_scale"), real("h_scale"), real("w_scale")};
+  if (options.find("use_regular_nms").value_or(0) != 0) {
+    op->most_per_class = convert<std::int32_t>(options.find("detections_per_class").value_or(100));
   }
   const Values inputs{node[0], node[1], node[2]};
   return inputs[0].emitter().add_node(op, inputs, 4);

@@ -1,6 +1,10 @@
 #include "import/tflite/import.hpp"
 
+#include <unordered_set>
+
+#include "import/bounds.hpp"
 #include "import/outputs.hpp"
+#include "import/tflite/extent.hpp"
 #include "import/tflite/node.hpp"
 #include "import/unsupported.hpp"
 
@@ -10,13 +14,17 @@ namespace {
 const file::Model& verified(std::span<const std::byte> bytes) {
   // Beyond this size, a file holds only weights.
   const std::size_t size = std::min<std::size_t>(bytes.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1);
-  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), size);
+  // It visits a shared table at each use. One table a byte is room enough, and keeps that linear.
+  constexpr int deepest = 64;
+  flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(bytes.data()), size, deepest,
+                                 static_cast<flatbuffers::uoffset_t>(size));
   require(file::VerifyModelBuffer(verifier), "the TFLite file is truncated or corrupt");
   const file::Model& model = *file::GetModel(bytes.data());
   require(model.graphs() != nullptr && model.graphs()->size() > 0, "the model holds no graph");
   if (model.version() != 3) {
     fail(ErrorCode::Unsupported, "the TFLite schema's version is {}, not 3", model.version());
   }
+  check_extent(model, bytes.size());
   return model;
 }
 
@@ -59,7 +67,7 @@ class Importer {
     refuse_any(unsupported);
 
     for (const int index : list_of<int>(graph_.inputs())) {
-      const TensorSpec& spec = add_spec(network_.inputs, tensors_.spec(index));
+      const TensorSpec& spec = network_.inputs.emplace_back(tensors_.spec(index));
       tensors_.define_stored(index, builder_.add_input({storage_type(spec.type), spec.shape}));
     }
     for (const file::Operator* op : operators) add_node(*op);
@@ -82,18 +90,11 @@ class Importer {
     return kinds_[op.code()];
   }
 
-  /// The format lets a tensor be listed twice, and a session does not.
-  static const TensorSpec& add_spec(std::vector<TensorSpec>& specs, TensorSpec spec) {
-    while (std::ranges::count(specs, spec.name, &TensorSpec::name) > 0) {
-      spec.name += text("_{}", specs.size());
-    }
-    return specs.emplace_back(std::move(spec));
-  }
-
   void add_node(const file::Operator& op) {
     const Node node(tensors_, op);
     require(!node.outputs().empty(), "a {} has no outputs", kind(op).name);
-    const graph::Origin origin{kind(op).name, tensors_.name(node.outputs()[0])};
+    const std::string& name = tensors_.name(node.outputs()[0]);
+    const graph::Origin origin = origin_of(kind(op).name, name);
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
       const Values results = kind(op).import(node);
@@ -103,9 +104,10 @@ class Importer {
         // A cast converts the codes themselves, whatever the tensors say that they stand for.
         tensors_.define_result(node.outputs()[i], results[i], origin.type != "CAST");
       }
+      check_tensor_count(builder_);
     });
     network_.summary.nodes.push_back(
-        {origin.name, origin.type, names_of(node.inputs()), names_of(node.outputs())});
+        {name, origin.type, names_of(node.inputs()), names_of(node.outputs())});
   }
 
   std::vector<std::string> names_of(const std::vector<int>& indices) const {
@@ -122,13 +124,17 @@ class Importer {
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
     if (value.outline().is_static()) spec.shape = value.outline().shape;
-    add_spec(network_.outputs, std::move(spec));
+    // The format lets a tensor be listed twice, and a session does not.
+    while (!output_names_.insert(spec.name).second)
+      spec.name += text("_{}", network_.outputs.size());
+    network_.outputs.push_back(std::move(spec));
   }
 
   const file::Graph& graph_;
   graph::Builder builder_;
   Tensors tensors_;
   std::vector<Kind> kinds_;
+  std::unordered_set<std::string> output_names_;
   graph::Network network_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/math.hpp"
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
@@ -13,10 +14,16 @@
 namespace muntin::tflite {
 namespace {
 
+bool pads_to_same(file::Padding padding) {
+  require(padding == file::Padding::SAME || padding == file::Padding::VALID,
+          "there is no padding number {}", static_cast<int>(padding));
+  return padding == file::Padding::SAME;
+}
+
 template <class Options>
 std::vector<Attribute> sliding(const Options& options) {
   return {{"strides", {options.stride_y(), options.stride_x()}},
-          {"auto_pad", options.padding() == file::Padding::SAME ? "SAME_UPPER" : "VALID"},
+          {"auto_pad", pads_to_same(options.padding()) ? "SAME_UPPER" : "VALID"},
           {"channels_last", true}};
 }
 
@@ -55,7 +62,7 @@ Values depthwise(const Node& node) {
 /// convolution which takes the result to the image.
 Values transpose_conv(const Node& node) {
   const auto& options = node.options<file::TransposeConv>(file::Options::TransposeConv);
-  const Shape result = node.stored(0).is_constant() ? Shape(node.integers(0)) : node.output_shape();
+  const Shape result = node.stored(0).is_constant() ? node.integers(0) : node.output_shape();
   const Shape image = node.input_shape(2);
   const Shape weights = node.input_shape(1);
   const Dims strides{options.stride_y(), options.stride_x()};
@@ -66,9 +73,10 @@ Values transpose_conv(const Node& node) {
     if (result[axis + 1] < 0 || image[axis + 1] < 0) {
       fail(ErrorCode::Unsupported, "the height and the width must be fixed");
     }
+    require(result[axis + 1] <= max_elements, "the shape {} is too large", result);
     const Index excess =
         ((image[axis + 1] - 1) * strides[axis]) + weights[axis + 1] - result[axis + 1];
-    pads[axis] = options.padding() == file::Padding::SAME ? std::max<Index>(excess, 0) / 2 : 0;
+    pads[axis] = pads_to_same(options.padding()) ? std::max<Index>(excess, 0) / 2 : 0;
     pads[axis + 2] = std::max<Index>(excess - pads[axis], 0);
     transposition.output_padding.push_back(std::max<Index>(-excess, 0));
   }

@@ -41,7 +41,7 @@ Values squeeze_axes(const Node& node) {
 }
 
 Values transpose_axes(const Node& node) {
-  Dims order(node.integers(1));
+  Dims order = node.integers(1);
   for (Index& axis : order) axis = resolve_axis(axis, order.rank());
   return ops::transpose(node[0], order);
 }
@@ -87,8 +87,9 @@ Values slice_by_sizes(const Node& node) {
 
 Values strided_slice(const Node& node) {
   const auto& options = node.options<file::StridedSlice>(file::Options::StridedSlice);
-  const Dims steps(node.integers(3));
+  const Dims steps = node.integers(3);
   const auto has = [](int mask, int entry) { return (mask >> entry & 1) != 0; };
+  require(std::popcount(unsigned(options.ellipsis_mask())) <= 1, "it has more than one ellipsis");
   const int new_axes = std::popcount(unsigned(options.new_axis_mask() & ~options.ellipsis_mask()) &
                                      ((1U << steps.rank()) - 1));
   // Each entry is for one axis of the input with its new axes, and an ellipsis for those left over.
@@ -174,7 +175,7 @@ Dims blocks_first(const Dims& block) {
 }
 
 Values space_to_batch(const Node& node) {
-  const Dims block(node.integers(1));
+  const Dims block = node.integers(1);
   const int rank = block.rank();
   const Value x =
       call("Pad", {node[0], amounts_of(node, 2), {}, node[0].literal(spatial_axes(block))});
@@ -189,7 +190,7 @@ Values space_to_batch(const Node& node) {
 }
 
 Values batch_to_space(const Node& node) {
-  const Dims block(node.integers(1));
+  const Dims block = node.integers(1);
   const int rank = block.rank();
   const Value x = node[0];
   const Value counts = sizes(x, 1, rank + 1);

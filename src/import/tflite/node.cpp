@@ -17,18 +17,20 @@ Values Node::all() const {
   return values;
 }
 
-std::vector<Index> Node::integers(int input) const {
+Dims Node::integers(int input) const {
   const Value value = stored(input);
   if (!value.is_constant()) fail(ErrorCode::Unsupported, "input {} must be a constant", input);
+  const Index count = *value.outline().elements();
+  require(count <= max_rank, "input {} must be up to {} numbers, not {}", input, max_rank, count);
   const Tensor tensor = value.data();
-  std::vector<Index> numbers(tensor.info().elements());
-  for (Index i = 0; i < std::ssize(numbers); ++i) numbers[i] = ops::integer_at(tensor, i);
+  Dims numbers;
+  for (Index i = 0; i < count; ++i) numbers.push_back(ops::integer_at(tensor, i));
   return numbers;
 }
 
 Index Node::integer(int input) const {
-  const std::vector<Index> numbers = integers(input);
-  require(numbers.size() == 1, "input {} must be one number, not {}", input, numbers.size());
+  const Dims numbers = integers(input);
+  require(numbers.rank() == 1, "input {} must be one number, not {}", input, numbers.rank());
   return numbers[0];
 }
 

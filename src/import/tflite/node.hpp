@@ -30,8 +30,8 @@ class Node {
   Value real(int input, Value codes, std::optional<int> axis = {}) const {
     return tensors_.real(inputs_[input], codes, axis);
   }
-  /// The elements of an input that must be a constant.
-  std::vector<Index> integers(int input) const;
+  /// The elements of an input that must be a short, constant list.
+  Dims integers(int input) const;
   Index integer(int input) const;
 
   /// As the file declares them.

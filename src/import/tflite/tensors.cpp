@@ -1,6 +1,7 @@
 #include "import/tflite/tensors.hpp"
 
 #include "core/tensors.hpp"
+#include "import/booleans.hpp"
 #include "ops/cast.hpp"
 #include "ops/quantization.hpp"
 
@@ -32,6 +33,12 @@ std::vector<Index> zero_points_in(const file::Tensor& tensor) {
   std::vector<Index> zero_points(list == nullptr ? 0 : list->size());
   if (zero_points.empty()) return {0};
   std::memcpy(zero_points.data(), list->Data(), zero_points.size() * sizeof(Index));
+  const ops::Encoding codes{data_type(tensor.type())};
+  if (element_size(codes.type) > 1) return zero_points;
+  for (const Index zero_point : zero_points) {
+    require(zero_point >= codes.least() && zero_point <= codes.most(),
+            "the zero point {} is out of range for {}", zero_point, codes.type);
+  }
   return zero_points;
 }
 
@@ -52,11 +59,11 @@ Tensors::Tensors(const FileBytes& file, const file::Model& model, graph::Builder
 }
 
 void Tensors::give_name(int index) {
-  std::string name = flatbuffers::GetString(entry(index).name());
-  if (!names_[index].empty()) return;
-  while (name.empty() || indices_.contains(name)) name += text("_{}", index);
-  indices_.emplace(name, index);
-  names_[index] = std::move(name);
+  if (!name(index).empty()) return;
+  std::string unique = flatbuffers::GetString(entry(index).name());
+  while (unique.empty() || indices_.contains(unique)) unique += text("_{}", index);
+  indices_.emplace(unique, index);
+  names_[index] = std::move(unique);
 }
 
 const std::string& Tensors::name(int index) const {
@@ -115,7 +122,8 @@ ops::Value Tensors::stored(int index) {
           info, bytes.size());
   weight_bytes_ += info.bytes();
   return values_[index] = builder_.add_constant(
-             bytes.empty() ? Tensor(info) : file_.tensor_at(bytes.data(), info));
+             bytes.empty() ? Tensor(info)
+                           : with_valid_booleans(file_.tensor_at(bytes.data(), info)));
 }
 
 std::optional<Tensors::Scales> Tensors::scales_of(int index) {
