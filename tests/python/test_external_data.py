@@ -89,6 +89,12 @@ def test_a_senseless_offset_or_length_is_refused(folder, entries):
         muntin.Model(save(folder, model_with_weights_in("weights.bin", **entries)))
 
 
+def test_a_name_with_a_null_character_is_refused(folder):
+    (folder / "weights.bin").write_bytes(W.tobytes())
+    with pytest.raises(muntin.Error, match="null character"):
+        muntin.Model(save(folder, model_with_weights_in("weights.bin\0.txt")))
+
+
 @pytest.mark.parametrize(
     "location",
     ["../outside.bin", "data/../../outside.bin", "{parent}/outside.bin", "../model2/outside.bin"],

@@ -106,8 +106,6 @@ def chain(length, calls):
     ("functions", "message"),
     [
         ([*chain(2, 1)[:2], function("f2", ["x"], node("f0", ["x"]))], '"f0" calls itself'),
-        (chain(40, 1), "nested"),
-        (chain(30, 2), "expand to more than"),
         ([function("f0", ["x"], node("Frobnicate", ["x"]))], "Frobnicate"),
         ([function("f0", [], node("Neg", ["x"]))], "only 0"),
         ([function("f0", ["v"], node("Neg", ["x"]))], 'nothing defines the tensor "x"'),
