@@ -9,7 +9,9 @@
 
 namespace muntin::ops {
 
+/// The tensor need not be aligned, here or in `integer_at`, so `infer` may read a file's weights.
 double real_at(const ConstTensorView& tensor, Index offset);
+/// Converts as a Cast does.
 void set_real(const TensorView& tensor, Index offset, double value);
 
 /// Throws unless the tensor holds integers.
@@ -18,6 +20,11 @@ Index integer_at(const ConstTensorView& tensor, Index offset);
 /// Copies `count` consecutive elements between tensors of one type.
 void copy_run(const ConstTensorView& source, Index from, const TensorView& destination, Index to,
               Index count);
+
+/// The offset at which a line along the split's middle begins, for line < outer × inner.
+inline Index start_of_line(const AxisSplit& split, Index line) {
+  return (line / split.inner * split.size * split.inner) + (line % split.inner);
+}
 
 /// Evenly spaced elements of a tensor.
 struct Run {
