@@ -40,6 +40,9 @@ class Assembler final : public program::Assembler {
   void add(std::unique_ptr<Kernel> kernel, Arguments arguments,
            std::vector<Slot> overwritable = {});
 
+  /// Adds a step that runs the current node's plain reference, on one thread. Its inputs and
+  /// outputs are dense, and in the slots of their numbers.
+  void add_reference(Arguments arguments) { add(nullptr, std::move(arguments)); }
   /// What `kernel` makes of `source`: computed now if that is a constant, and else in each run.
   Operand derive(std::unique_ptr<Kernel> kernel, const Operand& source, const TensorInfo& result);
 

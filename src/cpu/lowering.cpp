@@ -1,6 +1,5 @@
 #include <array>
 
-#include "cpu/kernels/reference_kernel.hpp"
 #include "cpu/lower/codes.hpp"
 #include "cpu/lower/lowerings.hpp"
 #include "cpu/lower/recurrent.hpp"
@@ -40,19 +39,17 @@ constexpr std::array lowerings{
     row<lower_arg_reduce>,  lower_recurrent,
 };
 
-Lowered lower_to_reference(const ops::Operator& op, const Site& site) {
+Lowered lower_to_reference(const Site& site) {
   Arguments arguments;
-  ops::Infos inputs;
   Lowered results;
   for (int i = 0; i < std::ssize(site.inputs); ++i) {
     arguments.emplace_back(src_slot(i), site.input(i, Arrangement::Dense));
-    inputs.push_back(arguments.back().second.info);
   }
   for (int i = 0; i < std::ssize(site.outputs); ++i) {
     results.push_back(site.destination(Arrangement::Dense, i));
     arguments.emplace_back(dst_slot(i), results.back());
   }
-  site.assembler.add(site.assembler.make<ReferenceKernel>(op, inputs, site.outputs), arguments);
+  site.assembler.add_reference(std::move(arguments));
   return results;
 }
 
@@ -81,7 +78,7 @@ Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
   if (shape.elements() == whole.elements()) return {};
   const ops::Infos outputs{with_shape(whole, shape)};
   const Operand result =
-      lower_to_reference(op, {site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
+      lower_to_reference({site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
   return {result.view(whole.with_strides(broadcast_strides(result.info, whole.shape())))};
 }
 
@@ -105,7 +102,7 @@ Lowered lower_node(const ops::Operator& op, const Site& site) {
     }
     if (Lowered results = lower_repeated_mask(op, site); !results.empty()) return results;
   }
-  return lower_to_reference(op, site);
+  return lower_to_reference(site);
 }
 
 }  // namespace muntin::cpu

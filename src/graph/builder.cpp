@@ -45,7 +45,10 @@ ops::Value Builder::add_input(const ops::Outline& outline) {
 ops::Value Builder::add_constant(Tensor tensor) {
   MemoryBudget::check_size(tensor.info());
   // Shape inference reads lists and scalars whenever shapes change, so they leave the file.
-  if (tensor.info().rank() <= 1) tensor = Tensor::copy_of(tensor);
+  return share_constant(tensor.info().rank() <= 1 ? Tensor::copy_of(tensor) : tensor);
+}
+
+ops::Value Builder::share_constant(const Tensor& tensor) {
   return add_value({.outline = {tensor.type(), tensor.shape()}, .constant = tensor});
 }
 
@@ -92,7 +95,7 @@ ops::Values Builder::add_node(ops::OperatorPtr op, const ops::Values& inputs, in
     if (can_fold(*op, inputs)) {
       ops::Values results;
       for (const Tensor& result : evaluate(*op, *operands, infos)) {
-        results.push_back(add_constant(result));
+        results.push_back(share_constant(result));
       }
       return results;
     }

@@ -16,10 +16,13 @@ class Builder : public ops::Emitter {
   ops::Value add_input(const ops::Outline& outline);
   void add_output(ops::Value value) { graph_.outputs.push_back(value.id()); }
   /// The origin of the nodes that follow.
-  void set_origin(const Origin& origin) { origin_ = origin; }
+  void set_origin(const Origin& origin) { origin_ = std::make_shared<Origin>(origin); }
+  void set_origin(OriginPtr origin) { origin_ = std::move(origin); }
 
   ops::Values add_node(ops::OperatorPtr op, const ops::Values& inputs, int outputs) override;
   ops::Value add_constant(Tensor tensor) override;
+  /// The same without a check or a copy, for another graph's constant or a result of `evaluate`.
+  ops::Value share_constant(const Tensor& tensor);
   const ops::Outline& outline(ValueId value) const override { return graph_.values[value].outline; }
   const Tensor* stored(ValueId value) const override;
 
@@ -38,7 +41,7 @@ class Builder : public ops::Emitter {
                                                               const ops::Values& inputs) const;
 
   Graph graph_;
-  Origin origin_;
+  OriginPtr origin_ = std::make_shared<Origin>();
 };
 
 }  // namespace muntin::graph

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,11 +23,14 @@ struct Origin {
 /// `Conv "stem/conv1"`.
 std::string to_string(const Origin& origin);
 
+/// Shared, since many nodes may stem from one, and a name may be long.
+using OriginPtr = std::shared_ptr<const Origin>;
+
 struct Node {
   ops::OperatorPtr op;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
-  Origin origin;
+  OriginPtr origin;
 };
 
 struct ValueRecord {

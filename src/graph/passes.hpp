@@ -36,8 +36,12 @@ Graph fuse_epilogues(const Graph& graph);
 Graph merge_siblings(const Graph& graph);
 
 inline Graph optimise(const Graph& graph) {
-  const Graph recognised = recognise_attention(recognise_norms(recognise_activations(graph)));
-  return merge_siblings(fuse_epilogues(fuse_padding(fuse_quantized(propagate_layout(recognised)))));
+  Graph latest = recognise_activations(graph);
+  for (const auto pass : {recognise_norms, recognise_attention, propagate_layout, fuse_quantized,
+                          fuse_padding, fuse_epilogues, merge_siblings}) {
+    latest = pass(latest);
+  }
+  return latest;
 }
 
 }  // namespace muntin::graph

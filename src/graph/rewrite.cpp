@@ -9,7 +9,7 @@ ops::Values copy_leaves(const Graph& source, Builder& builder) {
   }
   for (ValueId value = 0; value < std::ssize(copies); ++value) {
     const std::optional<Tensor>& constant = source.values[value].constant;
-    if (constant) copies[value] = builder.add_constant(*constant);
+    if (constant) copies[value] = builder.share_constant(*constant);
   }
   return copies;
 }
@@ -24,7 +24,7 @@ Graph rebuild(const Graph& source,
       inputs.push_back(input == no_value ? ops::Value() : copies[input]);
     }
     builder.set_origin(node.origin);
-    const ops::Values outputs = at_node(node.origin, [&] { return add(builder, node, inputs); });
+    const ops::Values outputs = at_node(*node.origin, [&] { return add(builder, node, inputs); });
     for (int i = 0; i < std::ssize(outputs); ++i) copies[node.outputs[i]] = outputs[i];
   }
   for (const ValueId output : source.outputs) builder.add_output(copies[output]);

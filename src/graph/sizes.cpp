@@ -30,6 +30,7 @@ std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
   }
   const Node* producer = graph.producer(list);
   if (producer == nullptr || producer->outputs.size() != 1 || --budget < 0) return {};
+  if (std::ssize(producer->inputs) > max_rank) return {};
   const ops::OperatorPtr op = producer->op;
   const ops::Values inputs = graph.inputs_of(*producer);
   if (is_any_of<ops::Cast>(*op)) return trace(graph, inputs[0], budget);

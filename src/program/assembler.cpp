@@ -14,6 +14,15 @@ bool satisfies(const TensorInfo& info, Arrangement arrangement) {
   return false;
 }
 
+std::size_t Assembler::Hash::operator()(const Operand& operand) const {
+  std::size_t hash = 0;
+  for (const Dims& numbers :
+       {Dims{operand.buffer, operand.offset}, operand.shape(), operand.info.strides()}) {
+    for (const Index number : numbers) hash = std::hash<Index>()(number) + (hash * 1'000'003);
+  }
+  return hash;
+}
+
 Operand Assembler::scratch(const TensorInfo& info) {
   return program_.add_buffer(
       {.kind = Buffer::Kind::Arena, .bytes = info.bytes(), .device = device_}, densified(info));
@@ -50,13 +59,11 @@ Operand Assembler::arranged(const Operand& operand, Arrangement arrangement) {
     return operand;
   }
 
-  auto& copies = copies_[operand.buffer];
-  const auto found = std::ranges::find(copies, operand, &std::pair<Operand, Operand>::first);
-  if (found != copies.end()) return found->second;
+  if (const auto found = copies_.find(operand); found != copies_.end()) return found->second;
   const int reader = std::exchange(node_, operand.node.value_or(node_));
   Operand result = dense_copy(operand);
   node_ = reader;
-  copies.emplace_back(operand, result);
+  copies_.emplace(operand, result);
   return result;
 }
 

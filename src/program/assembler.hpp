@@ -52,6 +52,10 @@ class Assembler {
   Program& program() const { return program_; }
 
  private:
+  struct Hash {
+    std::size_t operator()(const Operand& operand) const;
+  };
+
   virtual void add_copy_step(const Operand& from, const Operand& to) = 0;
   /// Made now if the operand is a constant, and else in each run.
   virtual Operand dense_copy(const Operand& operand) = 0;
@@ -59,8 +63,8 @@ class Assembler {
   Program& program_;
   Device device_;
   int node_ = 0;
-  /// For each buffer, its views that have dense copies.
-  std::unordered_map<int, std::vector<std::pair<Operand, Operand>>> copies_;
+  /// The views that have dense copies.
+  std::unordered_map<Operand, Operand, Hash> copies_;
 };
 
 }  // namespace muntin::program

@@ -61,12 +61,13 @@ using Arguments = std::vector<std::pair<Slot, Operand>>;
 /// One call of a kernel, or a move between devices.
 struct Step {
   enum class Kind {
-    Cpu,       ///< The kernel is a `cpu::Kernel`.
+    Cpu,       ///< The kernel is a `cpu::Kernel`, or null for the node's plain reference.
     Gles,      ///< The kernel is a `gles::Dispatch`.
     Upload,    ///< Copies each dense source to the destination of the same number, on the GPU.
     Download,  ///< The other way round.
   };
 
+  bool is_reference() const { return kind == Kind::Cpu && !kernel; }
   bool is_move() const { return kind == Kind::Upload || kind == Kind::Download; }
 
   Kind kind;

@@ -24,8 +24,12 @@ template <class View>
 void sort_by_spec(std::string_view role, Specs specs, NamedList<View> given,
                   std::vector<View>& sorted) {
   std::ranges::fill(sorted, View());
+  std::size_t next = 0;
   for (const auto& [name, tensor] : given) {
-    const std::size_t index = find_spec(role, specs, name);
+    // Tensors that come in the model's order need no search.
+    const bool is_next = next < specs.size() && specs[next].name == name;
+    const std::size_t index = is_next ? next : find_spec(role, specs, name);
+    next = index + 1;
     require(sorted[index].info().empty(), "the {} \"{}\" is given twice", role, specs[index].name);
     sorted[index] = tensor;
   }

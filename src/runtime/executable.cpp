@@ -18,6 +18,14 @@ bool replace(std::optional<Address>& held, const Memory& memory) {
   return std::exchange(held, address) != address;
 }
 
+/// The inverse of `src_slot` and `dst_slot`.
+int number_of(Slot slot) { return static_cast<int>(slot) / 2; }
+
+std::string kernel_name(const Step& step) {
+  if (step.is_move()) return step.kind == Step::Kind::Upload ? "Upload" : "Download";
+  return step.is_reference() ? "ReferenceKernel" : step.kernel->name();
+}
+
 gles::Tensor bytes_from(const std::shared_ptr<gles::Tensor::Storage>& storage, Index offset) {
   return {storage, offset, TensorInfo({0}, DataType::U8)};
 }
@@ -33,9 +41,14 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
       tensors_(stage_.program.steps.size()) {
   for (int index = 0; index < std::ssize(tensors_); ++index) {
     const Step& step = stage_.program.steps[index];
+    if (step.is_reference()) {
+      tensors_[index].inputs.resize(graph.nodes[step.node].inputs.size());
+      tensors_[index].outputs.resize(graph.nodes[step.node].outputs.size());
+    }
     for (int argument = 0; argument < std::ssize(step.arguments); ++argument) {
       const auto& [slot, operand] = step.arguments[argument];
       bindings_[operand.buffer].uses.push_back({index, argument});
+      if (step.is_reference()) continue;
       if (step.kind == Step::Kind::Cpu) {
         tensors_[index].pack.set({slot, TensorView()});
       } else if (stage_.program.buffer_of(operand).device == Device::Cpu) {
@@ -59,7 +72,7 @@ void Executable::bind(int buffer, const Memory& memory) {
   for (const auto [index, argument] : binding.uses) {
     const Step& step = stage_.program.steps[index];
     const auto& [slot, operand] = step.arguments[argument];
-    const int position = step.is_move() ? argument / 2 : argument;
+    const int position = step.is_move() ? number_of(slot) : argument;
     if (const auto* base = std::get_if<gles::Tensor>(&memory)) {
       tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
       continue;
@@ -68,8 +81,12 @@ void Executable::bind(int buffer, const Memory& memory) {
         view_of(TensorView(std::get<void*>(memory), TensorInfo()), {operand.offset, operand.info});
     if (step.is_move()) {
       tensors_[index].host[position] = view;
-    } else {
+    } else if (!step.is_reference()) {
       tensors_[index].pack.set({slot, view});
+    } else if (is_dst(slot)) {
+      tensors_[index].outputs[number_of(slot)] = view;
+    } else {
+      tensors_[index].inputs[number_of(slot)] = view;
     }
   }
 }
@@ -91,7 +108,7 @@ void Executable::bind_arena(const Memory& memory) {
 
 const graph::Origin& Executable::origin_of(const Step& step) const {
   static const graph::Origin output{.type = "Output"};
-  return step.node == no_node ? output : graph_->nodes[step.node].origin;
+  return step.node == no_node ? output : *graph_->nodes[step.node].origin;
 }
 
 void Executable::run(Scheduler& scheduler) const {
@@ -104,6 +121,9 @@ void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
   graph::at_node(origin_of(step), [&] {
     switch (step.kind) {
       case Step::Kind::Cpu:
+        if (step.is_reference()) {
+          return graph_->nodes[step.node].op->evaluate(tensors.inputs, tensors.outputs);
+        }
         return scheduler.schedule_op(static_cast<const cpu::Kernel&>(*step.kernel), tensors.pack);
       case Step::Kind::Gles:
         return static_cast<const gles::Dispatch&>(*step.kernel).enqueue(tensors.gpu);
@@ -114,12 +134,11 @@ void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
 }
 
 Plan::Step Executable::names_of(const Step& step) const {
-  const std::string move = step.kind == Step::Kind::Upload ? "Upload" : "Download";
   std::string operation = step.node == no_node ? "Output" : graph_->nodes[step.node].op->name();
   for (const int node : step.later_nodes) operation += ", " + graph_->nodes[node].op->name();
   return {.node = origin_of(step).name,
           .operation = operation,
-          .kernel = step.is_move() ? move : step.kernel->name(),
+          .kernel = kernel_name(step),
           .device = step.kind == Step::Kind::Cpu ? Device::Cpu : Device::Gles};
 }
 

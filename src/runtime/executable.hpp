@@ -58,10 +58,14 @@ class Executable {
     std::optional<Address> address{};
   };
 
-  /// A step's tensors: a CPU kernel's in the pack, and any other's in the order of its arguments,
-  /// or of their pairs for a move between devices.
+  /// A step's tensors, in the form that it takes them.
   struct Tensors {
+    /// For a CPU kernel.
     TensorPack pack;
+    /// For a reference. It may have thousands, and a pack is searched from its start.
+    std::vector<ConstTensorView> inputs;
+    std::vector<TensorView> outputs;
+    /// In the order of a shader's arguments, or of their pairs for a move between devices.
     std::vector<TensorView> host;
     std::vector<gles::Tensor> gpu;
   };

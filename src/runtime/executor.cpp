@@ -111,14 +111,6 @@ void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outpu
   run_stages(inputs, outputs);
 }
 
-bool Executor::watches(int input) const {
-  return std::ranges::any_of(staging_.stages, [&](const Stage& stage) {
-    return std::ranges::any_of(stage.imports, [&](const Stage::Import& import) {
-      return import.input == input && import.is_watched;
-    });
-  });
-}
-
 void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
                           Timeline* timeline) {
   for (std::size_t index = 0; index < states_.size(); ++index) {

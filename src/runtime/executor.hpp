@@ -34,7 +34,7 @@ class Executor {
   /// The same for tensors on the GPU. None is watched.
   void enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs);
   /// Whether a shape depends on this input's elements.
-  bool watches(int input) const;
+  bool watches(int input) const { return staging_.is_watched_input[input]; }
   /// Plans as far as it can from the inputs' infos alone, and returns the infos of the outputs that
   /// this settles; the others are empty.
   std::vector<TensorInfo> reshape(std::span<const ConstTensorView> inputs);

@@ -17,6 +17,11 @@ using program::Operand;
 using program::Program;
 using program::Step;
 
+/// How many neighbours `place_blocks` may look at: so many to begin with, and so many more for each
+/// block. Real models stay far below that.
+constexpr Index first_allowance = Index{1} << 20;
+constexpr Index allowance_per_block = 128;
+
 std::vector<int> indices(std::size_t count) {
   std::vector<int> all(count);
   std::iota(all.begin(), all.end(), 0);
@@ -38,9 +43,17 @@ class PlacedBlocks {
   }
 
   void add(int block) {
+    placed_.push_back(block);
     for (std::size_t node = leaves_ + leaf_of_[block]; node > 0; node /= 2) {
       latest_[node] = std::max(latest_[node], blocks_[block].last);
     }
+  }
+
+  void clear() {
+    for (const int block : placed_) {
+      for (std::size_t node = leaves_ + leaf_of_[block]; node > 0; node /= 2) latest_[node] = -1;
+    }
+    placed_.clear();
   }
 
   void find_overlaps(const Lifetime& life, std::vector<int>& found, std::size_t node = 1) const {
@@ -58,6 +71,7 @@ class PlacedBlocks {
   std::vector<std::size_t> leaf_of_;
   std::size_t leaves_;
   std::vector<int> latest_;
+  std::vector<int> placed_;
 };
 
 bool is_whole_arena_buffer(const Operand& operand, const Program& program) {
@@ -99,15 +113,25 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
 
   PlacedBlocks placed(blocks);
   std::vector<int> neighbours;
+  Index allowance = first_allowance;
+  Index floor = 0;
   for (const int block : largest_first) {
     if (blocks[block].bytes == 0) break;
     neighbours.clear();
     placed.find_overlaps(blocks[block], neighbours);
+    allowance += allowance_per_block - std::ssize(neighbours);
+    if (allowance < 0) {
+      // Starting afresh, rather than putting just this block on top, lets later ones share memory.
+      allowance = 0;
+      floor = plan.bytes;
+      placed.clear();
+      neighbours.clear();
+    }
     std::ranges::sort(neighbours, {}, [&](int other) { return plan.offsets[other]; });
 
     std::optional<Index> best;
     Index best_gap = std::numeric_limits<Index>::max();
-    Index end = 0;
+    Index end = floor;
     for (const int other : neighbours) {
       const Index gap = plan.offsets[other] - end;
       if (gap >= size_of(block) && gap < best_gap) std::tie(best, best_gap) = std::pair(end, gap);

@@ -20,7 +20,8 @@ struct MemoryPlan {
   Index bytes = 0;
 };
 
-/// Places blocks largest first, each in the smallest gap that its lifetime allows.
+/// Places blocks largest first, each in the smallest gap that its lifetime allows. Where so many
+/// are alive together that the search would take quadratic time, the rest go above those placed.
 MemoryPlan place_blocks(std::span<const Lifetime> blocks);
 
 /// An offset for each of a program's arena buffers on a device. A step that may overwrite a source

@@ -64,13 +64,15 @@ class Planner {
     Operand mirror{};
     /// Where it is wanted, if anywhere in particular.
     Operand place{};
+    /// Its first export on the host, if it has one.
+    std::optional<std::size_t> host_export{};
     /// That of the node that computes it.
     Device device = Device::Cpu;
   };
 
   void visit(int index, void (Planner::*step)(int)) {
     devices_.set_node(index);
-    graph::at_node(graph_.nodes[index].origin, [&] { (this->*step)(index); });
+    graph::at_node(*graph_.nodes[index].origin, [&] { (this->*step)(index); });
   }
 
   const TensorInfo& info_of(ValueId value) const { return known_[value].info(); }
@@ -98,6 +100,10 @@ class Planner {
   void add_export(const Stage::Export& wanted) {
     const Device device = wanted.output ? target_.boundary : Device::Cpu;
     const TensorInfo& info = info_of(wanted.value);
+    if (ValueState& exported = state(wanted.value);
+        device == Device::Cpu && !exported.host_export) {
+      exported.host_export = planned_.exports.size();
+    }
     planned_.exports.push_back(devices_.on(device).external(info));
     want_at(wanted.value, planned_.exports.back());
     want_in_own_type(wanted.value);
@@ -180,13 +186,8 @@ class Planner {
 
   /// Where a value is downloaded to. For an export that is its final place, which spares a copy.
   Operand host_place_for(ValueId value) {
-    for (std::size_t i = 0; i < stage_.exports.size(); ++i) {
-      const Operand& place = planned_.exports[i];
-      if (known_.source_of(stage_.exports[i].value) == known_.source_of(value) &&
-          devices_.device_of(place) == Device::Cpu)
-        return place;
-    }
-    return devices_.cpu().temporary(info_of(value));
+    const std::optional<std::size_t> index = state(value).host_export;
+    return index ? planned_.exports[*index] : devices_.cpu().temporary(info_of(value));
   }
 
   /// Downloads all that a partition of the CPU's reads. The last brings the host's exports along.

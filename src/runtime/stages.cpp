@@ -1,7 +1,6 @@
 #include "runtime/stages.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 
 namespace muntin::runtime {
 namespace {
@@ -33,13 +32,15 @@ class Divider {
         stage_of_(graph.values.size()),
         is_known_(graph.values.size()),
         is_exported_(graph.values.size()),
-        input_of_(graph.values.size()) {
+        input_of_(graph.values.size()),
+        import_of_(graph.values.size()) {
     for (int input = 0; input < std::ssize(graph.inputs); ++input)
       input_of_[graph.inputs[input]] = input;
     for (ValueId value = 0; value < std::ssize(is_known_); ++value) {
       is_known_[value] = graph.values[value].constant.has_value();
     }
     staging_.stages.emplace_back();
+    staging_.is_watched_input.resize(graph.inputs.size());
   }
 
   Staging run() && {
@@ -78,7 +79,6 @@ class Divider {
     if (must_wait) {
       const int next = staging_.stages.back().end_node;
       staging_.stages.push_back({next, next});
-      import_of_.clear();
     }
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
@@ -96,9 +96,13 @@ class Divider {
   void use(ValueId value, bool watches) {
     if (graph_.values[value].constant || stage_of_[value] == current()) return;
     std::vector<Stage::Import>& imports = staging_.stages.back().imports;
-    const auto [entry, is_new] = import_of_.emplace(value, imports.size());
-    if (is_new) imports.push_back({value, input_of_[value]});
-    if (watches) imports[entry->second].is_watched = true;
+    std::size_t& index = import_of_[value];
+    if (index >= imports.size() || imports[index].value != value) {
+      index = imports.size();
+      imports.push_back({value, input_of_[value]});
+    }
+    if (watches) imports[index].is_watched = true;
+    if (watches && input_of_[value]) staging_.is_watched_input[*input_of_[value]] = true;
     if (stage_of_[value] && !is_exported_[value]) {
       staging_.stages[*stage_of_[value]].exports.push_back({value});
       is_exported_[value] = true;
@@ -113,7 +117,8 @@ class Divider {
   std::vector<bool> is_known_;
   std::vector<bool> is_exported_;
   std::vector<std::optional<int>> input_of_;
-  std::unordered_map<ValueId, std::size_t> import_of_;
+  /// Its place among the imports of the last stage that read it.
+  std::vector<std::size_t> import_of_;
 };
 
 }  // namespace

@@ -38,6 +38,8 @@ struct Staging {
   /// For each node: whether it depends on shapes and constants alone, and is computed when
   /// shapes change rather than in each run.
   std::vector<bool> is_shape_arithmetic;
+  /// For each of the graph's inputs: whether any stage watches it.
+  std::vector<bool> is_watched_input;
 };
 
 Staging divide_into_stages(const graph::Graph& graph);

@@ -1,5 +1,7 @@
 #include "runtime/memory_plan.hpp"
 
+#include <set>
+
 #include "core/memory.hpp"
 #include "muntin/muntin.hpp"
 #include "support/expect.hpp"
@@ -35,6 +37,22 @@ TEST(MemoryPlan, AChainNeedsTwoBlocks) {
   std::vector<Lifetime> chain(1000);
   for (int step = 0; step < std::ssize(chain); ++step) chain[step] = {1024, step, step + 1};
   EXPECT_EQ(runtime::place_blocks(chain).bytes, 2048);
+}
+
+TEST(MemoryPlan, ACrowdOfBlocksLeavesAChainItsReuse) {
+  constexpr int crowd = 20'000;
+  constexpr int steps = 20'000;
+  std::vector<Lifetime> blocks(crowd, {memory_alignment, 0, steps});
+  for (int step = 0; step < steps; ++step) blocks.push_back({memory_alignment, step, step + 1});
+  const auto [offsets, bytes] = runtime::place_blocks(blocks);
+
+  const std::set<Index> of_crowd(offsets.begin(), offsets.begin() + crowd);
+  EXPECT_EQ(std::ssize(of_crowd), crowd);
+  for (int link = crowd; link < crowd + steps; ++link) {
+    ASSERT_FALSE(of_crowd.contains(offsets[link]));
+    ASSERT_NE(offsets[link], offsets[link - 1]);
+  }
+  EXPECT_LE(bytes, (crowd + 4) * memory_alignment);
 }
 
 TEST(MemoryPlan, ElementwiseStepsWorkInPlace) {

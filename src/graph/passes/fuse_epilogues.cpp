@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
@@ -65,20 +66,28 @@ struct Draft {
   std::optional<int> rank;
 };
 
+/// How often weights have been scaled. Each time copies them, so a long chain of factors is cut
+/// off.
+using Scalings = std::unordered_map<ValueId, int>;
+constexpr int most_scalings = 8;
+
 /// `spelling` is * or /. It builds the pattern, and then does the same to the weights and the bias.
 template <class Spelling>
-Rule scale_into_weights(const Spelling& spelling) {
+Rule scale_into_weights(const Spelling& spelling, Scalings& scalings) {
   const Pattern product = linear_product();
   const Pattern factor = constant();
-  return {spelling(product, factor), [=](const Match& match) {
+  return {spelling(product, factor), [=, &scalings](const Match& match) {
             Draft draft(match, product);
             const Value scale = draft.per_channel(match[factor]);
-            if (!scale || !draft.weights().is_constant()) return Value();
+            const int earlier = scalings[draft.weights().id()];
+            if (!scale || !draft.weights().is_constant() || earlier == most_scalings)
+              return Value();
             // Infinite weights of both signs would sum to NaN.
             if (!is_finite(spelling(scale.literal(1), scale))) return Value();
             Shape along_channels = Shape::filled(draft.weights().rank(), 1);
             along_channels[*draft.channel_axis()] = -1;
             draft.weights() = spelling(draft.weights(), ops::reshape(scale, along_channels));
+            scalings[draft.weights().id()] = earlier + 1;
             if (draft.bias()) draft.bias() = spelling(draft.bias(), scale);
             return draft.add();
           }};
@@ -163,9 +172,10 @@ Rule activation_through_reshape() {
 }  // namespace
 
 Graph fuse_epilogues(const Graph& graph) {
+  Scalings scalings;
   return rewrite(graph, {
-                            scale_into_weights(std::multiplies()),
-                            scale_into_weights(std::divides()),
+                            scale_into_weights(std::multiplies(), scalings),
+                            scale_into_weights(std::divides(), scalings),
                             shift_into_bias(std::plus()),
                             shift_into_bias(std::minus()),
                             add_as_residual(),

@@ -25,6 +25,10 @@ using ops::Encoding;
 using ops::Value;
 using ops::Values;
 
+/// A Quantize moves before a Concat of this many parts at most, since each reader gets its own
+/// copy.
+constexpr std::size_t most_quantized_parts = 64;
+
 template <class Op>
 const Op* as(const ops::Operator& op) {
   return dynamic_cast<const Op*>(&op);
@@ -130,12 +134,16 @@ class Fusion {
     return product ? product : as_quantized(real, wanted);
   }
 
-  Value codes_of(Value real, const Encoding& encoding, const Origin& origin) {
+  Value codes_of(Value real, const Encoding& encoding, const OriginPtr& origin) {
     const auto directly = [&](Value part) {
       graph_.set_origin(origin);
       const Value codes = fused_codes(part, encoding);
       return codes ? codes : ops::emit(ops::Quantize(encoding), {part});
     };
+    const Node* producer = graph_.producer(real);
+    if (producer != nullptr && producer->inputs.size() > most_quantized_parts) {
+      return ops::emit(ops::Quantize(encoding), {real});
+    }
     Producer<ops::Operator> node(graph_, real);
     const bool joins = node && as<ops::Concat>(*node.op);
     if (!joins && !(node && as<ops::Reshaping>(*node.op))) return directly(real);
@@ -164,7 +172,7 @@ Graph fuse_quantized(const Graph& graph) {
     const Values results = builder.add_node(node.op, inputs, std::ssize(node.outputs));
     const auto weights =
         results[0].is_constant() ? std::nullopt : real_constant(builder, results[0]);
-    return weights ? builder.add_constant(*weights) : results;
+    return weights ? builder.share_constant(*weights) : results;
   });
 }
 

@@ -80,9 +80,9 @@ class Family {
     ops::Values weights;
     ops::Values biases;
     for (const Sibling& member : members_) {
-      weights.push_back(builder.add_constant(member.weights));
+      weights.push_back(builder.share_constant(member.weights));
       const ops::Value count = image.literal(Shape{member.weights.shape()[0]});
-      biases.push_back(member.bias ? builder.add_constant(*member.bias)
+      biases.push_back(member.bias ? builder.share_constant(*member.bias)
                                    : ops::expand(image.literal(0), count));
     }
     return ops::emit(*members_[0].op, {image, ops::call("Concat", weights, {{"axis", 0}}),

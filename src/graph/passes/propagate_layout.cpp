@@ -14,6 +14,9 @@ namespace {
 
 using ops::Value;
 
+/// How many layouts are remembered for a value, or tried for a node. It keeps the pass linear.
+constexpr std::size_t most_layouts = 8;
+
 /// A value of the old graph is transpose(stored, order). The identity is kept as an empty order.
 struct Layout {
   Layout() = default;
@@ -42,7 +45,7 @@ class Propagation {
   Graph run() && {
     for (const Node& node : source_.nodes) {
       builder_.set_origin(node.origin);
-      at_node(node.origin, [&] { copy(node); });
+      at_node(*node.origin, [&] { copy(node); });
     }
     for (const ValueId output : source_.outputs) builder_.add_output(in_order(output, {}));
     return std::move(builder_).finish();
@@ -65,7 +68,7 @@ class Propagation {
     const Layout from = missing > 0 ? ops::unsqueeze(in_order(value, {}), identity_order(missing))
                                     : layouts_[value].front();
     const Value y = ops::transpose(from.stored, compose(from.order, inverse_order(order)));
-    layouts_[value].emplace_back(y, order);
+    if (layouts_[value].size() < most_layouts) layouts_[value].emplace_back(y, order);
     return y;
   }
 
@@ -89,7 +92,7 @@ class Propagation {
     Dims best;
     double least = *cost(node, best);
     std::vector<Dims> tried;
-    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+    for (int i = 0; i < std::ssize(node.inputs) && tried.size() < most_layouts; ++i) {
       if (node.inputs[i] == no_value || !node.op->carries_layout(i)) continue;
       const Dims order = layouts_[node.inputs[i]].front().order;
       if (order.rank() == 0 || std::ranges::count(tried, order) > 0) continue;

@@ -26,7 +26,7 @@ struct Producer {
 
   std::shared_ptr<const Op> op;
   ops::Values inputs;
-  Origin origin;
+  OriginPtr origin;
 };
 
 /// The encoding that is wanted of a result, and the codes that it is clamped to.
