@@ -18,19 +18,27 @@ class WeightCache {
   /// Calls `make` unless some session still has its result. The caller is in the context's scope,
   /// so no other thread makes the same meanwhile.
   Shared get(const Context& context, const std::string& key, const std::function<Shared()>& make) {
+    const Key place{&context.state(), key};
     std::unique_lock lock(mutex_);
-    std::weak_ptr<Tensor::Storage>& entry = entries_[{&context.state(), key}];
-    if (Shared kept = entry.lock()) return kept;
+    if (Shared kept = entries_[place].lock()) return kept;
     lock.unlock();
     Shared made = make();
     lock.lock();
-    entry = made;
+    entries_[place] = made;
+    if (entries_.size() > 2 * swept_size_) {
+      std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
+      swept_size_ = entries_.size();
+    }
     return made;
   }
 
  private:
+  using Key = std::pair<const void*, std::string>;
+
   std::mutex mutex_;
-  std::map<std::pair<const void*, std::string>, std::weak_ptr<Tensor::Storage>> entries_;
+  std::map<Key, std::weak_ptr<Tensor::Storage>> entries_;
+  /// How many were left when those of past sessions were last removed.
+  std::size_t swept_size_ = 0;
 };
 
 }  // namespace muntin::gles

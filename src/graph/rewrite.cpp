@@ -40,7 +40,9 @@ Graph rewrite(const Graph& source, const std::vector<Rule>& rules) {
       ops::Value& value = outputs[i];
       for (const Rule& rule : rules) {
         const std::optional<Match> match = Match::find(builder, uses, rule.pattern, value);
-        if (const ops::Value better = match ? rule.replace(*match) : ops::Value()) value = better;
+        const ops::Value better = match ? rule.replace(*match) : ops::Value();
+        // Nodes of unknown shapes may still mix types, and must be left for `infer` to refuse.
+        if (better && better.type() == value.type()) value = better;
       }
       if (value.id() >= std::ssize(uses)) uses.resize(value.id() + 1);
       uses[value.id()] += old_uses[node.outputs[i]];

@@ -15,8 +15,8 @@ ops::Values copy_leaves(const Graph& source, Builder& builder);
 Graph rebuild(const Graph& source,
               const std::function<ops::Values(Builder&, const Node&, const ops::Values&)>& add);
 
-/// Replaces the value that `pattern` matches by another of the same shape. `replace` may decline,
-/// by returning a default Value.
+/// Replaces the value that `pattern` matches by another of the same type and shape. `replace` may
+/// decline, by returning a default Value.
 struct Rule {
   Pattern pattern;
   std::function<ops::Value(const Match&)> replace;

@@ -1,5 +1,6 @@
 #include "program/assembler.hpp"
 
+#include "core/memory_budget.hpp"
 #include "core/shapes.hpp"
 
 namespace muntin::program {
@@ -24,6 +25,8 @@ std::size_t Assembler::Hash::operator()(const Operand& operand) const {
 }
 
 Operand Assembler::scratch(const TensorInfo& info) {
+  // Now, since a kernel may fill tables of this size long before the arena is allocated.
+  MemoryBudget::check_size(info);
   return program_.add_buffer(
       {.kind = Buffer::Kind::Arena, .bytes = info.bytes(), .device = device_}, densified(info));
 }

@@ -30,7 +30,8 @@ Operand grouped_weights(const ops::Convolution& op, const Site& site) {
 }
 
 /// Each channel of an image, `times` over.
-inline Operand repeat_channels(Assembler& assembler, const Operand& image, Index times) {
+inline Operand repeat_channels(Assembler& assembler, const Operand& given, Index times) {
+  const Operand image = assembler.uncached(given);
   Shape shape = image.shape();
   shape[-1] *= times;
   const TensorInfo repeated = with_shape(image.info, concatenated(image.shape(), {times}))

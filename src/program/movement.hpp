@@ -16,8 +16,9 @@ Lowered lower_constant_pad(const ops::Pad::Amounts& amounts, const Site& site) {
   const Operand value = site.input(2, Arrangement::Any);
   const Operand dst = site.destination(Arrangement::Any);
   const auto fill = [&](const Operand& part) {
-    site.assembler.copy(value.view(part.info.with_strides(Strides::filled(part.info.rank(), 0))),
-                        part);
+    // In the value's own type, which need not be the one that a device stores the result in.
+    const Strides still = Strides::filled(part.info.rank(), 0);
+    site.assembler.copy(value.view(with_shape(value.info, part.shape()).with_strides(still)), part);
   };
   // Axis by axis, the borders are filled and the rest narrows, until it is the input's place.
   Operand src = site.input(0, Arrangement::Any);

@@ -1,6 +1,8 @@
 #include "runtime/executor.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <new>
 
 #include "runtime/timeline.hpp"
 
@@ -42,6 +44,28 @@ Executor::Executor(const graph::Graph& graph, const Target& target)
   for (std::size_t index = 0; index < states_.size(); ++index) {
     states_[index].stores.resize(staging_.stages[index].exports.size());
   }
+}
+
+template <class Action>
+decltype(auto) Executor::recovering(const Action& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::OutOfMemory) release_memory();
+    throw;
+  } catch (const std::bad_alloc&) {
+    release_memory();
+    throw;
+  }
+}
+
+void Executor::release_memory() {
+  for (StageState& state : states_) {
+    state.versions.clear();
+    std::ranges::fill(state.stores, Store());
+  }
+  arena_ = {};
+  gpu_arena_ = {};
 }
 
 void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
@@ -100,7 +124,7 @@ void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& output
                    Timeline* timeline) {
   target_.boundary = Device::Cpu;
   set_inputs(inputs);
-  run_stages({}, outputs, timeline);
+  recovering([&] { run_stages({}, outputs, timeline); });
 }
 
 void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs) {
@@ -108,7 +132,7 @@ void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outpu
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     tensors_[graph_.inputs[i]] = {nullptr, inputs[i].info()};
   }
-  run_stages(inputs, outputs);
+  recovering([&] { run_stages(inputs, outputs); });
 }
 
 void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
@@ -141,7 +165,7 @@ std::vector<TensorInfo> Executor::reshape(std::span<const ConstTensorView> input
   const Stage& stage = staging_.stages.front();
   if (std::ranges::any_of(stage.imports, &Stage::Import::is_watched)) return outputs;
   set_inputs(inputs);
-  const Executable& executable = prepare(0);
+  const Executable& executable = *recovering([&] { return &prepare(0); });
   for (std::size_t i = 0; i < stage.exports.size(); ++i) {
     if (const auto output = stage.exports[i].output) outputs[*output] = executable.export_info(i);
   }

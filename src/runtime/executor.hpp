@@ -66,6 +66,11 @@ class Executor {
     std::vector<Store> stores;
   };
 
+  /// Runs `action`. If memory runs out, it drops its plans and arenas, which would otherwise keep
+  /// the budget from shapes that do fit.
+  template <class Action>
+  decltype(auto) recovering(const Action& action);
+  void release_memory();
   void set_inputs(std::span<const ConstTensorView> inputs);
   bool suits_imports(const Stage& stage, const Version& version) const;
   Version plan_version(const Stage& stage) const;

@@ -1,9 +1,23 @@
 #include "runtime/inference.hpp"
 
 #include "core/memory_budget.hpp"
+#include "core/tensors.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::runtime {
+
+namespace {
+
+/// The passes relied on the outline, and so does whoever provides an output's memory.
+void check_outline(const TensorInfo& result, const ops::Outline& outline) {
+  const int rank = outline.rank().value_or(result.rank());
+  require(result.rank() == rank, "its result has the shape {}, but rank {} was expected",
+          result.shape(), rank);
+  require(storage_type(result.type()) == storage_type(outline.type),
+          "its result is {}, but {} was expected", result.type(), outline.type);
+}
+
+}  // namespace
 
 Inference::Inference(const graph::Graph& graph, const Staging& staging, const Stage& stage,
                      std::span<const ConstTensorView> imports)
@@ -50,14 +64,16 @@ std::optional<ops::Infos> Inference::infer(int index) {
     if (node.inputs[i] != graph::no_value && !operands.has(i)) return std::nullopt;
   }
 
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    // Past the builder's own check, a choice can bring weights here, which may be unaligned.
+    if (!operands.has(i) || !node.op->shapes_need(i)) continue;
+    require(is_aligned(operands[i]), "input {} must be a list, not of shape {}", i,
+            operands.shape(i));
+  }
   ops::Infos infos = node.op->infer(operands);
   for (std::size_t i = 0; i < infos.size(); ++i) {
     MemoryBudget::check_size(infos[i]);
-    // The passes relied on it.
-    const std::optional<int> rank = graph_.values[node.outputs[i]].outline.rank();
-    require(rank.value_or(infos[i].rank()) == infos[i].rank(),
-            "its result has the shape {}, but rank {} was expected", infos[i].shape(),
-            rank.value_or(0));
+    check_outline(infos[i], graph_.values[node.outputs[i]].outline);
   }
   if (staging_.is_shape_arithmetic[index]) {
     const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);

@@ -114,7 +114,7 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
   PlacedBlocks placed(blocks);
   std::vector<int> neighbours;
   Index allowance = first_allowance;
-  Index floor = 0;
+  Index base = 0;
   for (const int block : largest_first) {
     if (blocks[block].bytes == 0) break;
     neighbours.clear();
@@ -123,7 +123,7 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
     if (allowance < 0) {
       // Starting afresh, rather than putting just this block on top, lets later ones share memory.
       allowance = 0;
-      floor = plan.bytes;
+      base = plan.bytes;
       placed.clear();
       neighbours.clear();
     }
@@ -131,7 +131,7 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
 
     std::optional<Index> best;
     Index best_gap = std::numeric_limits<Index>::max();
-    Index end = floor;
+    Index end = base;
     for (const int other : neighbours) {
       const Index gap = plan.offsets[other] - end;
       if (gap >= size_of(block) && gap < best_gap) std::tie(best, best_gap) = std::pair(end, gap);

@@ -12,7 +12,18 @@ micro::Table<micro::Depthwise<T>> depthwise_family() {
   }
 }
 
+Index span_of(const ops::SlidingAxis& axis) {
+  return ((axis.output - 1) * axis.stride) + axis.reach();
+}
+
 }  // namespace
+
+bool suits_depthwise_kernel(const ops::Geometry& geometry) {
+  constexpr Index free_pixels = 16384;
+  constexpr Index pixels_per_tap = 16;
+  const Index charged = span_of(geometry.x()) - (free_pixels / geometry.y().kernel);
+  return charged / pixels_per_tap / geometry.x().kernel <= geometry.x().output;
+}
 
 template <class T>
 DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
@@ -23,7 +34,7 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
       epilogue_(isa, activation),
       src_(src),
       dst_(dst),
-      span_(((dst_.width - 1) * geometry.x().stride) + geometry.x().reach()),
+      span_(span_of(geometry.x())),
       zeros_(src_.channels, static_cast<T>(src.quantization().zero_point())),
       zero_point_(dst.quantization().zero_point()) {
   const Index taps = geometry.y().kernel * geometry.x().kernel;

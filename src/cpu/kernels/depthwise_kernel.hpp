@@ -9,6 +9,10 @@
 
 namespace muntin::cpu {
 
+/// The kernel lists every pixel of the padded rows under a row of outputs. With a vast stride or
+/// dilation, that would cost far more than the sums.
+bool suits_depthwise_kernel(const ops::Geometry& geometry);
+
 /// Convolves each channel of an image with a filter of its own. T is float, or a byte for a
 /// quantized image. Src 1 holds the weights, [taps, channels], and src 2 the bias. For codes that
 /// is split in two, src 3 holds each channel's scale, and the activation is a clamp of the result's

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/kernels/image.hpp"
@@ -7,6 +9,12 @@
 #include "ops/pooling.hpp"
 
 namespace muntin::cpu {
+
+/// Kernels step through a window's taps one by one, so it must not be vastly larger than the image.
+inline bool suits_pool_kernels(const ops::Geometry& geometry) {
+  return std::ranges::all_of(
+      geometry, [](const ops::SlidingAxis& axis) { return axis.kernel <= axis.input + 1024; });
+}
 
 /// Pools an F32 image, as `ops::Pool` does.
 class PoolKernel final : public EngineKernel, public Banded {

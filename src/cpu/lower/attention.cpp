@@ -8,7 +8,7 @@ using ops::Attention;
 
 /// A mask with a contiguous column for each key, and no more rows than differ.
 Operand mask_rows(Assembler& assembler, const Operand& given, Index keys) {
-  const Operand mask = without_repeats(assembler.arranged(given, Arrangement::Any));
+  const Operand mask = without_repeats(assembler.uncached(given));
   Shape shape = padded_to_rank(mask.shape(), std::max(mask.info.rank(), 2));
   shape[-1] = keys;
   const TensorInfo spread =

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/memory_budget.hpp"
 #include "cpu/kernels/code_blend_kernel.hpp"
 #include "cpu/kernels/code_map_kernel.hpp"
+#include "cpu/kernels/pool_kernel.hpp"
 #include "cpu/kernels/softmax_kernel.hpp"
 #include "cpu/lower/lowerings.hpp"
 #include "ops/arithmetic.hpp"
@@ -33,7 +35,7 @@ struct Blend {
 Lowered add_blend(const Site& site, const Blend& blend, const ops::Encoding& from,
                   const ops::Encoding& to, Shape input) {
   const Operand dst = site.destination(Arrangement::Dense);
-  if (blend.axis == 0) input = concatenated({1}, input);
+  if (blend.axis == 0) input = {1, input[0], input.elements() / input[0]};
   const int axis = std::max(blend.axis, 1);
   const AxisSplit split(input, axis - 1, axis + 1);
   const Operand image = as_codes(site.input(0, Arrangement::Dense), from)
@@ -46,6 +48,8 @@ Lowered add_blend(const Site& site, const Blend& blend, const ops::Encoding& fro
 }
 
 std::vector<Taps> pooling_taps(ops::Pool::Kind kind, const ops::SlidingAxis& axis) {
+  // The table is no tensor, but may be far larger than the images.
+  MemoryBudget::check_size({{axis.output, axis.kernel}, DataType::S64});
   std::vector<Taps> all(axis.output);
   for (Index position = 0; position < axis.output; ++position) {
     Taps& taps = all[position];
@@ -61,8 +65,9 @@ std::vector<Taps> pooling_taps(ops::Pool::Kind kind, const ops::SlidingAxis& axi
 
 Lowered lower_code_pool(const ops::Pool& op, const Site& site, const ops::Encoding& from,
                         const ops::Encoding& to) {
-  if (op.sliding.rank() > 2 || op.kernel.elements() > most_weight) return {};
   const ops::Geometry geometry = op.geometry(site.operands);
+  if (op.sliding.rank() > 2 || !suits_pool_kernels(geometry)) return {};
+  if (op.kernel.elements() > most_weight) return {};
   const Shape& shape = site.operands.shape(0);
   const Blend blend{{pooling_taps(op.kind, geometry.y()), pooling_taps(op.kind, geometry.x()),
                      op.kind == ops::Pool::Kind::Max},

@@ -108,7 +108,9 @@ Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32() || op.sliding.rank() > 2) return {};
   const ops::Geometry geometry = op.geometry(site.operands);
   if (op.transposition) return lower_transposed(op, site, geometry);
-  if (program::is_depthwise(op, site.operands)) return lower_depthwise(op, site, geometry);
+  if (program::is_depthwise(op, site.operands) && suits_depthwise_kernel(geometry)) {
+    return lower_depthwise(op, site, geometry);
+  }
   const Index outputs = site.operands.shape(Convolution::weights)[0];
   const Index side =
       op.groups == 1 ? winograd_side(geometry, site.operands.shape(Convolution::data), outputs) : 0;

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/gemm/recode_kernel.hpp"
@@ -115,7 +117,7 @@ Lowered lower_integer_convolution(const IntegerProduct& op, const ops::Convoluti
   if (convolution.sliding.rank() > 2) return {};
   const ops::Geometry geometry = convolution.geometry(site.operands);
   const Operand dst = site.destination(Arrangement::Pitched);
-  if (program::is_depthwise(convolution, site.operands) &&
+  if (program::is_depthwise(convolution, site.operands) && suits_depthwise_kernel(geometry) &&
       site.operands.type(0) == op.result_type() &&
       geometry.y().kernel * geometry.x().kernel <= micro::most_code_taps) {
     add_integer_depthwise(op, geometry, site, dst);
@@ -144,6 +146,8 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
   Assembler& assembler = site.assembler;
   const ops::Encoding& left = op.sources[0];
   const ops::Encoding& right = op.sources[1];
+  const float scale = left.scale * right.scale / op.result.scale;
+  if (!std::isfinite(scale)) return {};
   const Operand a = as_codes(site.input(0, Arrangement::Rows), left);
   const Operand given = site.inputs[1].view(matmul.matrices(a.info, site.inputs[1].info).second);
   const Operand b = as_codes(assembler.arranged(given, Arrangement::Rows), right);
@@ -169,9 +173,7 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
   const Operand packed = assembler.derive(std::move(packer), b, panels);
   const Operand result = as_codes(dst, op.result);
   const OutputStage stage{
-      .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
-      .min = op.result.least(),
-      .max = op.result.most()};
+      .scales = std::vector(columns, scale), .min = op.result.least(), .max = op.result.most()};
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};
   assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage), {{Slot::Src0, a},
                                                                          {Slot::Src1, packed},

@@ -10,12 +10,12 @@
 namespace muntin::cpu {
 
 Lowered lower_pool(const ops::Pool& op, const Site& site) {
-  if (!site.is_f32() || op.sliding.rank() > 2) return {};
+  const ops::Geometry geometry = op.geometry(site.operands);
+  if (!site.is_f32() || op.sliding.rank() > 2 || !suits_pool_kernels(geometry)) return {};
   const Operand src = site.input(0, Arrangement::Pitched);
   const Operand dst = site.destination(Arrangement::Pitched);
-  site.assembler.add(
-      site.assembler.make<PoolKernel>(op.kind, op.geometry(site.operands), src.info, dst.info),
-      {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  site.assembler.add(site.assembler.make<PoolKernel>(op.kind, geometry, src.info, dst.info),
+                     {{Slot::Src0, src}, {Slot::Dst0, dst}});
   return {dst};
 }
 

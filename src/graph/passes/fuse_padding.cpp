@@ -17,6 +17,9 @@ using patterns::constant;
 using patterns::node;
 using patterns::node_if;
 
+/// As large as a node's own pads may be, so that no geometry overflows.
+constexpr Index most_absorbed = Index{1} << 24;
+
 Pattern zero_padded(const Pattern& x) {
   return node_if<Pad>([](const Pad& op) { return op.mode == Pad::Mode::Constant; },
                       {x, constant(), patterns::scalar(0)});
@@ -37,6 +40,7 @@ bool absorb(ops::Sliding& sliding, const Match& match, const Pattern& pad) {
   const auto [before, after] = match.op<Pad>(pad).amounts(operands);
   for (const Dims& side : {before, after}) {
     if (side[0] != 0 || side[-1] != 0 || std::ranges::min(side) < 0) return false;
+    if (std::ranges::max(side) > most_absorbed) return false;
   }
   for (int axis = 0; axis < sliding.rank(); ++axis) {
     sliding.pads_before[axis] += before[axis + 1];

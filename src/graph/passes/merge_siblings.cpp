@@ -32,7 +32,7 @@ std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
   if (op == nullptr || op->transposition || op->groups != 1 || op->has_residual) return {};
   const ops::Sliding& sliding = op->sliding;
   const Dims none = Dims::filled(sliding.rank(), 0);
-  if (sliding.strides.elements() != 1 || sliding.pads_before != none ||
+  if (sliding.strides != Dims::filled(sliding.rank(), 1) || sliding.pads_before != none ||
       sliding.pads_after != none) {
     return {};
   }
