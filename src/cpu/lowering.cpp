@@ -2,7 +2,6 @@
 
 #include "cpu/lower/codes.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "cpu/lower/recurrent.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
 #include "ops/cast.hpp"
@@ -10,6 +9,7 @@
 #include "ops/gather.hpp"
 #include "ops/layer_norm.hpp"
 #include "ops/pooling.hpp"
+#include "ops/recurrent.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
 #include "ops/softmax.hpp"
@@ -25,18 +25,30 @@ Lowered row(const ops::Operator& op, const Site& site) {
 }
 
 constexpr std::array lowerings{
-    row<lower_arithmetic>,  row<program::lower_concat<Site>>,
-    row<lower_convolution>, row<lower_dequantize>,
-    row<lower_gather>,      row<lower_integer_product>,
-    row<lower_lookup>,      row<lower_matmul>,
-    row<lower_max_pool>,    row<lower_pad>,
-    row<lower_pool>,        row<lower_quantize>,
-    row<lower_quantized>,   row<program::lower_rearrangement<Site>>,
-    row<lower_reduce>,      row<program::lower_reshaping<Site>>,
-    row<lower_resize>,      row<lower_softmax>,
-    row<lower_unary>,       row<lower_attention>,
-    row<lower_layer_norm>,  row<lower_cast>,
-    row<lower_arg_reduce>,  lower_recurrent,
+    row<lower_arg_reduce>,
+    row<lower_arithmetic>,
+    row<lower_attention>,
+    row<lower_cast>,
+    row<program::lower_concat<Site>>,
+    row<lower_convolution>,
+    row<lower_dequantize>,
+    row<lower_gather>,
+    row<lower_integer_product>,
+    row<lower_layer_norm>,
+    row<lower_lookup>,
+    row<lower_matmul>,
+    row<lower_max_pool>,
+    row<lower_pad>,
+    row<lower_pool>,
+    row<lower_quantize>,
+    row<lower_quantized>,
+    row<program::lower_rearrangement<Site>>,
+    row<lower_recurrent>,
+    row<lower_reduce>,
+    row<program::lower_reshaping<Site>>,
+    row<lower_resize>,
+    row<lower_softmax>,
+    row<lower_unary>,
 };
 
 Lowered lower_to_reference(const Site& site) {

@@ -1,10 +1,8 @@
-#include <cmath>
-
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
-#include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/gemm/recode_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/codes.hpp"
+#include "cpu/lower/lowerings.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/convolution.hpp"
 
@@ -55,10 +53,7 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
     const TensorInfo words = recoder->recoded_info();
     a = assembler.derive(std::move(recoder), a, words);
   }
-  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
-  const TensorInfo panels = packer->packed_info();
-  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
   const Operand bias =
       by_group(assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op))),
                dst.shape()[0]);
@@ -146,8 +141,6 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
   Assembler& assembler = site.assembler;
   const ops::Encoding& left = op.sources[0];
   const ops::Encoding& right = op.sources[1];
-  const float scale = left.scale * right.scale / op.result.scale;
-  if (!std::isfinite(scale)) return {};
   const Operand a = as_codes(site.input(0, Arrangement::Rows), left);
   const Operand given = site.inputs[1].view(matmul.matrices(a.info, site.inputs[1].info).second);
   const Operand b = as_codes(assembler.arranged(given, Arrangement::Rows), right);
@@ -168,12 +161,12 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
       columns, static_cast<std::int32_t>(depth * left.zero_point * right.zero_point));
   const Operand addend = assembler.constant(make_tensor<std::int32_t>({1, columns}, constants));
 
-  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2]);
-  const TensorInfo panels = packer->packed_info();
-  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2]);
   const Operand result = as_codes(dst, op.result);
   const OutputStage stage{
-      .scales = std::vector(columns, scale), .min = op.result.least(), .max = op.result.most()};
+      .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
+      .min = op.result.least(),
+      .max = op.result.most()};
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};
   assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage), {{Slot::Src0, a},
                                                                          {Slot::Src1, packed},

@@ -18,6 +18,7 @@ struct Gather;
 struct LayerNorm;
 struct Pad;
 struct Pool;
+struct Recurrent;
 struct Reduce;
 struct Resize;
 struct Softmax;
@@ -36,6 +37,7 @@ Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site);
 Lowered lower_matmul(const ops::MatMul& op, const Site& site);
 Lowered lower_pad(const ops::Pad& op, const Site& site);
 Lowered lower_pool(const ops::Pool& op, const Site& site);
+Lowered lower_recurrent(const ops::Recurrent& op, const Site& site);
 Lowered lower_reduce(const ops::Reduce& op, const Site& site);
 Lowered lower_resize(const ops::Resize& op, const Site& site);
 Lowered lower_softmax(const ops::Softmax& op, const Site& site);
@@ -53,7 +55,10 @@ void add_unary(Assembler& assembler, const Activation& activation, const Operand
 void add_gather(Assembler& assembler, const Operand& src, int axis, const Operand& indices,
                 const Operand& dst);
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst);
-/// Packs B, once if it is a constant, and adds the product.
+/// B as `PackKernel` writes it, for a product with so many rows. A constant is packed only once.
+Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
+                      const std::optional<ops::Geometry>& geometry = {});
+/// Packs B, and adds the product.
 void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
               const Activation& activation, const std::optional<ops::Geometry>& geometry = {});
 

@@ -4,14 +4,19 @@
 
 namespace muntin::cpu {
 
+Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
+                      const std::optional<ops::Geometry>& geometry) {
+  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
+  auto packer = assembler.make<PackKernel>(b.info, rows, taps);
+  const TensorInfo panels = packer->packed_info();
+  return assembler.derive(std::move(packer), b, panels);
+}
+
 void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
               const Activation& activation, const std::optional<ops::Geometry>& geometry) {
   const auto& [a, b, given_bias, residual, dst] = operands;
   const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
-  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
-  const TensorInfo panels = packer->packed_info();
-  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
   assembler.add(assembler.make<GemmKernel>(
                     tensors, GemmKernel::Settings{.activation = activation, .geometry = geometry}),

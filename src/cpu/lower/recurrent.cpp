@@ -1,7 +1,5 @@
-#include "cpu/lower/recurrent.hpp"
-
-#include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/gemm/recurrent_kernel.hpp"
+#include "cpu/lower/lowerings.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -13,13 +11,13 @@ Operand packed_gates(const Recurrent& op, const Site& site, Index first, Index c
   if (count == 0) return {};
   const Operand weights = site.inputs[Recurrent::weights];
   const Operand part = weights.view(slab(weights.info, 1, first * op.units, count * op.units));
-  const Operand b = part.view(matrix_transposed(part.info));
-  auto packer = site.assembler.make<PackKernel>(b.info, site.outputs[1].shape()[1]);
-  const TensorInfo panels = packer->packed_info();
-  return site.assembler.derive(std::move(packer), b, panels);
+  return packed_panels(site.assembler, part.view(matrix_transposed(part.info)),
+                       site.outputs[1].shape()[1]);
 }
 
-Lowered lower_steps(const Recurrent& op, const Site& site) {
+}  // namespace
+
+Lowered lower_recurrent(const Recurrent& op, const Site& site) {
   const auto is_plain = [](const auto& functions) {
     return std::ranges::all_of(functions, &Recurrent::Gate::is_plain);
   };
@@ -45,12 +43,6 @@ Lowered lower_steps(const Recurrent& op, const Site& site) {
       std::make_unique<RecurrentKernel>(target.isa, op, site.outputs[0].shape(), target.scheduler),
       std::move(arguments));
   return results;
-}
-
-}  // namespace
-
-Lowered lower_recurrent(const ops::Operator& op, const Site& site) {
-  return program::call_as(lower_steps, op, site);
 }
 
 }  // namespace muntin::cpu
