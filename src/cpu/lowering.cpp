@@ -1,9 +1,7 @@
 #include <array>
 
-#include "cpu/kernels/reference_kernel.hpp"
 #include "cpu/lower/codes.hpp"
 #include "cpu/lower/lowerings.hpp"
-#include "cpu/lower/recurrent.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
 #include "ops/cast.hpp"
@@ -11,6 +9,7 @@
 #include "ops/gather.hpp"
 #include "ops/layer_norm.hpp"
 #include "ops/pooling.hpp"
+#include "ops/recurrent.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
 #include "ops/softmax.hpp"
@@ -26,33 +25,43 @@ Lowered row(const ops::Operator& op, const Site& site) {
 }
 
 constexpr std::array lowerings{
-    row<lower_arithmetic>,  row<program::lower_concat<Site>>,
-    row<lower_convolution>, row<lower_dequantize>,
-    row<lower_gather>,      row<lower_integer_product>,
-    row<lower_lookup>,      row<lower_matmul>,
-    row<lower_max_pool>,    row<lower_pad>,
-    row<lower_pool>,        row<lower_quantize>,
-    row<lower_quantized>,   row<program::lower_rearrangement<Site>>,
-    row<lower_reduce>,      row<program::lower_reshaping<Site>>,
-    row<lower_resize>,      row<lower_softmax>,
-    row<lower_unary>,       row<lower_attention>,
-    row<lower_layer_norm>,  row<lower_cast>,
-    row<lower_arg_reduce>,  lower_recurrent,
+    row<lower_arg_reduce>,
+    row<lower_arithmetic>,
+    row<lower_attention>,
+    row<lower_cast>,
+    row<program::lower_concat<Site>>,
+    row<lower_convolution>,
+    row<lower_dequantize>,
+    row<lower_gather>,
+    row<lower_integer_product>,
+    row<lower_layer_norm>,
+    row<lower_lookup>,
+    row<lower_matmul>,
+    row<lower_max_pool>,
+    row<lower_pad>,
+    row<lower_pool>,
+    row<lower_quantize>,
+    row<lower_quantized>,
+    row<program::lower_rearrangement<Site>>,
+    row<lower_recurrent>,
+    row<lower_reduce>,
+    row<program::lower_reshaping<Site>>,
+    row<lower_resize>,
+    row<lower_softmax>,
+    row<lower_unary>,
 };
 
-Lowered lower_to_reference(const ops::Operator& op, const Site& site) {
+Lowered lower_to_reference(const Site& site) {
   Arguments arguments;
-  ops::Infos inputs;
   Lowered results;
   for (int i = 0; i < std::ssize(site.inputs); ++i) {
     arguments.emplace_back(src_slot(i), site.input(i, Arrangement::Dense));
-    inputs.push_back(arguments.back().second.info);
   }
   for (int i = 0; i < std::ssize(site.outputs); ++i) {
     results.push_back(site.destination(Arrangement::Dense, i));
     arguments.emplace_back(dst_slot(i), results.back());
   }
-  site.assembler.add(site.assembler.make<ReferenceKernel>(op, inputs, site.outputs), arguments);
+  site.assembler.add_reference(std::move(arguments));
   return results;
 }
 
@@ -81,7 +90,7 @@ Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
   if (shape.elements() == whole.elements()) return {};
   const ops::Infos outputs{with_shape(whole, shape)};
   const Operand result =
-      lower_to_reference(op, {site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
+      lower_to_reference({site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
   return {result.view(whole.with_strides(broadcast_strides(result.info, whole.shape())))};
 }
 
@@ -105,7 +114,7 @@ Lowered lower_node(const ops::Operator& op, const Site& site) {
     }
     if (Lowered results = lower_repeated_mask(op, site); !results.empty()) return results;
   }
-  return lower_to_reference(op, site);
+  return lower_to_reference(site);
 }
 
 }  // namespace muntin::cpu

@@ -1,8 +1,8 @@
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
-#include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/gemm/recode_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/codes.hpp"
+#include "cpu/lower/lowerings.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/convolution.hpp"
 
@@ -53,10 +53,7 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
     const TensorInfo words = recoder->recoded_info();
     a = assembler.derive(std::move(recoder), a, words);
   }
-  const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2], taps);
-  const TensorInfo panels = packer->packed_info();
-  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
   const Operand bias =
       by_group(assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op))),
                dst.shape()[0]);
@@ -115,7 +112,7 @@ Lowered lower_integer_convolution(const IntegerProduct& op, const ops::Convoluti
   if (convolution.sliding.rank() > 2) return {};
   const ops::Geometry geometry = convolution.geometry(site.operands);
   const Operand dst = site.destination(Arrangement::Pitched);
-  if (program::is_depthwise(convolution, site.operands) &&
+  if (program::is_depthwise(convolution, site.operands) && suits_depthwise_kernel(geometry) &&
       site.operands.type(0) == op.result_type() &&
       geometry.y().kernel * geometry.x().kernel <= micro::most_code_taps) {
     add_integer_depthwise(op, geometry, site, dst);
@@ -164,9 +161,7 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
       columns, static_cast<std::int32_t>(depth * left.zero_point * right.zero_point));
   const Operand addend = assembler.constant(make_tensor<std::int32_t>({1, columns}, constants));
 
-  auto packer = assembler.make<PackKernel>(b.info, dst.shape()[-2]);
-  const TensorInfo panels = packer->packed_info();
-  const Operand packed = assembler.derive(std::move(packer), b, panels);
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2]);
   const Operand result = as_codes(dst, op.result);
   const OutputStage stage{
       .scales = std::vector(columns, left.scale * right.scale / op.result.scale),

@@ -32,7 +32,7 @@ std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
   if (op == nullptr || op->transposition || op->groups != 1 || op->has_residual) return {};
   const ops::Sliding& sliding = op->sliding;
   const Dims none = Dims::filled(sliding.rank(), 0);
-  if (sliding.strides.elements() != 1 || sliding.pads_before != none ||
+  if (sliding.strides != Dims::filled(sliding.rank(), 1) || sliding.pads_before != none ||
       sliding.pads_after != none) {
     return {};
   }
@@ -80,9 +80,9 @@ class Family {
     ops::Values weights;
     ops::Values biases;
     for (const Sibling& member : members_) {
-      weights.push_back(builder.add_constant(member.weights));
+      weights.push_back(builder.share_constant(member.weights));
       const ops::Value count = image.literal(Shape{member.weights.shape()[0]});
-      biases.push_back(member.bias ? builder.add_constant(*member.bias)
+      biases.push_back(member.bias ? builder.share_constant(*member.bias)
                                    : ops::expand(image.literal(0), count));
     }
     return ops::emit(*members_[0].op, {image, ops::call("Concat", weights, {{"axis", 0}}),
