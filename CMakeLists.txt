@@ -12,7 +12,7 @@ option(MUNTIN_BUILD_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(MUNTIN_BUILD_FUZZERS "Build the libFuzzer targets; needs Clang" OFF)
 option(MUNTIN_INSTALL "Install the library with the project" ${PROJECT_IS_TOP_LEVEL})
 option(MUNTIN_WERROR "Treat warnings as errors" OFF)
-set(MUNTIN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(MUNTIN_SANITIZE "" CACHE STRING "Clang's sanitizers to build with, such as address,undefined")
 
 if(BUILD_SHARED_LIBS AND (MUNTIN_BUILD_TESTS OR MUNTIN_BUILD_FUZZERS))
   message(FATAL_ERROR "The tests reach into the library, so they need a static build of it")

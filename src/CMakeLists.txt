@@ -53,18 +53,22 @@ target_include_directories(muntin_microkernels PRIVATE ${PROJECT_SOURCE_DIR}/inc
 target_link_libraries(muntin_microkernels PRIVATE muntin_internal)
 # Highway includes a micro-kernel's file again for each tier, so it cannot join others.
 set_target_properties(muntin_microkernels PROPERTIES UNITY_BUILD OFF)
-# With inline checks in their unrolled loops, or with UBSan's, one file takes minutes to compile.
-if(MUNTIN_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID MATCHES Clang)
-  target_compile_options(muntin_microkernels PRIVATE -fno-sanitize=undefined
-    -fsanitize-address-outline-instrumentation -fno-sanitize-address-use-after-scope)
+# Sanitized, their unrolled loops would take many minutes to compile. So inlining is left to the
+# compiler, and UBSan is left out. TSan sees no access that is wider than the baseline's vectors.
+if(MUNTIN_SANITIZE)
+  target_compile_definitions(muntin_microkernels PRIVATE always_inline=hot flatten=hot)
+  target_compile_options(muntin_microkernels PRIVATE -g0 -fno-sanitize=undefined)
+endif()
+if(MUNTIN_SANITIZE MATCHES address)
+  target_compile_options(muntin_microkernels PRIVATE -fsanitize-address-outline-instrumentation)
+elseif(MUNTIN_SANITIZE MATCHES thread)
+  target_compile_definitions(muntin_microkernels PRIVATE HWY_COMPILE_ONLY_STATIC)
 endif()
 
 add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
   shaders/shaders.inc tflite/schema_generated.h)
 target_include_directories(muntin SYSTEM PRIVATE
   ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
-# With it on, reading a number would need the FlatBuffers library.
-target_compile_definitions(muntin PRIVATE FLATBUFFERS_LOCALE_INDEPENDENT=0)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC

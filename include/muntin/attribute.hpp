@@ -21,12 +21,12 @@ class Attribute {
   Attribute(std::string name, Value value) : name_(std::move(name)), value_(std::move(value)) {}
   template <std::integral Integer>
   Attribute(std::string name, Integer value)
-      : Attribute(std::move(name), Value(static_cast<Index>(value))) {}
+      : name_(std::move(name)), value_(static_cast<Index>(value)) {}
   template <std::floating_point Real>
   Attribute(std::string name, Real value)
-      : Attribute(std::move(name), Value(static_cast<float>(value))) {}
+      : name_(std::move(name)), value_(static_cast<float>(value)) {}
   Attribute(std::string name, std::initializer_list<Index> values)
-      : Attribute(std::move(name), Value(std::vector<Index>(values))) {}
+      : name_(std::move(name)), value_(std::vector<Index>(values)) {}
 
   const std::string& name() const { return name_; }
   const Value& value() const { return value_; }

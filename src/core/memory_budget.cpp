@@ -10,23 +10,25 @@
 namespace muntin {
 namespace {
 
-thread_local MemoryBudget* budget_in_scope = nullptr;
+thread_local const MemoryBudget::Scope* innermost = nullptr;
 
 Index machine_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 }  // namespace
 
-MemoryBudget::Scope::Scope(MemoryBudget& budget)
-    : previous_(std::exchange(budget_in_scope, &budget)) {}
+MemoryBudget::Scope::Scope() : Scope(std::make_shared<MemoryBudget>()) {}
 
-MemoryBudget::Scope::~Scope() { budget_in_scope = previous_; }
+MemoryBudget::Scope::Scope(std::shared_ptr<MemoryBudget> budget)
+    : budget_(std::move(budget)), previous_(std::exchange(innermost, this)) {}
+
+MemoryBudget::Scope::~Scope() { innermost = previous_; }
 
 MemoryBudget::MemoryBudget(std::optional<Index> limit) : limit_(limit ? *limit : machine_memory()) {
   require(limit_ > 0, "the memory limit must be above 0, not {}", limit_);
 }
 
 std::shared_ptr<MemoryBudget> MemoryBudget::current() {
-  return budget_in_scope == nullptr ? nullptr : budget_in_scope->shared_from_this();
+  return innermost == nullptr ? nullptr : innermost->budget_;
 }
 
 void MemoryBudget::take(Index bytes) {
@@ -41,12 +43,13 @@ void MemoryBudget::take(Index bytes) {
 }
 
 void MemoryBudget::check_size(const TensorInfo& info) {
-  if (budget_in_scope == nullptr) return;
+  if (innermost == nullptr) return;
+  const Index limit = innermost->budget_->limit_;
   Index bytes = element_size(info.type());
   for (const Index size : info.shape()) bytes *= std::max<Index>(size, 1);
-  if (bytes <= budget_in_scope->limit_) return;
+  if (bytes <= limit) return;
   fail(ErrorCode::OutOfMemory, "a tensor of {} is too large for the memory limit of {} bytes", info,
-       budget_in_scope->limit_);
+       limit);
 }
 
 }  // namespace muntin

@@ -10,18 +10,22 @@ namespace muntin {
 
 /// The memory that a model, its sessions and their results may hold together. `allocate` draws on
 /// the budget that is in scope on its thread, if there is one.
-class MemoryBudget : public std::enable_shared_from_this<MemoryBudget> {
+class MemoryBudget {
  public:
   /// Puts a budget in charge of this thread for as long as it lives.
   class Scope {
    public:
-    explicit Scope(MemoryBudget& budget);
+    /// A new budget of the machine's memory.
+    Scope();
+    explicit Scope(std::shared_ptr<MemoryBudget> budget);
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
     ~Scope();
 
    private:
-    MemoryBudget* previous_;
+    friend class MemoryBudget;
+    std::shared_ptr<MemoryBudget> budget_;
+    const Scope* previous_;
   };
 
   /// Without a limit, it is the machine's memory.

@@ -103,8 +103,7 @@ void GraphBuilder::output(std::string name, Value value) {
 Model GraphBuilder::build() const {
   require(!state_->network.outputs.empty(), "the graph has no outputs");
   return with_memory_errors([&] {
-    const auto budget = std::make_shared<MemoryBudget>();
-    const MemoryBudget::Scope scope(*budget);
+    const MemoryBudget::Scope budget;
     graph::Network network = state_->network;
     network.graph = graph::without_dead_code(state_->builder.graph());
     return Model(std::make_shared<Model::State>(std::move(network)));

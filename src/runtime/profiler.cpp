@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/memory_budget.hpp"
 #include "graph/builder.hpp"
 #include "graph/passes.hpp"
 #include "ops/registry.hpp"
@@ -114,9 +115,12 @@ class Roofline {
 
 Profile profile(Executor& executor, std::span<const ConstTensorView> inputs, int runs) {
   require(runs > 0, "a profile needs at least one run, not {}", runs);
+  const std::vector entries = time_nodes(executor, inputs, runs);
+  // The roofline's tensors are not the model's.
+  const MemoryBudget::Scope own_budget;
   Roofline roofline(executor.target());
   Profile result;
-  for (const Timeline::Entry& entry : time_nodes(executor, inputs, runs)) {
+  for (const Timeline::Entry& entry : entries) {
     Profile::Node& node = result.nodes.emplace_back(entry.node);
     if (node.seconds > 0) node.roofline_share = roofline.least_seconds(entry) / node.seconds;
   }

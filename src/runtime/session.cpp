@@ -101,7 +101,7 @@ class Session::State {
     const std::scoped_lock lock(mutex_);
     const FloatModeScope mode(flushes_subnormals_ ? FloatMode::for_inference()
                                                   : FloatMode::current());
-    const MemoryBudget::Scope budget(*model->budget);
+    const MemoryBudget::Scope budget(model->budget);
     return with_memory_errors(action);
   }
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 import itertools
 import os
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import muntin
 
 FOLDER = Path(os.environ["MUNTIN_SEEDS"])
 LARGEST = 8192
+#: Of ONNX models with the same operators and input types.
+MOST_ALIKE = 4
 
 
 def keep(kind, contents):
@@ -30,11 +33,18 @@ def keep_arrays():
 
 def pytest_configure():
     load = muntin._engine.load
+    seen = Counter()
 
     def load_and_keep(source, *options):
         model = load(source, *options)
-        if isinstance(source, bytes) and len(source) <= LARGEST:
-            keep("tflite" if source[4:8] == b"TFL3" else "onnx", source)
+        if not isinstance(source, bytes) or len(source) > LARGEST:
+            return model
+        kind = frozenset(node[1] for node in model.nodes()), *(spec[3] for spec in model.inputs())
+        seen[kind] += 1
+        if source[4:8] == b"TFL3":
+            keep("tflite", source)
+        elif seen[kind] <= MOST_ALIKE:
+            keep("onnx", source)
         return model
 
     muntin._engine.load = load_and_keep

@@ -101,7 +101,7 @@ def test_files_go_to_inputs_by_name_and_then_in_order(difference, files, expecte
         ("a=five.npy a=two.npy", 'input "a" is given twice'),
         ("a=five.npy c=two.npy", 'no input "c"; its inputs are "a", "b"'),
         ("five.npy six.npy", "cannot read six.npy: No such file"),
-        ("five.npy .", "cannot read .: Is a directory"),
+        ("five.npy .", ". holds no JPEG, PNG or BMP picture"),
         ("five.npy difference.onnx", "difference.onnx: this is neither a .npy file nor"),
         ("five.npy two.npy --shape 1", "--shape needs a name"),
         ("five.npy two.npy --shape a=2", 'input "a" has the shape 1, not 2'),

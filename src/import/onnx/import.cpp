@@ -93,6 +93,7 @@ class Importer {
     for (const ValueMessage& output : graph.outputs) {
       at_tensor("output", output.name, [&] { add_output(output, scope.find(output.name)); });
     }
+    for (const auto& [key, value] : model_.metadata) network_.summary.metadata.emplace(key, value);
     network_.summary.format = text("ONNX, opset {}", frame.opset);
     network_.graph = std::move(builder_).finish();
     return std::move(network_);
@@ -124,6 +125,7 @@ class Importer {
     if (!input.is_tensor) fail(ErrorCode::Unsupported, "only tensors are supported");
     TensorSpec spec{std::string(input.name), data_type(input.type)};
     if (input.shape) spec.shape = Shape(*input.shape);
+    spec.size_names.assign(input.size_names.begin(), input.size_names.end());
     network_.inputs.push_back(spec);
     return builder_.add_input({spec.type, spec.shape});
   }
@@ -131,12 +133,14 @@ class Importer {
   void add_output(const ValueMessage& output, ops::Value value) {
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
-    ops::Outline outline = value.outline();
+    const ops::Outline outline = value.outline();
+    TensorSpec spec{std::string(output.name), outline.type, outline.shape};
     if (!outline.is_static() && output.shape &&
         outline.rank().value_or(std::ssize(*output.shape)) == std::ssize(*output.shape)) {
-      outline.shape = Shape(*output.shape);
+      spec.shape = Shape(*output.shape);
+      spec.size_names.assign(output.size_names.begin(), output.size_names.end());
     }
-    network_.outputs.push_back({std::string(output.name), outline.type, outline.shape});
+    network_.outputs.push_back(std::move(spec));
   }
 
   Attribute::Value value_of(const AttributeMessage& attribute) {

@@ -169,14 +169,16 @@ NodeMessage parse_node(Encoded bytes, int depth) {
   return node;
 }
 
-std::vector<Index> parse_shape(Encoded bytes) {
-  std::vector<Index> shape;
+void parse_shape(Encoded bytes, ValueMessage& value) {
+  value.shape.emplace();
   for_each_field(bytes, [&](Field& field) {
     if (field.number() != 1) return;
-    const Index size = find_integer(field.bytes(), 1).value_or(Shape::dynamic);
-    shape.push_back(std::max(size, Shape::dynamic));
+    const Encoded axis = field.bytes();
+    value.shape->push_back(
+        std::max(find_integer(axis, 1).value_or(Shape::dynamic), Shape::dynamic));
+    value.size_names.push_back(find_field(axis, 2).value_or(""));
   });
-  return shape;
+  if (std::ranges::all_of(value.size_names, std::ranges::empty)) value.size_names.clear();
 }
 
 ValueMessage parse_value(Encoded bytes) {
@@ -186,13 +188,17 @@ ValueMessage parse_value(Encoded bytes) {
   value.is_tensor = tensor || type.empty();
   if (!tensor) return value;
   value.type = static_cast<int>(find_integer(*tensor, 1).value_or(0));
-  if (const auto shape = find_field(*tensor, 2)) value.shape = parse_shape(*shape);
+  if (const auto shape = find_field(*tensor, 2)) parse_shape(*shape, value);
   return value;
 }
 
+/// A key and its value.
+std::pair<std::string_view, std::string_view> parse_entry(Encoded bytes) {
+  return {find_field(bytes, 1).value_or(""), find_field(bytes, 2).value_or("")};
+}
+
 void parse_external_entry(Encoded bytes, TensorMessage::External& external) {
-  const std::string_view key = find_field(bytes, 1).value_or("");
-  const std::string_view value = find_field(bytes, 2).value_or("");
+  const auto [key, value] = parse_entry(bytes);
   if (key == "location") external.location = value;
   if (key == "offset") external.offset = value;
   if (key == "length") external.length = value;
@@ -291,6 +297,7 @@ ModelMessage parse_model(std::span<const std::byte> bytes) {
     if (field.number() == 2) model.producer = field.bytes();
     if (field.number() == 7) model.graph = field.bytes();
     if (field.number() == 8) parse_opset(field.bytes(), model.opset);
+    if (field.number() == 14) model.metadata.insert(parse_entry(field.bytes()));
     if (field.number() == 25) parse_function(field.bytes(), model);
   });
   return model;

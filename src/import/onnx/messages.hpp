@@ -80,6 +80,8 @@ struct ValueMessage {
   int type = 0;
   /// With `Shape::dynamic` for a named or missing size.
   std::optional<std::vector<Index>> shape;
+  /// One for each size, or none if all would be empty.
+  std::vector<std::string_view> size_names;
 };
 
 struct GraphMessage {
@@ -105,6 +107,7 @@ struct ModelMessage {
   std::optional<Index> opset;
   std::optional<Encoded> graph;
   std::string_view producer;
+  std::map<std::string_view, std::string_view> metadata;
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, FunctionMessage> functions;
 };
