@@ -58,6 +58,7 @@ endif()
 if(MUNTIN_GLES)
   add_executable(muntin_gles_tests ${gles_sources})
   target_link_libraries(muntin_gles_tests PRIVATE muntin_test_support PkgConfig::muntin_epoxy)
+  set_target_properties(muntin_gles_tests PROPERTIES CXX_VISIBILITY_PRESET hidden)
   # All in one process, so that each shader is compiled once.
   add_test(NAME Gles.AsTheAdapterIs COMMAND muntin_gles_tests)
   add_test(NAME Gles.AtTheMinimumLimits COMMAND muntin_gles_tests)

@@ -9,8 +9,10 @@ Operand Operand::as(const Shape& shape) const {
 }
 
 Operand Program::add_buffer(Buffer buffer, const TensorInfo& info) {
+  // First, since `info` may be another buffer's, which then moves.
+  Operand whole{.buffer = static_cast<int>(buffers.size()), .info = info};
   buffers.push_back(std::move(buffer));
-  return {.buffer = static_cast<int>(buffers.size() - 1), .info = info};
+  return whole;
 }
 
 }  // namespace muntin::program

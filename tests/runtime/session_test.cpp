@@ -125,6 +125,17 @@ TEST(Session, AShapeMayDependOnData) {
   }
 }
 
+// Each view of the weights is one more buffer, in a list that moves as it grows.
+TEST(Session, WeightsTakeTheShapesThatAreFed) {
+  const Tensor weights = Random().tensor({2, 3, 4});
+  GraphBuilder graph;
+  const auto shape = graph.input("shape", DataType::S64, {2});
+  graph.output("y", graph.add("Reshape", {graph.constant(weights), shape}));
+  const std::array<Index, 2> sizes{6, 4};
+  const Tensor y = Session(graph.build()).run({{"shape", {sizes.data(), {2}}}})[0];
+  EXPECT_TRUE(same_bits(y, {weights.data(), {{6, 4}, DataType::F32}}));
+}
+
 TEST(Session, AWrongCallSaysWhatWasExpectedAndLosesNothing) {
   Session session(image_network(image_shape));
   const Tensor image = Random().tensor(image_shape);
