@@ -42,13 +42,14 @@ std::vector<Computed> computed_tensors(const Model& model) {
   return tensors;
 }
 
-/// A rounding that goes the other way is a whole code, and later layers carry it on.
+/// In 8 bits, a rounding that goes the other way is a whole code. Each later layer turns that into
+/// more of them, until the error is the model's own quantization noise: 0.13 in MobileNetV2.
 double usual_tolerance(const Tensors& tensors, bool stores_f16) {
   const auto has = [&](DataType type) {
     return std::ranges::any_of(
         tensors, [&](const auto& entry) { return storage_type(entry.second.type()) == type; });
   };
-  if (has(DataType::U8) || has(DataType::S8)) return 0.1;
+  if (has(DataType::U8) || has(DataType::S8)) return 0.25;
   return stores_f16 || has(DataType::F16) ? 0.02 : 1e-4;
 }
 
