@@ -10,7 +10,8 @@ namespace muntin::test {
 namespace {
 
 std::pair<Index, Index> integer_range(DataType type) {
-  const Index count = Index{1} << (8 * element_size(type));
+  // The elements pass through a double, which holds 53 bits.
+  const Index count = Index{1} << std::min(8 * element_size(type), 53);
   if (storage_type(type) == DataType::U8) return {0, count - 1};
   return {-count / 2, (count / 2) - 1};
 }
