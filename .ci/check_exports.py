@@ -8,7 +8,7 @@ from pathlib import Path
 
 HEADERS = Path(__file__).resolve().parent.parent / "include"
 # A definition in namespace muntin, or the tables of a class there.
-SYMBOL = re.compile(r"(?:(?:typeinfo|typeinfo name|vtable) for )?muntin::((?:\w|::)+)")
+SYMBOL = re.compile(r"(?:(?:typeinfo|typeinfo name|vtable) for )?muntin::((?:[\w~]|::)+)")
 
 
 def symbols(library: str, *flags: str) -> set[str]:
@@ -26,7 +26,7 @@ def faults(shared: str, static: str) -> Iterator[str]:
 
     def path_of(symbol: str) -> list[str]:
         found = SYMBOL.match(symbol)
-        return found[1].rstrip(":").split("::") if found else [symbol]
+        return found[1].replace("~", "").split("::") if found else [symbol]
 
     exported = symbols(shared, "--dynamic")
     for symbol in sorted(exported):
