@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What .ci/run and .ci/full share. To be sourced from the root of the checkout.
+# What the scripts here share. To be sourced from the root of the checkout.
 source scripts/packages.sh
 
 # Relative paths in ccache's keys let a fresh clone in another folder reuse its results.

@@ -106,7 +106,7 @@ def innermost_loops(listing: str) -> Iterator[list[str]]:
 
 def tiles_in(build: Path, file: str) -> Iterator[Tile]:
     """Nothing if the build is for another architecture."""
-    compiled = build / f"src/CMakeFiles/muntin.dir/microkernels/gemm/{file}.cpp.o"
+    compiled = build / f"src/CMakeFiles/muntin_microkernels.dir/microkernels/gemm/{file}.cpp.o"
     listing = output_of("llvm-objdump-19", "-d", "--demangle", "--no-show-raw-insn", compiled)
     by_height = sorted(FUNCTION.findall(listing), key=lambda function: int(function[1]))
     for name, highest in sorted({name: body for name, _, body in by_height}.items()):

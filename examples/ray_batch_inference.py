@@ -7,6 +7,8 @@ python examples/ray_batch_inference.py examples/quickstart
 import os
 
 # Ray reads these when it is imported. They turn its usage reports off, and keep it on loopback.
+# As it starts, it still asks the clouds' metadata addresses where it runs, unless there is a file
+# ~/ray_bootstrap_config.yaml, which may hold just "provider: {type: local}".
 os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
 os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
 

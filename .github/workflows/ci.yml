@@ -29,6 +29,11 @@ jobs:
           key: build-${{ github.run_id }}
           restore-keys: build-
       - run: .ci/run
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - name: The slow builds and the fuzzers, weekly or on request
         if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
         run: .ci/full && .ci/fuzz

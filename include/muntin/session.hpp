@@ -116,7 +116,7 @@ class MUNTIN_API Session {
   Outputs run(NamedList<ConstTensorView> inputs);
   /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
   /// shape, and apart from each other and from the inputs. At any of the last four shapes,
-  /// this allocates nothing.
+  /// this allocates nothing, but in the few operators that docs/limits.md names.
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
 
   /// As `run`, for a session on `Device::Gles` and tensors of its context, which are used in place.

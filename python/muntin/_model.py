@@ -69,15 +69,15 @@ class Model:
         copy: bool = False,
         data_folder: str | os.PathLike[str] | None = None,
         outputs: Iterable[str] = (),
-        memory_limit: int | None = None,
+        memory_limit: float | None = None,
     ) -> None:
         if isinstance(source, bytearray | memoryview):
             source = bytes(source)
         if not isinstance(source, str | os.PathLike | bytes):
             raise TypeError(f"a model comes from a path or bytes, not {type(source).__name__}")
         chosen = [outputs] if isinstance(outputs, str) else list(outputs)
-        model = _engine.load(source, copy, data_folder, {}, chosen, memory_limit)
-        self._adopt(model, chosen, memory_limit)
+        limit = None if memory_limit is None else int(memory_limit)
+        self._adopt(_engine.load(source, bool(copy), data_folder, {}, chosen, limit), chosen, limit)
 
     def _adopt(self, model: _engine.Model, chosen: list[str], memory_limit: int | None) -> None:
         self._model = model

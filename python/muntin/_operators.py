@@ -15,8 +15,6 @@ from muntin._model import Quantization
 
 Array: TypeAlias = NDArray[Any]
 
-_UNSCALED = Quantization(1.0)
-
 
 def gemm(
     a: Input,
@@ -50,8 +48,8 @@ def gemm_lowp(
     b: Input,
     bias: Input | None = None,
     *,
-    a_quantization: Quantization = _UNSCALED,
-    b_quantization: Quantization = _UNSCALED,
+    a_quantization: Quantization | None = None,
+    b_quantization: Quantization | None = None,
     output_quantization: Quantization | None = None,
     threads: int | None = None,
 ) -> Array:
@@ -183,7 +181,8 @@ def _fields(quantization: Quantization) -> _engine._Quantization:
     return scales, quantization.zero_point, quantization.axis
 
 
-def _codes(value: Input, role: str, quantization: Quantization) -> _engine._Codes:
+def _codes(value: Input, role: str, quantization: Quantization | None) -> _engine._Codes:
+    quantization = quantization or Quantization(1.0)
     array = _rows(value, role)
     dtypes = ["uint8", "int8"] if quantization.axis is None else ["int8"]
     if array.dtype.name not in dtypes:

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -73,12 +74,12 @@ class Session:
         self._model = model if isinstance(model, Model) else Model(model)
         self._session = _engine.open_session(
             self._model._model,
-            threads or 0,
+            operator.index(threads or 0),
             device,
             isa,
-            reference,
+            bool(reference),
             context._context if context else None,
-            f16_storage,
+            bool(f16_storage),
         )
         self._options = {
             "threads": threads,

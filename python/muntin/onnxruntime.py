@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from muntin import gles
+from muntin import _engine, _pickling, gles
 from muntin._arrays import Input
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
@@ -30,10 +30,14 @@ __all__ = [
     "NodeArg",
     "RunOptions",
     "SessionOptions",
+    "get_all_providers",
     "get_available_providers",
     "get_device",
     "set_default_logger_severity",
 ]
+
+#: Muntin's own.
+__version__ = _engine.version()
 
 _CPU = "CPUExecutionProvider"
 _GLES = "GlesExecutionProvider"
@@ -57,7 +61,7 @@ class ExecutionMode(enum.IntEnum):
 class SessionOptions:
     """Only `intra_op_num_threads` has an effect. The others tune what Muntin does not have.
 
-    Options that would write a file, such as `enable_profiling`, do not exist.
+    A session refuses `enable_profiling`.
     """
 
     intra_op_num_threads: int = 0
@@ -67,6 +71,7 @@ class SessionOptions:
     enable_cpu_mem_arena: bool = True
     enable_mem_pattern: bool = True
     enable_mem_reuse: bool = True
+    enable_profiling: bool = False
     use_deterministic_compute: bool = False
     log_severity_level: int = -1
     log_verbosity_level: int = 0
@@ -111,16 +116,26 @@ class InferenceSession:
         providers: Sequence[_Provider] | None = None,
         provider_options: Sequence[Mapping[str, Any]] | None = None,
     ) -> None:
-        self._options = sess_options or SessionOptions()
-        self._provider = _first_available(providers or ())
+        options = sess_options or SessionOptions()
+        if options.enable_profiling:
+            raise Error("enable_profiling is not supported; muntin.Session.profile times each node")
         # Code that was written for ONNX Runtime may overwrite the file while the session lives.
-        self._model = Model(path_or_bytes, copy=True)
-        self._session = Session(
-            self._model,
-            threads=self._options.intra_op_num_threads,
-            device="gles" if self._provider == _GLES else "cpu",
-        )
-        self._dtypes = {spec.name: spec.dtype for spec in self._model.inputs}
+        self._start(Model(path_or_bytes, copy=True), options, _first_available(providers))
+
+    def _start(self, model: Model, options: SessionOptions, provider: str) -> None:
+        device = "gles" if provider == _GLES else "cpu"
+        self._session = Session(model, threads=options.intra_op_num_threads, device=device)
+        self._model, self._options, self._provider = model, options, provider
+        self._dtypes = {spec.name: spec.dtype for spec in model.inputs}
+
+    def __getstate__(self) -> dict[str, Any]:
+        threads = self._options.intra_op_num_threads
+        return _pickling.versioned(model=self._model, threads=threads, provider=self._provider)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = _pickling.checked(state)
+        options = SessionOptions(intra_op_num_threads=state["threads"])
+        self._start(state["model"], options, state["provider"])
 
     def run(
         self,
@@ -152,8 +167,19 @@ class InferenceSession:
     def get_providers(self) -> list[str]:
         return [_GLES, _CPU] if self._provider == _GLES else [_CPU]
 
+    def set_providers(
+        self,
+        providers: Sequence[_Provider] | None = None,
+        provider_options: Sequence[Mapping[str, Any]] | None = None,
+    ) -> None:
+        self._start(self._model, self._options, _first_available(providers))
+
     def get_session_options(self) -> SessionOptions:
         return self._options
+
+
+def get_all_providers() -> list[str]:
+    return [_GLES, _CPU]
 
 
 def get_available_providers() -> list[str]:
@@ -169,8 +195,8 @@ def set_default_logger_severity(severity: int) -> None:
     """Has no effect: Muntin logs nothing."""
 
 
-def _first_available(providers: Sequence[_Provider]) -> str:
-    for provider in providers:
+def _first_available(providers: Sequence[_Provider] | None) -> str:
+    for provider in [providers] if isinstance(providers, str) else providers or ():
         name = provider if isinstance(provider, str) else provider[0]
         if name == _CPU or (name == _GLES and gles.adapters()):
             return name

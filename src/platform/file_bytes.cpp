@@ -10,6 +10,7 @@
 
 #include "core/error.hpp"
 #include "core/memory.hpp"
+#include "core/memory_budget.hpp"
 
 namespace muntin {
 namespace {
@@ -19,6 +20,12 @@ namespace {
 }
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+/// Outside the model's budget, so that a limit means the same whether its files are mapped or not.
+std::shared_ptr<void> room_for_file(std::size_t size) {
+  const MemoryBudget::Scope own_budget;
+  return allocate(static_cast<Index>(size));
+}
 
 }  // namespace
 
@@ -32,7 +39,7 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
   if (!file) cannot_read(path, last_error());
 
   if (copy || size == 0) {
-    FileBytes contents(allocate(static_cast<Index>(size)), size);
+    FileBytes contents(room_for_file(size), size);
     if (std::fread(contents.start(), 1, size, file.get()) != size) {
       cannot_read(path, std::ferror(file.get()) != 0 ? last_error() : "it shrank while being read");
     }
@@ -44,7 +51,7 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
 }
 
 FileBytes FileBytes::copy_of(std::span<const std::byte> bytes) {
-  FileBytes copy(allocate(std::ssize(bytes)), bytes.size());
+  FileBytes copy(room_for_file(bytes.size()), bytes.size());
   std::ranges::copy(bytes, copy.start());
   return copy;
 }

@@ -38,6 +38,14 @@ class GraphBuilder::State {
     return {builder, value.id_};
   }
 
+  /// Runs a call that may allocate a tensor.
+  template <class Action>
+  decltype(auto) serve(const Action& action) const {
+    const MemoryBudget::Scope scope(budget);
+    return with_memory_errors(action);
+  }
+
+  const std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>();
   graph::Builder builder;
   /// All but its graph.
   graph::Network network{.summary = {.format = "GraphBuilder"}};
@@ -61,7 +69,8 @@ GraphBuilder::Value GraphBuilder::input(std::string name, DataType type, const S
 GraphBuilder::Value GraphBuilder::constant(const ConstTensorView& tensor) {
   check_plain_type(tensor.type());
   require(tensor.data() != nullptr || tensor.info().elements() == 0, "the constant has no memory");
-  const ops::Value value = state_->builder.add_constant(Tensor::copy_of(tensor));
+  const ops::Value value =
+      state_->serve([&] { return state_->builder.add_constant(Tensor::copy_of(tensor)); });
   state_->network.summary.weight_bytes += tensor.info().bytes();
   return state_->wrap(value);
 }
@@ -81,12 +90,13 @@ std::vector<GraphBuilder::Value> GraphBuilder::add_many(std::string_view op, int
   const graph::Origin origin{std::string(op), text("node {}", state_->nodes)};
   state_->builder.set_origin(origin);
   std::vector<Value> values;
-  graph::at_node(origin, [&] {
+  const auto define = [&] {
     require(results >= 1, "a node has at least one result, not {}", results);
     ops::Call call{state_->builder, {}, ops::Attributes(std::move(attributes)), results};
     for (const Value input : inputs) call.inputs.push_back(state_->unwrap(input));
     for (const ops::Value result : ops::define(op, call)) values.push_back(state_->wrap(result));
-  });
+  };
+  state_->serve([&] { graph::at_node(origin, define); });
   ++state_->nodes;
   ++state_->network.summary.operators[origin.type];
   return values;
@@ -102,8 +112,7 @@ void GraphBuilder::output(std::string name, Value value) {
 
 Model GraphBuilder::build() const {
   require(!state_->network.outputs.empty(), "the graph has no outputs");
-  return with_memory_errors([&] {
-    const MemoryBudget::Scope budget;
+  return state_->serve([&] {
     graph::Network network = state_->network;
     network.graph = graph::without_dead_code(state_->builder.graph());
     return Model(std::make_shared<Model::State>(std::move(network)));

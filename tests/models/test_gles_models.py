@@ -18,7 +18,8 @@ pytestmark = pytest.mark.skipif(
 def assert_runs_wholly_on_the_gpu(path, *images):
     model = muntin.Model(path)
     cpu, gpu = muntin.Session(model), muntin.Session(model, device="gles")
-    for image in images:
+    # A view with gaps would add a step on the CPU, which gathers it for the upload.
+    for image in map(np.ascontiguousarray, images):
         outputs = gpu.run({"input": image})
         for name, expected in cpu.run({"input": image}).items():
             assert outputs[name].shape == expected.shape, name

@@ -46,7 +46,7 @@ def test_each_picture_gets_a_line_and_a_folder_of_outputs(model, folder, tmp_pat
 
 def test_a_bad_picture_is_reported_and_the_rest_go_on(model, folder):
     write(folder / "b.jpg", b"\xff\xd8 cut")
-    (folder / "b.png").symlink_to("nowhere")
+    (folder / "b.png").symlink_to("b.png")
     process = call("run", model, folder, status=1)
     errors = [line.get("error", "") for line in lines_of(process)]
     assert [bool(error) for error in errors] == [False, False, True, True, False]

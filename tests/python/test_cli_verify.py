@@ -30,6 +30,14 @@ def test_a_right_model_agrees_in_every_tensor(engine):
     assert 0 < found["outputs"][0]["error"] < found["tolerance"] == 1e-4
 
 
+@pytest.mark.parametrize(("operator", "tolerance"), [("Cast", 1e-4), ("QuantizeLinear", 0.25)])
+def test_only_quantization_widens_the_tolerance_for_bytes(operator, tolerance, tmp_path):
+    graph = Graph()
+    x = graph.Abs(graph.input(noise(8), "x"))
+    y = graph.Cast(x, to=2) if operator == "Cast" else graph.QuantizeLinear(x, np.float32(0.5))
+    assert report("verify", write(tmp_path / "net.onnx", graph.build(y)))["tolerance"] == tolerance
+
+
 def test_a_tighter_tolerance_stops_at_the_first_rounding():
     found = first_difference(QUICKSTART / "model.onnx", "--tolerance", "1e-12")
     assert (found["operation"], found["tensor"]) == ("Conv", "getitem")

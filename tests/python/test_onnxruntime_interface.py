@@ -1,5 +1,7 @@
 """`muntin.onnxruntime`, beside ONNX Runtime itself."""
 
+import pickle
+
 import numpy as np
 import onnx
 import onnxruntime
@@ -37,6 +39,7 @@ def program(ort, path):
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     path.write_bytes(network())
     session = ort.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    session.set_providers(["CPUExecutionProvider"])
     path.write_bytes(b"")
     return [
         [(each.name, each.type, each.shape) for each in session.get_inputs()],
@@ -71,8 +74,17 @@ def test_the_gpu_is_a_provider():
     assert_equal(session.run(["picked"], FEEDS), [X[::-1]])
 
 
+def test_a_session_pickles():
+    session = muntin.onnxruntime.InferenceSession(network())
+    assert_equal(pickle.loads(pickle.dumps(session)).run(["picked"], FEEDS), [X[::-1]])
+
+
 def test_what_is_not_there_fails_clearly():
-    with pytest.raises(AttributeError, match="enable_profiling"):
-        muntin.onnxruntime.SessionOptions().enable_profiling = True
+    options = muntin.onnxruntime.SessionOptions()
+    with pytest.raises(AttributeError, match="optimized_model_filepath"):
+        options.optimized_model_filepath = "optimised.onnx"
+    options.enable_profiling = True
+    with pytest.raises(muntin.Error, match="enable_profiling"):
+        muntin.onnxruntime.InferenceSession(network(), options)
     with pytest.raises(muntin.Error, match='no output "z"'):
         muntin.onnxruntime.InferenceSession(network()).run(["z"], FEEDS)

@@ -57,6 +57,15 @@ def test_the_options_go_along():
         session.run({"x": noise(100_000, 2)})
 
 
+def test_a_limit_that_suits_a_mapped_file_suits_its_pickle(tmp_path):
+    weights = noise(256, 256)
+    onnx.save(network(weights), tmp_path / "net.onnx")
+    model = muntin.Model(tmp_path / "net.onnx", memory_limit=1.5 * weights.nbytes)
+    feeds = {"x": noise(1, 256)}
+    session = muntin.Session(model, threads=1)
+    assert_array_equal(copied(session).run(feeds)["y"], session.run(feeds)["y"])
+
+
 def test_defaults_are_chosen_anew(monkeypatch):
     stored = pickle.dumps(muntin.Session(network().SerializeToString()))
     monkeypatch.setenv("MUNTIN_THREADS", "5")

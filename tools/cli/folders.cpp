@@ -19,17 +19,25 @@ bool is_named_as_picture(const fs::path& path) {
   return std::ranges::count(endings, lower_case(path.extension())) > 0;
 }
 
+/// Returns whether the folder could be listed to its end.
+bool add_pictures(const fs::path& folder, std::vector<fs::path>& pictures) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; entry != end; entry.increment(error)) {
+    if (entry->path().filename().native().starts_with('.')) continue;
+    std::error_code ignored;
+    const bool is_folder = fs::is_directory(entry->symlink_status(ignored));
+    if (is_folder ? !add_pictures(*entry, pictures) : is_named_as_picture(*entry)) {
+      pictures.push_back(*entry);
+    }
+  }
+  return !error;
+}
+
 }  // namespace
 
 std::vector<fs::path> pictures_in(const fs::path& folder) {
   std::vector<fs::path> pictures;
-  for (fs::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
-    if (entry->path().filename().native().starts_with('.')) {
-      entry.disable_recursion_pending();
-    } else if (is_named_as_picture(*entry) && !entry->is_directory()) {
-      pictures.push_back(*entry);
-    }
-  }
+  if (!add_pictures(folder, pictures)) pictures.push_back(folder);
   std::ranges::sort(pictures);
   return pictures;
 }

@@ -44,13 +44,16 @@ std::vector<Computed> computed_tensors(const Model& model) {
 
 /// In 8 bits, a rounding that goes the other way is a whole code. Each later layer turns that into
 /// more of them, until the error is the model's own quantization noise: 0.13 in MobileNetV2.
-double usual_tolerance(const Tensors& tensors, bool stores_f16) {
-  const auto has = [&](DataType type) {
-    return std::ranges::any_of(
-        tensors, [&](const auto& entry) { return storage_type(entry.second.type()) == type; });
+double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f16) {
+  const auto requantizes = [](const ModelSummary::Node& node) {
+    return node.operation.ends_with("QuantizeLinear") || node.operation.starts_with("QLinear");
   };
-  if (has(DataType::U8) || has(DataType::S8)) return 0.25;
-  return stores_f16 || has(DataType::F16) ? 0.02 : 1e-4;
+  const auto has = [&](const auto& is_such) {
+    return std::ranges::any_of(tensors, is_such,
+                               [](const auto& entry) { return entry.second.type(); });
+  };
+  if (has(is_quantized) || std::ranges::any_of(model.summary().nodes, requantizes)) return 0.25;
+  return stores_f16 || has([](DataType type) { return type == DataType::F16; }) ? 0.02 : 1e-4;
 }
 
 class Verifier {
@@ -62,7 +65,8 @@ class Verifier {
         device_(open_device(options)),
         computed_(computed_tensors(model_)),
         expected_(compute(computed_, {.threads = 1, .reference = true})),
-        tolerance_(options.tolerance.value_or(usual_tolerance(expected_, device_.f16_storage))) {}
+        tolerance_(
+            options.tolerance.value_or(usual_tolerance(model_, expected_, device_.f16_storage))) {}
 
   VerifyReport report() const {
     VerifyReport report{.inputs = inputs_,
