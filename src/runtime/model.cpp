@@ -26,7 +26,7 @@ std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path&
   return with_memory_errors([&] {
     const MemoryBudget::Scope budget(std::make_shared<MemoryBudget>(options.memory_limit));
     ModelFiles files{open()};
-    const auto state = blaming_file(path, [&] {
+    auto state = blaming_file(path, [&] {
       graph::Network network = import_model(files, path, options);
       return std::make_shared<State>(std::move(network), files);
     });
