@@ -151,12 +151,14 @@ Input read_input(const Source& source, const PictureOptions& options) {
 }
 
 std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback) {
-  std::vector<Input> inputs;
-  for (const Source& source : sources_of(model, options, fallback)) {
-    inputs.push_back(read_input(source, options.picture));
-  }
+  return read_inputs(sources_of(model, options, fallback), options.picture);
+}
 
-  const PictureOptions& picture = options.picture;
+std::vector<Input> read_inputs(const std::vector<Source>& sources, const PictureOptions& picture) {
+  std::vector<Input> inputs;
+  inputs.reserve(sources.size());
+  for (const Source& source : sources) inputs.push_back(read_input(source, picture));
+
   if ((picture.normalises() || picture.bgr) &&
       std::ranges::all_of(inputs, std::logical_not(), &Input::conversion)) {
     fail("--scale, --mean, --std and --bgr are for pictures, but no input is one");

@@ -41,6 +41,7 @@ Input read_input(const Source& source, const PictureOptions& options);
 
 /// A value for each of the model's inputs, in its order.
 std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback);
+std::vector<Input> read_inputs(const std::vector<Source>& sources, const PictureOptions& picture);
 
 /// What `Session::run` takes. It refers to `inputs`.
 std::vector<Named<ConstTensorView>> views_of(const std::vector<Input>& inputs);

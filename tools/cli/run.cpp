@@ -39,7 +39,7 @@ void check_labels_were_used(const Labels& labels, const std::string& file,
 class Reporter {
  public:
   Reporter(const Model& model, const Options& options)
-      : specs_(model.outputs()), options_(options) {
+      : specs_(model.outputs()), file_names_(file_names_for(specs_)), options_(options) {
     if (options.labels) labels_.emplace(*options.labels);
   }
 
@@ -55,9 +55,8 @@ class Reporter {
 
     const std::filesystem::path folder = *options_.out / subfolder;
     make_folder(folder);
-    const std::vector names = file_names_for(specs_);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      report.outputs[i].file = folder / (names[i] + ".npy");
+      report.outputs[i].file = folder / (file_names_[i] + ".npy");
       write_npy(*report.outputs[i].file, outputs[i]);
     }
     return report;
@@ -65,6 +64,7 @@ class Reporter {
 
  private:
   const std::vector<TensorSpec>& specs_;
+  std::vector<std::string> file_names_;
   const Options& options_;
   std::optional<Labels> labels_;
 };
@@ -119,7 +119,7 @@ std::optional<RunReport> run(const Options& options) {
   const Reporter reporter(model, options);
   const std::vector sources = sources_of(model, options, WithoutFile::Error);
   if (std::ranges::none_of(sources, is_folder)) {
-    const std::vector inputs = read_inputs(model, options, WithoutFile::Error);
+    const std::vector inputs = read_inputs(sources, options.picture);
     return reporter.report(inputs, Session(model, open_device(options)).run(views_of(inputs)));
   }
   Session session(model, open_device(options));

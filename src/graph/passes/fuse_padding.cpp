@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/limits.hpp"
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
 #include "ops/convolution.hpp"
@@ -16,9 +17,6 @@ using patterns::any;
 using patterns::constant;
 using patterns::node;
 using patterns::node_if;
-
-/// As large as a node's own pads may be, so that no geometry overflows.
-constexpr Index most_absorbed = Index{1} << 24;
 
 Pattern zero_padded(const Pattern& x) {
   return node_if<Pad>([](const Pad& op) { return op.mode == Pad::Mode::Constant; },
@@ -40,7 +38,7 @@ bool absorb(ops::Sliding& sliding, const Match& match, const Pattern& pad) {
   const auto [before, after] = match.op<Pad>(pad).amounts(operands);
   for (const Dims& side : {before, after}) {
     if (side[0] != 0 || side[-1] != 0 || std::ranges::min(side) < 0) return false;
-    if (std::ranges::max(side) > most_absorbed) return false;
+    if (std::ranges::max(side) > max_sliding_size) return false;
   }
   for (int axis = 0; axis < sliding.rank(); ++axis) {
     sliding.pads_before[axis] += before[axis + 1];
