@@ -28,6 +28,13 @@ const AnyRow& select(std::span<const AnyRow> table, Isa isa, DataType type = Dat
   });
 }
 
+/// Keeps the compiler from computing a value long before its use, and then spilling it.
+template <class T>
+[[gnu::always_inline]] inline T just_in_time(T value) {
+  asm volatile("" : "+r"(value));
+  return value;
+}
+
 struct Extent {
   Index rows = 0;
   Index columns = 0;

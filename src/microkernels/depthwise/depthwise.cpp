@@ -13,6 +13,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
+/// Hands out the places of a vector of channels in one pixel of the result after another.
+template <class T>
+class Outputs {
+ public:
+  Outputs(const DepthwiseRow<T>& row, Index x, Index c)
+      : next_(just_in_time(row.dst[x] + c)), stride_(row.dst.stride) {}
+
+  HWY_INLINE T* take() { return std::exchange(next_, just_in_time(next_ + stride_)); }
+
+ private:
+  T* next_;
+  Index stride_;
+};
+
 /// How floats are convolved.
 struct RealMath {
   using Row = DepthwiseRow<float>;
@@ -23,7 +37,8 @@ struct RealMath {
   }
   template <class Lanes, class... Sums>
   static HWY_INLINE void store(const Row& row, Index x, Index c, Lanes lanes, Sums... sums) {
-    (lanes.store(clamp(sums, splat(row.min), splat(row.max)), FloatTag(), row.dst[x++] + c), ...);
+    Outputs outputs(row, x, c);
+    (lanes.store(clamp(sums, splat(row.min), splat(row.max)), FloatTag(), outputs.take()), ...);
   }
 };
 
@@ -44,8 +59,9 @@ struct CodeMath {
     const Floats scales = lanes.load(FloatTag(), row.scales + c);
     const Floats min = splat(row.min - row.zero_point);
     const Floats max = splat(row.max - row.zero_point);
+    Outputs outputs(row, x, c);
     (store_codes(lanes, clamp(hn::Mul(hn::Add(sums, rest), scales), min, max), row.zero_point,
-                 row.dst[x++] + c),
+                 outputs.take()),
      ...);
   }
 };

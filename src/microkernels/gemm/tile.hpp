@@ -96,16 +96,11 @@ class Tile {
   using Unaligned [[gnu::vector_size(sizeof(Vector)), gnu::aligned(sizeof(Sum))]] = Sum;
 
   static constexpr int least_steps = least_steps_of<Simd>();
+  /// Whether the multiplications read A from memory themselves.
+  static constexpr bool folds_loads = Width == 1 && requires { Simd::multiply_add_once; };
 
   Tile(Index row, Index column, Index last_lanes)
       : row_(row), column_(column), last_lanes_(last_lanes) {}
-
-  /// Keeps the compiler from computing a value long before its use, and then spilling it.
-  template <class T>
-  [[gnu::always_inline]] static T just_in_time(T value) {
-    asm volatile("" : "+r"(value));
-    return value;
-  }
 
   [[gnu::always_inline]] bool is_whole(int n) const {
     return n < Width - 1 || last_lanes_ == Simd::lanes;
@@ -144,7 +139,7 @@ class Tile {
       std::memcpy(&word, a[m] + k, sizeof word);
       const Vector value = Simd::broadcast(word);
       MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
-        if constexpr (Width == 1 && requires { Simd::multiply_add_once; }) {
+        if constexpr (folds_loads) {
           sums_[m][n] = Simd::multiply_add_once(value, weights[n], sums_[m][n]);
         } else {
           sums_[m][n] = Simd::multiply_add(value, weights[n], sums_[m][n]);
@@ -154,11 +149,15 @@ class Tile {
   }
 
   template <int Count, class Sums>
-  [[gnu::always_inline]] void steps(Sums& sums, const Sum* const (&a)[Height], Index k,
+  [[gnu::always_inline]] void steps(Sums& sums, const Sum* (&a)[Height], Index k,
                                     Rows<const Weight>& b) {
     if constexpr (!Broadcasts<Simd>) {
       Simd::template add_steps<Count>(sums, a, k, b);
       b.data += Count * panel_width;
+    } else if constexpr (folds_loads) {
+      // On Intel's cores, an index in its address would make two operations of each.
+      MUNTIN_UNROLLED for (int i = 0; i < Count; ++i, b.data += panel_width) step(a, i, b);
+      MUNTIN_UNROLLED for (const Sum*& row : a) row = just_in_time(row + Count);
     } else {
       MUNTIN_UNROLLED for (int i = 0; i < Count; ++i, b.data += panel_width) step(a, k + i, b);
     }
