@@ -9,7 +9,8 @@
 namespace muntin::program {
 
 inline bool is_depthwise(const ops::Convolution& op, const ops::Operands& operands) {
-  return !op.transposition && op.groups > 1 && operands.shape(ops::Convolution::weights)[1] == 1;
+  const Shape& weights = operands.shape(ops::Convolution::weights);
+  return !op.transposition && weights[1] == 1 && (op.groups > 1 || weights[0] == 1);
 }
 
 /// A pitched image as one matrix per group: [groups, pixels, channels / groups].
