@@ -26,6 +26,18 @@ def skipped_rows_and_deep_padding(graph, x):
     return conv(graph, x, 40, 40, (2, 2), group=40, strides=[3, 3], pads=[9, 0, 9, 0])
 
 
+def dense_kernels(graph, x):
+    x = conv(graph, conv(graph, x, 8, 40, (1, 1)), 40, 40, (4, 1), pads=[1, 0, 2, 0])
+    return conv(graph, x, 40, 8, strides=[2, 1])
+
+
+def many_layers(graph, x):
+    x = conv(graph, x, 8, 24, (1, 1))
+    for _ in range(9):
+        x = conv(graph, conv(graph, x, 24, 24, group=24), 24, 24, (1, 1))
+    return graph.AveragePool(x, kernel_shape=[2, 2], strides=[2, 2])
+
+
 def assert_runs_in_bands(model, feeds, check):
     for isa in muntin.isas():
         alone, *others = (muntin.Session(model, isa=isa, threads=count) for count in (1, 2, 3, 16))
@@ -37,13 +49,30 @@ def assert_runs_in_bands(model, feeds, check):
 
 
 @pytest.mark.parametrize(
-    "chain", [inverted_residual, strides_and_pooling, skipped_rows_and_deep_padding]
+    "chain",
+    [
+        inverted_residual,
+        strides_and_pooling,
+        skipped_rows_and_deep_padding,
+        dense_kernels,
+        many_layers,
+    ],
 )
 def test_bands_give_the_whole_image_with_the_same_bits_on_any_threads(chain):
     graph = Graph()
     model = graph.build(chain(graph, graph.input(noise(2, 8, 401, 37))))
     (expected,) = onnx_runtime(model, graph.feeds)
     assert_runs_in_bands(model, graph.feeds, lambda result: assert_same_network(result, expected))
+
+
+def test_a_picture_is_transposed_a_band_at_a_time():
+    graph = Graph()
+    model = graph.build(conv(graph, graph.input(noise(2, 3, 2001, 77)), 3, 8, strides=[2, 2]))
+    (expected,) = onnx_runtime(model, graph.feeds)
+    assert_runs_in_bands(model, graph.feeds, lambda result: assert_same_network(result, expected))
+    session = muntin.Session(model, threads=1)
+    session.run(graph.feeds)
+    assert session.plan().steps[0].kernel.startswith("BandKernel/CopyKernel, GemmKernel")
 
 
 def test_bands_of_codes_are_exact():

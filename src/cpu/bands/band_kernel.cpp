@@ -1,7 +1,6 @@
 #include "cpu/bands/band_kernel.hpp"
 
 #include <array>
-#include <cstring>
 
 namespace muntin::cpu {
 
@@ -11,21 +10,26 @@ Range ChainShape::Layer::sources_of(Range rows) const {
   return {first, std::clamp(end, first, vertical.input) - first};
 }
 
-std::vector<Index> ChainShape::rows_for(Index rows) const {
-  std::vector<Index> counts(layers.size());
-  for (Index layer = std::ssize(layers) - 1; layer >= 0; --layer) {
-    const ops::SlidingAxis& vertical = layers[layer].vertical;
-    counts[layer] = std::min(rows, vertical.output);
-    rows = ((counts[layer] - 1) * vertical.stride) + vertical.reach();
-  }
-  return counts;
+Index ChainShape::Layer::sources_for(Index rows) const {
+  return std::min(((rows - 1) * vertical.stride) + vertical.reach(), vertical.input);
+}
+
+Index ChainShape::bytes_for(std::size_t layer, Index rows) const {
+  return layers[layer + 1].sources_for(rows) * layers[layer].row_bytes();
 }
 
 Index ChainShape::bytes_for(Index rows) const {
-  const std::vector<Index> counts = rows_for(rows);
   Index bytes = 0;
-  for (std::size_t i = 0; i + 1 < layers.size(); ++i) bytes += counts[i] * layers[i].row_bytes();
+  for (std::size_t layer = 0; layer + 1 < layers.size(); ++layer) bytes += bytes_for(layer, rows);
   return bytes;
+}
+
+Index ChainShape::reach() const {
+  Index rows = 1;
+  for (std::size_t layer = layers.size() - 1; layer > 0; --layer) {
+    rows = layers[layer].sources_for(rows);
+  }
+  return rows;
 }
 
 /// One thread's way down one image.
@@ -42,27 +46,44 @@ class BandKernel::Pass {
   void compute(std::size_t index, Range rows) {
     if (rows.count == 0) return;
     const ChainShape::Layer& layer = chain_.shape_.layers[index];
-    if (index > 0) hold(index - 1, layer.sources_of(rows));
-    const Band band{image_, rows, layer.vertical.output, layer.width};
-    chain_.kernels_[index]->run_op(packs_[index], chain_.banded_[index]->window_of(band), alone_);
+    for_each_piece(rows, chain_.band_rows_, [&](Range piece) {
+      if (index > 0) hold(index - 1, layer.sources_of(piece));
+      const Band band{image_, piece, layer.vertical.output, layer.width};
+      chain_.kernels_[index]->run_op(packs_[index], chain_.banded_[index]->window_of(band), alone_);
+    });
   }
 
  private:
-  /// Makes a layer's part of scratch start with these rows, and keeps those that it has already.
+  /// Makes a layer's room hold these rows, for the next layer. Unless that reads the room as a
+  /// ring, none of them is there yet, and they go at its start.
   void hold(std::size_t index, Range rows) {
-    const ChainShape::Layer& layer = chain_.shape_.layers[index];
-    std::byte* start = scratch_ + chain_.offsets_[index];
-    const Range before = std::exchange(held_[index], rows);
-    const Index kept = std::clamp<Index>(before.end() - rows.first, 0, rows.count);
-    if (kept > 0) {
-      std::memmove(start, start + ((rows.first - before.first) * layer.row_bytes()),
-                   kept * layer.row_bytes());
+    std::byte* room = scratch_ + chain_.offsets_[index];
+    if (!chain_.shape_.layers[index + 1].shares_sources()) {
+      rebind(packs_[index + 1], Slot::Src0, compute_at(room, index, rows));
+      return;
     }
-    // Where the whole tensor would start.
-    void* origin = start - (((image_ * layer.vertical.output) + rows.first) * layer.row_bytes());
+    rebind(packs_[index + 1], Slot::Src0, room);
+    const Ring& ring = chain_.banded_[index + 1]->ring();
+    Index& next = next_rows_[index];
+    for (next = std::max(next, rows.first); next < rows.end();) {
+      const Index place = ring.place_of(row_in_batch(index, next));
+      const Range run(next, std::min(rows.end() - next, ring.rows - place));
+      compute_at(room + (place * chain_.shape_.layers[index].row_bytes()), index, run);
+      next = run.end();
+    }
+  }
+
+  /// Returns where the whole tensor would start.
+  std::byte* compute_at(std::byte* start, std::size_t index, Range rows) {
+    std::byte* origin =
+        start - (row_in_batch(index, rows.first) * chain_.shape_.layers[index].row_bytes());
     rebind(packs_[index], Slot::Dst0, origin);
-    rebind(packs_[index + 1], Slot::Src0, origin);
-    compute(index, {rows.first + kept, rows.count - kept});
+    compute(index, rows);
+    return origin;
+  }
+
+  Index row_in_batch(std::size_t index, Index row) const {
+    return (image_ * chain_.shape_.layers[index].vertical.output) + row;
   }
 
   static void rebind(TensorPack& pack, Slot slot, void* data) {
@@ -74,7 +95,8 @@ class BandKernel::Pass {
   std::byte* scratch_;
   Index image_;
   ThreadInfo alone_;
-  std::array<Range, most_layers> held_;
+  /// For each layer that fills a ring, the first row that it has yet to compute.
+  std::array<Index, most_layers> next_rows_{};
 };
 
 BandKernel::BandKernel(std::vector<Layer> layers, ChainShape shape, Index band_bytes, int threads)
@@ -82,10 +104,12 @@ BandKernel::BandKernel(std::vector<Layer> layers, ChainShape shape, Index band_b
   const ChainShape::Layer& last = shape_.layers.back();
   const Index height = last.vertical.output;
   while (band_rows_ < height && shape_.bytes_for(band_rows_ + 1) <= band_bytes) ++band_rows_;
-  const std::vector<Index> rows = shape_.rows_for(band_rows_);
   for (std::size_t i = 0; i + 1 < layers.size(); ++i) {
     offsets_.push_back(offsets_.back() +
-                       round_up(rows[i] * shape_.layers[i].row_bytes(), memory_alignment));
+                       round_up(shape_.bytes_for(i, band_rows_), memory_alignment));
+    if (const ChainShape::Layer& next = shape_.layers[i + 1]; next.shares_sources()) {
+      dynamic_cast<Banded&>(*layers[i + 1].kernel).read_from({next.sources_for(band_rows_)});
+    }
   }
 
   Effort effort;
@@ -125,9 +149,7 @@ void BandKernel::execute(const TensorPack& tensors, const Window& window,
     packs.back().set({Slot::Src3, *addend});
   }
   for (Index image = window[Window::Y].start; image < window[Window::Y].end; ++image) {
-    Pass pass(*this, memory, image, info);
-    for_each_piece(window[Window::X], band_rows_,
-                   [&](Range rows) { pass.compute(kernels_.size() - 1, rows); });
+    Pass(*this, memory, image, info).compute(kernels_.size() - 1, window[Window::X]);
   }
 }
 

@@ -17,22 +17,28 @@ class ChainShape {
     Index row_bytes() const { return width * pixel_bytes; }
     /// The rows of the layer before that these need.
     Range sources_of(Range rows) const;
+    /// The most of them that so many neighbouring rows need.
+    Index sources_for(Index rows) const;
+    /// Whether neighbouring rows need some of the same.
+    bool shares_sources() const { return vertical.reach() > vertical.stride; }
   };
 
-  /// How many rows of each layer `rows` of the last one need at most.
-  std::vector<Index> rows_for(Index rows) const;
-  /// The size of those, in all layers but the last.
+  /// The room that a layer other than the last needs, if each makes `rows` at a time.
+  Index bytes_for(std::size_t layer, Index rows) const;
+  /// That of all those layers.
   Index bytes_for(Index rows) const;
+  /// How many rows of the first layer one row of the last needs at most.
+  Index reach() const;
 
   std::vector<Layer> layers;
 };
 
 /// Runs a chain of layers depth first, a band of rows at a time, so that the images between them
-/// never leave the cache. Each layer's kernel runs as it would alone, on a tensor whose rows exist
-/// only around the band. Src 0 is the first layer's, and dst 0 and src 3 are the last one's.
+/// never leave the cache. Each layer's kernel runs on tensors whose rows exist only around the
+/// band. Src 0 is the first layer's, and dst 0 and src 3 are the last one's.
 class BandKernel final : public EngineKernel {
  public:
-  static constexpr int most_layers = 8;
+  static constexpr int most_layers = 16;
 
   struct Layer {
     /// It is `Banded`.

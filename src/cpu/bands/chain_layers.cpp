@@ -1,5 +1,7 @@
 #include "cpu/bands/chain_layers.hpp"
 
+#include <limits>
+
 #include "cpu/bands/band_kernel.hpp"
 
 namespace muntin::cpu {
@@ -56,14 +58,21 @@ class Chaining {
     }
   }
 
-  /// How many steps from the first on make the longest chain that pays; 1 if none does.
-  std::size_t longest_chain(std::span<const Step> steps) const {
+  /// How many steps from the first on make the best chain; 1 if none pays. One that has to end
+  /// before the large images do, ends with the smallest of them.
+  std::size_t best_chain(std::span<const Step> steps) const {
+    const auto goes_on = [&](std::size_t count) {
+      return count < steps.size() && hands_on(steps[count - 1], steps[count]);
+    };
     std::size_t best = 1;
-    for (std::size_t count = 2;
-         count <= std::min<std::size_t>(steps.size(), BandKernel::most_layers) &&
-         hands_on(steps[count - 2], steps[count - 1]);
-         ++count) {
-      if (pays(steps.first(count))) best = count;
+    Index least_bytes = std::numeric_limits<Index>::max();
+    for (std::size_t count = 2; count <= BandKernel::most_layers && goes_on(count - 1); ++count) {
+      const Index bytes =
+          goes_on(count) ? argument_of(steps[count - 1], Slot::Dst0).info.bytes() : 0;
+      if (bytes <= least_bytes && pays(steps.first(count))) {
+        best = count;
+        least_bytes = bytes;
+      }
     }
     return best;
   }
@@ -135,7 +144,7 @@ class Chaining {
     if (!shape) return false;
     const Index weights = weight_bytes(steps);
     const Index threads = assembler_.target().scheduler.thread_count();
-    const Index repeated = (shape->rows_for(1)[0] - 1) * (threads - 1);
+    const Index repeated = (shape->reach() - 1) * (threads - 1);
     return weights + shape->bytes_for(1) <= cache_bytes_ && weights <= cache_bytes_ / 3 &&
            repeated * 10 <= shape->layers[0].vertical.output;
   }
@@ -155,7 +164,7 @@ void chain_layers(Program& program, Assembler& assembler) {
   std::vector<Step> steps = std::exchange(program.steps, {});
   program.steps.reserve(steps.size());
   for (std::span rest(steps); !rest.empty();) {
-    const std::size_t count = chaining.longest_chain(rest);
+    const std::size_t count = chaining.best_chain(rest);
     if (count > 1) {
       chaining.add_chain(rest.first(count));
     } else {

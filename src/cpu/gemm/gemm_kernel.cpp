@@ -22,7 +22,8 @@ class GemmKernel::Job final : public GemmJob<float> {
   void locate(const DepthBlock& block, micro::Rows<const float*> table) override {
     const micro::Rows<const void>& a = matrices_.a;
     if (kernel_.patches_) {
-      return kernel_.patches_->locate(static_cast<const float*>(a.data), scratch_, block, table);
+      return kernel_.patches_->locate(static_cast<const float*>(a.data), kernel_.ring(), scratch_,
+                                      block, table);
     }
     if (kernel_.recode_ == nullptr) {
       return point_to_rows(a.as<const float>().from(block.rows.first, block.stretch.first), block,

@@ -45,7 +45,8 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
 
   void locate(const DepthBlock& block, micro::Rows<const Sum*> table) override {
     if (kernel_.patches_) {
-      kernel_.patches_->locate(static_cast<const Sum*>(matrices_.a.data), scratch_, block, table);
+      kernel_.patches_->locate(static_cast<const Sum*>(matrices_.a.data), kernel_.ring(), scratch_,
+                               block, table);
     } else {
       point_to_rows(words_of(block), block, table);
     }

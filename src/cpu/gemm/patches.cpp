@@ -46,8 +46,8 @@ const Word* Patches<Word>::padded_copy(const Word* line, Index column, Word*& sc
 }
 
 template <class Word>
-void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& block,
-                           micro::Rows<const Word*> table) const {
+void Patches<Word>::locate(const Word* images, const Ring& ring, Word* scratch,
+                           const DepthBlock& block, micro::Rows<const Word*> table) const {
   const Range rows = block.rows;
   const Range segments = block.segments;
   const Index per_kernel_row = horizontal_.kernel / taps_per_segment_;
@@ -71,7 +71,7 @@ void Patches<Word>::locate(const Word* images, Word* scratch, const DepthBlock& 
       }
       // Joined taps are too short to be cut into stretches.
       const Word* line =
-          images + block.stretch.first + ((first_row + y) * horizontal_.input * pitch);
+          images + block.stretch.first + (ring.place_of(first_row + y) * horizontal_.input * pitch);
       const Index start = horizontal_.source(x, segment % per_kernel_row);
       const auto overhang = [&](Index i) {
         return taps_per_segment_ == 1 ? padding : padded_copy(line, start + (i * stride), scratch);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cpu/gemm/driver.hpp"
+#include "cpu/kernels/banded.hpp"
 #include "ops/sliding.hpp"
 
 namespace muntin::cpu {
@@ -21,7 +22,7 @@ class Patches {
   Index scratch_words() const;
 
   /// As `GemmJob::locate`.
-  void locate(const Word* images, Word* scratch, const DepthBlock& block,
+  void locate(const Word* images, const Ring& ring, Word* scratch, const DepthBlock& block,
               micro::Rows<const Word*> table) const;
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "cpu/kernels/range.hpp"
 #include "ops/sliding.hpp"
 
@@ -11,6 +13,14 @@ struct Band {
   Range rows;
   Index height;
   Index width;
+};
+
+/// Room for some rows of a batch of images, where each takes the place of an earlier one. By
+/// default there is room for all.
+struct Ring {
+  Index place_of(Index row) const { return row < rows ? row : row % rows; }
+
+  Index rows = std::numeric_limits<Index>::max();
 };
 
 /// For a kernel that makes an image from the one in src 0, and can do so a band at a time. It then
@@ -29,6 +39,13 @@ class Banded {
         .set(Window::X, {band.rows.first, band.rows.end()})
         .set(Window::Y, {band.image, band.image + 1});
   }
+
+  /// How the rows of src 0 lie. A kernel must heed it if neighbouring rows read some of the same.
+  const Ring& ring() const { return ring_; }
+  void read_from(const Ring& ring) { ring_ = ring; }
+
+ private:
+  Ring ring_;
 };
 
 }  // namespace muntin::cpu

@@ -25,13 +25,26 @@ micro::Transpose transposer(Isa isa, DataType type) {
 }  // namespace
 
 CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
-    : transpose_(transposer(isa, dst.type())) {
+    : shape_(dst.shape()),
+      has_bands_(dst.rank() == 4 && src.strides()[1] != 1),
+      transpose_(transposer(isa, dst.type())) {
   const Window window(dst.shape());
   const LoopNest<2> loops(window, {src.strides(), dst.strides()});
   set_up({.name = transposed_level(loops) ? "CopyKernel/transposing" : "CopyKernel",
           .window = window,
           .cycles = loops[0].strides[0] == 1 ? element_size(dst.type()) / 16.0 : 1,
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
+}
+
+std::optional<ops::Geometry> CopyKernel::geometry() const {
+  const auto whole = [](Index size) { return ops::SlidingAxis{.input = size, .output = size}; };
+  return ops::Geometry{{whole(1), whole(shape_[1]), whole(shape_[2])}};
+}
+
+Window CopyKernel::window_of(const Band& band) const {
+  return Window(shape_)
+      .set(Window::Z, {band.rows.first, band.rows.end()})
+      .set(Window::Z + 1, {band.image, band.image + 1});
 }
 
 void CopyKernel::execute(const TensorPack& tensors, const Window& window,

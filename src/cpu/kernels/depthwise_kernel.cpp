@@ -51,17 +51,17 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
 }
 
 template <class T>
-void DepthwiseKernel<T>::locate_pixels(const T* image, Index y, const T** pixels) const {
+void DepthwiseKernel<T>::locate_pixels(const T* src, Index image, Index y, const T** pixels) const {
   const ops::SlidingAxis& vertical = geometry_.y();
   const Index left = std::min(geometry_.x().pad_before, span_);
   for (Index ky = 0; ky < vertical.kernel; ++ky, pixels += span_) {
     const Index row = vertical.source(y, ky);
     const Index inside = vertical.is_inside(row) ? std::min(src_.width, span_ - left) : 0;
     const Index pitch = src_.pitch;
-    const Index first = src_.offset(0, row);
+    const Index first = src_.offset(ring(), image, row);
     std::fill_n(pixels, left, zeros_.data());
 #pragma GCC unroll 4
-    for (Index x = 0; x < inside; ++x) pixels[left + x] = image + first + (x * pitch);
+    for (Index x = 0; x < inside; ++x) pixels[left + x] = src + first + (x * pitch);
     std::fill(pixels + left + inside, pixels + span_, zeros_.data());
   }
 }
@@ -84,7 +84,7 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
                              .scales = source(tensors, Slot::Src3),
                              .zero_point = zero_point_};
   for (const Coordinates& at : window) {
-    locate_pixels(source<T>(tensors) + src_.offset(at[Window::Y], 0), at[Window::X], pixels);
+    locate_pixels(source<T>(tensors), at[Window::Y], at[Window::X], pixels);
     row.dst = {destination<T>(tensors) + dst_.offset(at[Window::Y], at[Window::X]), dst_.pitch};
     implementation_->function(row);
     if constexpr (std::is_same_v<T, float>) epilogue_.finish(row.dst, {row.width, row.channels});

@@ -30,7 +30,7 @@ class DepthwiseKernel final : public EngineKernel, public Banded {
  private:
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
-  void locate_pixels(const T* image, Index y, const T** pixels) const;
+  void locate_pixels(const T* src, Index image, Index y, const T** pixels) const;
 
   const micro::Row<micro::Depthwise<T>>* implementation_;
   ops::Geometry geometry_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/shapes.hpp"
+#include "cpu/kernels/banded.hpp"
 #include "muntin/window.hpp"
 
 namespace muntin::cpu {
@@ -17,6 +18,10 @@ struct ImageLayout {
 
   Index offset(Index image, Index y, Index x = 0) const {
     return ((((image * height) + y) * width) + x) * pitch;
+  }
+
+  Index offset(const Ring& ring, Index image, Index y) const {
+    return offset(0, ring.place_of((image * height) + y));
   }
 
   /// One position per row of pixels: X counts the rows of an image, and Y the images.

@@ -40,11 +40,11 @@ void PoolKernel::execute(const TensorPack& tensors, const Window& window,
                          const ThreadInfo& info) const {
   const ops::SlidingAxis vertical = geometry_.y();
   const ops::SlidingAxis horizontal = geometry_.x();
+  const float* src = source(tensors);
   const auto** pixels = scratch<const float*>(tensors, info);
   auto* weights = reinterpret_cast<float*>(pixels + most_taps(geometry_));
   for (const Coordinates& at : window) {
     const Index y = at[Window::X];
-    const float* image = source(tensors) + src_.offset(at[Window::Y], 0);
     float* row = destination(tensors) + dst_.offset(at[Window::Y], y);
     const Index height = Pool::divisor(kind_, vertical, y);
     for (Index x = 0, run = 0; x < dst_.width; x += run) {
@@ -52,7 +52,7 @@ void PoolKernel::execute(const TensorPack& tensors, const Window& window,
       Index count = 0;
       for (Index ky = 0; ky < vertical.kernel; ++ky) {
         if (!vertical.is_inside(vertical.source(y, ky))) continue;
-        const float* line = image + src_.offset(0, vertical.source(y, ky));
+        const float* line = src + src_.offset(ring(), at[Window::Y], vertical.source(y, ky));
         for (Index kx = 0; kx < horizontal.kernel; ++kx) {
           const Index column = horizontal.source(x, kx);
           if (horizontal.is_inside(column)) pixels[count++] = line + (column * src_.pitch);
