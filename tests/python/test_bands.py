@@ -96,5 +96,5 @@ def test_an_image_that_two_layers_read_is_kept_whole():
     model = graph.build(graph.Mul(conv(graph, wide, 40, 40, group=40), wide))
     session = muntin.Session(model, threads=1)
     (result,) = session.run(graph.feeds).values()
-    assert not any("BandKernel" in step.kernel for step in session.plan().steps)
+    assert any(step.kernel.startswith("DepthwiseKernel") for step in session.plan().steps)
     assert_same_network(result, onnx_runtime(model, graph.feeds)[0])
