@@ -13,6 +13,11 @@ Outputs = Sequence[NDArray[np.generic]]
 Values = NDArray[np.float64]
 
 
+def length(values: Values) -> float:
+    """`np.linalg.norm` would wake OpenBLAS's threads, which then spin through the next round."""
+    return math.sqrt(np.square(values).sum())
+
+
 @dataclass(frozen=True)
 class Check(abc.ABC):
     #: A result with a larger error is wrong.
@@ -43,8 +48,8 @@ class RelativeL2(Check):
 
     def distance(self, actual: Values, expected: Values) -> float:
         noise = self.oracle_noise * math.sqrt(expected.size)
-        excess = max(float(np.linalg.norm(actual - expected)) - noise, 0.0)
-        return excess / (float(np.linalg.norm(expected)) or 1.0)
+        excess = max(length(actual - expected) - noise, 0.0)
+        return excess / (length(expected) or 1.0)
 
     def format(self, error: float) -> str:
         return f"{error:.0e}" if error else "0"
