@@ -75,6 +75,16 @@ def test_a_picture_is_transposed_a_band_at_a_time():
     assert session.plan().steps[0].kernel.startswith("BandKernel/CopyKernel, GemmKernel")
 
 
+def test_rows_too_wide_for_the_cache_still_spare_the_whole_image():
+    graph = Graph()
+    wide = conv(graph, graph.input(noise(1, 1, 80, 4096)), 1, 64, (1, 1))
+    model = graph.build(conv(graph, conv(graph, wide, 64, 64, group=64), 64, 1, (1, 1)))
+    session = muntin.Session(model, threads=1)
+    (result,) = session.run(graph.feeds).values()
+    assert session.plan().arena_bytes < 80 * 4096 * 64 * 4 / 8
+    assert_same_network(result, onnx_runtime(model, graph.feeds)[0])
+
+
 def test_bands_of_codes_are_exact():
     graph = Graph()
     x = graph.input(noise(2, 8, 601, 77, low=0, high=256, dtype=np.uint8))

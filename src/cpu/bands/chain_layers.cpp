@@ -24,6 +24,15 @@ Index weight_bytes(std::span<const Step> steps) {
   return bytes;
 }
 
+/// The bytes of the largest image that passes between the steps.
+Index largest_image(std::span<const Step> steps) {
+  Index bytes = 0;
+  for (const Step& step : steps.subspan(1)) {
+    bytes = std::max(bytes, argument_of(step, Slot::Src0).info.bytes());
+  }
+  return bytes;
+}
+
 /// Unset unless some layer slides, and all that do agree on the images between them.
 std::optional<ChainShape> shape_of(std::span<const Step> steps) {
   const auto slides = [](const Step& step) { return banded(step)->geometry().has_value(); };
@@ -139,13 +148,15 @@ class Chaining {
   }
 
   /// Every band reads all weights, and every thread starts with rows that another computes too.
+  /// Rows so wide that they overflow L2 still stay nearer than whole images would.
   bool pays(std::span<const Step> steps) const {
     const std::optional<ChainShape> shape = shape_of(steps);
     if (!shape) return false;
     const Index weights = weight_bytes(steps);
     const Index threads = assembler_.target().scheduler.thread_count();
     const Index repeated = (shape->reach() - 1) * (threads - 1);
-    return weights + shape->bytes_for(1) <= cache_bytes_ && weights <= cache_bytes_ / 3 &&
+    const Index room = std::max(cache_bytes_, largest_image(steps) / 16);
+    return weights + shape->bytes_for(1) <= room && weights <= cache_bytes_ / 3 &&
            repeated * 10 <= shape->layers[0].vertical.output;
   }
 
