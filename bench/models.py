@@ -65,6 +65,8 @@ class Model:
     is_quantized: bool = False
     #: For the peers alone, where they may be further off than Muntin.
     peer_check: Check | None = None
+    #: The activations of its ONNX operators are int8, and not uint8.
+    has_signed_operators: bool = False
 
     def feeds(self, folder: Path) -> Tensors:
         generator = np.random.default_rng(0)
@@ -168,8 +170,9 @@ INT8 = {
         ),
         Labels(0.02),
     ),
-    "yunet_int8": quantized(
-        yunet("YuNet, QOperator", "yunet/face_detection_yunet_2023mar_int8.onnx")
+    "yunet_int8": dataclasses.replace(
+        quantized(yunet("YuNet, QOperator", "yunet/face_detection_yunet_2023mar_int8.onnx")),
+        has_signed_operators=True,
     ),
     "tiny_kws": quantized(
         tflite(

@@ -93,7 +93,9 @@ class Entrant:
 def enter(runtime: Runtime, model: Model, machine: Machine) -> Entrant:
     is_capped = bool(machine.unused_extensions and runtime.avx2_cap)
     saturates = model.is_quantized and runtime.may_saturate and (machine.lacks_vnni or is_capped)
-    return Entrant(runtime, is_capped, saturates)
+    # For those it has only exact kernels, and refuses the option that widens the products.
+    is_exact = runtime is ONNX_RUNTIME and model.has_signed_operators
+    return Entrant(runtime, is_capped, saturates and not is_exact)
 
 
 def enter_peers(peers: Iterable[Runtime], model: Model, machine: Machine) -> list[Entrant]:
