@@ -77,7 +77,7 @@ def draw_axis(axis: Axis, bottom: int) -> Iterator[str]:
 
 
 def draw_legend(results: Results, colors: dict[int, str]) -> Iterator[str]:
-    title = "Muntin's speed against the fastest peer on each model (above 1× is faster)"
+    title = "Muntin's speed against the fastest exact peer on each model (above 1× is faster)"
     yield text(10, 20, title, 'font-size="14" font-weight="bold"')
     yield text(10, 42, f"{results.machine.processor}, {results.machine.tier}")
     for index, (threads, color) in enumerate(colors.items()):
