@@ -1,5 +1,3 @@
-set(CMAKE_UNITY_BUILD OFF)
-
 if(CMAKE_CROSSCOMPILING AND EXISTS /usr/src/googletest)
   # Debian's sources, which spare a cross-build the packages of a foreign architecture.
   set(BUILD_GMOCK OFF CACHE BOOL "")
@@ -14,6 +12,7 @@ include(GoogleTest)
 set(allocations ${CMAKE_CURRENT_SOURCE_DIR}/support/allocations.cpp)
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 list(REMOVE_ITEM support ${allocations})
+set_source_files_properties(${allocations} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(muntin_test_support STATIC ${support})
 target_include_directories(muntin_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(muntin_test_support PUBLIC muntin::muntin muntin_internal GTest::gtest)

@@ -15,7 +15,7 @@ Job job_for(Isa isa, GemmOperand operand, const Tensor& src, TensorInfo dst = {}
 }
 
 template <GemmOperand Operand>
-Job random_job(Isa isa, Random& random) {
+Job reshape_job(Isa isa, Random& random) {
   const DataType type =
       random.among({F32, F16, S32, S16, QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL});
   const Shape shape = with_random_batches({random.between(1, 14), random.between(1, 50)}, random);
@@ -26,16 +26,16 @@ Job random_job(Isa isa, Random& random) {
 
 INSTANTIATE_TEST_SUITE_P(Interleave, KernelContract,
                          testing::Values(JobSource{"GemmInterleave4x4Kernel",
-                                                   random_job<GemmOperand::A>}));
+                                                   reshape_job<GemmOperand::A>}));
 INSTANTIATE_TEST_SUITE_P(Transpose, KernelContract,
                          testing::Values(JobSource{"GemmTranspose1xWKernel",
-                                                   random_job<GemmOperand::B>}));
+                                                   reshape_job<GemmOperand::B>}));
 
 template <GemmOperand Operand>
 void expect_the_index_formula() {
   on_every_tier([](Isa isa, Random& random) {
     for (int trial = 0; trial < 150; ++trial) {
-      const Job job = random_job<Operand>(isa, random);
+      const Job job = reshape_job<Operand>(isa, random);
       const TensorInfo& src = job.sources[0].info();
       const Matrices expected = panels_of(Operand, job.sources[0]);
       const Tensor dst = job.run();

@@ -10,7 +10,7 @@ namespace {
 
 using enum DataType;
 
-constexpr std::array types{F32, F16, QASYMM8, QASYMM8_SIGNED};
+constexpr std::array logit_types{F32, F16, QASYMM8, QASYMM8_SIGNED};
 
 Job max_job(Isa isa, const Tensor& src, TensorInfo max = {}) {
   auto kernel = configured<cpu::Logits1DMaxKernel>(isa, src.info(), max);
@@ -33,7 +33,7 @@ Tensor softmax(Isa isa, const Tensor& src, bool is_log, float beta = 1) {
 }
 
 Job random_max_job(Isa isa, Random& random) {
-  const DataType type = types[random.between(0, types.size() - 1)];
+  const DataType type = logit_types[random.between(0, logit_types.size() - 1)];
   Shape shape = with_random_batches({random.between(1, 5), random.between(1, 150)}, random);
   const Tensor src = random_tensor(random_info(type, shape, random), random, 10);
   shape[-1] = 1;
@@ -147,7 +147,7 @@ TEST(Logits1DSoftmaxKernel, AWhollyMaskedRowOrOneWithANaNGivesNaN) {
 
 TEST(Logits1DSoftmaxKernel, TheResultMayReplaceItsSource) {
   on_every_tier([](Isa isa, Random& random) {
-    for (const DataType type : types) {
+    for (const DataType type : logit_types) {
       for (const bool is_log : {false, true}) {
         const Tensor src = random_tensor(info_of(type, {3, 45}), random);
         const Job job = softmax_job(isa, src, max_job(isa, src).run(), is_log, 1);
@@ -164,7 +164,7 @@ TEST(Logits1DSoftmaxKernel, TheResultMayReplaceItsSource) {
 }
 
 TEST(Logits1DSoftmaxKernel, EmptyInfosAreFilledIn) {
-  for (const DataType type : types) {
+  for (const DataType type : logit_types) {
     for (const bool is_log : {false, true}) {
       const Tensor src = guarded_tensor(info_of(type, {2, 3, 5}));
       const Tensor max = max_job(default_isa(), src).run();

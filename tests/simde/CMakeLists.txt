@@ -7,7 +7,7 @@ set_source_files_properties(${tiles} PROPERTIES COMPILE_OPTIONS
 add_executable(muntin_simde_tests features.cpp ${tiles})
 target_include_directories(muntin_simde_tests SYSTEM PRIVATE ${MUNTIN_SIMDE_INCLUDE_DIR})
 target_link_libraries(muntin_simde_tests PRIVATE muntin_tier_cases)
-set_target_properties(muntin_simde_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+set_target_properties(muntin_simde_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD OFF)
 
 # Highway's kernels cannot be emulated, so AVX-512 gets only the tests of its tiles. AVX-VNNI shares
 # AVX2's, and takes whole products through the driver.
