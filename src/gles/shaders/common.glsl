@@ -23,6 +23,14 @@ int take(inout int index, int size) {
   return taken;
 }
 
+// The same, for an index that is usually below the size. A Mali needs 50 instructions to divide.
+int take_if_large(inout int index, int size) {
+  if (index >= size) return take(index, size);
+  int taken = index;
+  index = 0;
+  return taken;
+}
+
 // A driver may assume that isnan() is false, and min() and max() may drop a NaN.
 bvec4 is_nan(vec4 x) { return greaterThan(floatBitsToUint(x) & 0x7fffffffu, uvec4(0x7f800000u)); }
 vec4 keeping_nan(vec4 x, vec4 result) {

@@ -1,32 +1,41 @@
-// Reads the factor $ in blocks of 4 lines by 4 steps of K, with vectors along whichever suits it.
+// Reads 4 lines of the factor $ in blocks of 4 steps of K, with vectors along whichever suits it.
 
-struct $_Lines {
-  int at, count;
+// A block's four loads are `apart` places from one another.
+struct $_Reader {
+  int place, apart, lines;
 };
 
 // Lines past the last repeat earlier ones; their sums are never stored.
-$_Lines $_lines(ivec2 batch, int first, int total) {
+$_Reader $_reader(ivec2 batch, int first, int total, int k) {
   first = min(first, (total - 1) & ~3);
-  int count = total - first;
-  int in_panel = take(first, $_factor.panel);
-  return $_Lines(offset_of(batch, $_factor.batch_strides) + first * $_factor.panel_stride +
-                     in_panel * $_factor.line_stride, count);
+  int lines = total - first;
+  int in_panel = take_if_large(first, $_factor.panel);
+  int at = offset_of(batch, $_factor.batch_strides) + first * $_factor.panel_stride +
+           in_panel * $_factor.line_stride + k * $_factor.depth_stride;
+#if $_ALONG_DEPTH
+  return $_Reader($_place(at), $_places($_factor.line_stride), lines);
+#else
+  return $_Reader($_place(at), $_places($_factor.depth_stride), lines);
+#endif
 }
 
-// Column i holds step k + i of each line, or zeros from `steps` on.
-mat4 $_tile($_Lines lines, int k, int steps) {
-  int at = lines.at + k * $_factor.depth_stride;
-  mat4 tile = mat4(0);
+// Column i holds step i of each line, or zeros from `steps` on. The next block is `pace` steps on.
+mat4 $_next_block(inout $_Reader reader, int steps, int pace) {
+  mat4 block = mat4(0);
+  int place = reader.place;
+#if $_ALONG_DEPTH
   for (int i = 0; i < 4; ++i) {
-#if $_ALONG_DEPTH
-    int line = min(i, lines.count - 1) * $_factor.line_stride;
-    if (steps > 0) tile[i] = $_load(at + line, $_factor.depth_stride, steps);
-#else
-    if (i < steps) tile[i] = $_load(at + i * $_factor.depth_stride, $_factor.line_stride, lines.count);
-#endif
+    if (steps > 0) block[i] = $_load_from(place, 1, steps);
+    if (i + 1 < reader.lines) place += reader.apart;
   }
-#if $_ALONG_DEPTH
-  tile = transpose(tile);
+  reader.place += $_places(pace);
+  return transpose(block);
+#else
+  for (int i = 0; i < 4; ++i) {
+    if (i < steps) block[i] = $_load_from(place, $_factor.line_stride, reader.lines);
+    place += reader.apart;
+  }
+  reader.place = place + (pace - 4) * reader.apart;
+  return block;
 #endif
-  return tile;
 }

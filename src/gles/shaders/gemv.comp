@@ -21,17 +21,17 @@ void main() {
   if (column >= columns) return;
   Share share = share_of(work_group().z);
   int a_at = offset_of(share.batch, a_factor.batch_strides);
-  b_Lines lines = b_lines(share.batch, column, columns);
+  b_Reader reader = b_reader(share.batch, column, columns, share.begin);
 
   vec4 sums = vec4(0);
   int k = share.begin;
   for (; k + 4 * blocks <= share.end; k += 4 * blocks) {
     mat4 b[blocks];
-    for (int i = 0; i < blocks; ++i) b[i] = b_tile(lines, k + 4 * i, 4);
+    for (int i = 0; i < blocks; ++i) b[i] = b_next_block(reader, 4, 4);
     for (int i = 0; i < blocks; ++i) sums = add_steps(sums, a_at, k + 4 * i, 4, b[i]);
   }
   for (; k < share.end; k += 4) {
-    sums = add_steps(sums, a_at, k, share.end - k, b_tile(lines, k, share.end - k));
+    sums = add_steps(sums, a_at, k, share.end - k, b_next_block(reader, share.end - k, 4));
   }
   finish(share, 0, column, sums);
 }

@@ -2,6 +2,7 @@
 // its way into registers meanwhile. With two STAGES it is stored beside the last, which saves a
 // barrier.
 
+const int slab_depth = 4 * SHARED_DEPTH;
 const int a_blocks = group_rows * SHARED_DEPTH;
 const int b_blocks = group_columns * SHARED_DEPTH;
 const int fetches = (a_blocks + b_blocks + GROUP_SIZE - 1) / GROUP_SIZE;
@@ -12,8 +13,8 @@ const int block_pitch = 4 * row_pitch + 8 / SHARED_DEPTH;
 const int slab_size = SHARED_DEPTH * block_pitch;
 shared vec4 slabs[STAGES * slab_size];
 
-a_Lines fetched_rows[fetches];
-b_Lines fetched_columns[fetches];
+a_Reader fetched_rows[fetches];
+b_Reader fetched_columns[fetches];
 mat4 fetched[fetches];
 
 // Which block of a slab this invocation fetches: its place in a row, and its place along K.
@@ -34,13 +35,17 @@ bool has_block(int fetch) {
          int(gl_LocalInvocationIndex) + fetch * GROUP_SIZE < a_blocks + b_blocks;
 }
 
-void fetch_slab(int begin, int end) {
+// Fetches the next slab, from whose start on there are `left` steps of K.
+void fetch_slab(int left) {
   for (int f = 0; f < fetches; ++f) {
-    int k = begin + 4 * block_of(f).y;
+    int steps = left - 4 * block_of(f).y;
     if (f * GROUP_SIZE < a_blocks && int(gl_LocalInvocationIndex) + f * GROUP_SIZE < a_blocks) {
-      fetched[f] = a_tile(fetched_rows[f], k, end - k);
+#if A_KIND != MATRIX
+      find_tap(fetched_rows[f]);
+#endif
+      fetched[f] = a_next_block(fetched_rows[f], steps, slab_depth);
     } else if ((f + 1) * GROUP_SIZE > a_blocks && has_block(f)) {
-      fetched[f] = b_tile(fetched_columns[f], k, end - k);
+      fetched[f] = b_next_block(fetched_columns[f], steps, slab_depth);
     }
   }
 }
@@ -65,17 +70,18 @@ void multiply_step(int row, ivec2 own) {
 
 void multiply(Share share, ivec2 corner, ivec2 own) {
   for (int f = 0; f < fetches; ++f) {
-    int place = block_of(f).x;
-    fetched_rows[f] = a_lines(share.batch, 4 * (corner.y + place), rows);
-    fetched_columns[f] = b_lines(share.batch, 4 * (corner.x + max(place - group_rows, 0)), columns);
+    ivec2 first = 4 * (corner + max(block_of(f).x - ivec2(group_rows, 0), 0));
+    int k = share.begin + 4 * block_of(f).y;
+    fetched_rows[f] = a_reader(share.batch, first.y, rows, k);
+    fetched_columns[f] = b_reader(share.batch, first.x, columns, k);
   }
-  fetch_slab(share.begin, share.end);
+  fetch_slab(share.end - share.begin);
   int slab = 0;
-  for (int k = share.begin; k < share.end; k += 4 * SHARED_DEPTH) {
+  for (int left = share.end - share.begin; left > 0; left -= slab_depth) {
     store_slab(slab);
     memoryBarrierShared();
     barrier();
-    fetch_slab(k + 4 * SHARED_DEPTH, share.end);
+    fetch_slab(left - slab_depth);
     for (int block = 0; block < SHARED_DEPTH; ++block) {
       for (int step = 0; step < 4; ++step) {
         multiply_step(slab + block * block_pitch + step * row_pitch, own);

@@ -1,49 +1,90 @@
 // Reads an image as the A of a convolution, as factor.glsl reads a matrix. A line is an output
 // pixel, and K runs over the taps and, within each, over the channels rounded up to 4.
 
-struct a_Lines {
-  ivec4 at, y, x;
+struct a_Reader {
+  // The first line's pixel, and the place of its image. A small GPU has no registers for all four.
+  ivec2 pixel;
+  int start, lines, channel;
+  ivec2 tap;
+  // Where each line finds the tap's first channel, or a negative number if nowhere.
+  ivec4 places;
 };
 
-a_Lines a_lines(ivec2 batch, int first, int total) {
-  a_Lines lines;
-  for (int i = 0; i < 4; ++i) {
-    int pixel = min(first + i, total - 1);
+int padded_channels() { return (image.channels + 3) & ~3; }
+
+ivec2 result_size() {
 #if A_KIND == TRANSPOSED_PATCHES
-    lines.x[i] = take(pixel, image.x.inputs) + image.x.pad_before;
-    lines.y[i] = take(pixel, image.y.inputs) + image.y.pad_before;
+  return ivec2(image.x.inputs, image.y.inputs);
 #else
-    lines.x[i] = take(pixel, image.x.outputs) * image.x.stride - image.x.pad_before;
-    lines.y[i] = take(pixel, image.y.outputs) * image.y.stride - image.y.pad_before;
+  return ivec2(image.x.outputs, image.y.outputs);
 #endif
-    lines.at[i] = offset_of(batch, a_factor.batch_strides) + pixel * image.batch_stride;
-  }
-  return lines;
+}
+
+// It starts past the channels of a tap before the first, so that find_tap() has work to do.
+a_Reader a_reader(ivec2 batch, int first, int total, int k) {
+  int lines = total - first;
+  int x = take(first, result_size().x);
+  int y = take_if_large(first, result_size().y);
+  int start = a_place(offset_of(batch, a_factor.batch_strides) + first * image.batch_stride);
+  return a_Reader(ivec2(x, y), start, lines, k + padded_channels(), ivec2(-1, 0), ivec4(0));
 }
 
 // Where along an axis each line finds a tap, or a negative number if nowhere.
-ivec4 sources(Axis axis, ivec4 origins, int tap) {
+ivec4 sources(Axis axis, ivec4 pixels, int tap) {
 #if A_KIND == TRANSPOSED_PATCHES
-  ivec4 distance = origins - tap * axis.dilation;
+  ivec4 distance = pixels + (axis.pad_before - tap * axis.dilation);
   ivec4 source = max(distance, 0) / axis.stride;
   return mix(ivec4(-1), source, equal(min(source, axis.outputs - 1) * axis.stride, distance));
 #else
-  ivec4 source = origins + tap * axis.dilation;
+  ivec4 source = pixels * axis.stride + (tap * axis.dilation - axis.pad_before);
   return source | ((axis.inputs - 1 - source) >> 31);
 #endif
 }
 
-mat4 a_tile(a_Lines lines, int k, int steps) {
-  int channel = take(k, (image.channels + 3) & ~3);
-  int tap = take(k, image.x.kernel);
-  ivec4 x = sources(image.x, lines.x, tap);
-  ivec4 y = sources(image.y, lines.y, k);
-  ivec4 at = lines.at + y * image.y.pixel_stride + x * image.x.pixel_stride +
-             channel * image.channel_stride;
-  ivec4 outside = x | y | (steps - 1);
-  mat4 tile = mat4(0);
+ivec4 places_of(a_Reader reader) {
+  ivec4 x, y, places;
   for (int i = 0; i < 4; ++i) {
-    if (outside[i] >= 0) tile[i] = a_load(at[i], image.channel_stride, image.channels - channel);
+    x[i] = reader.pixel.x;
+    y[i] = reader.pixel.y;
+    places[i] = reader.start;
+    reader.pixel += ivec2(1, reader.pixel.x + 1 == result_size().x);
+    bvec2 wraps = equal(reader.pixel, result_size());
+    reader.pixel = mix(reader.pixel, ivec2(0), wraps);
+    if (wraps.y) reader.start += a_places(image.batch_stride);
   }
-  return transpose(tile);
+  x = sources(image.x, x, reader.tap.x);
+  y = sources(image.y, y, reader.tap.y);
+  places += y * a_places(image.y.pixel_stride) + x * a_places(image.x.pixel_stride);
+  return mix(places, ivec4(-1), lessThan(x | y | (reader.lines - 1 - lanes), ivec4(0)));
+}
+
+// To be called before each block. It carries from the channel into the tap without a loop, since
+// Mesa unrolls no loop that holds one.
+void find_tap(inout a_Reader reader) {
+  if (reader.channel < image.channels) return;
+  int carry = reader.channel - padded_channels();
+  reader.channel = take_if_large(carry, padded_channels());
+  carry += reader.tap.x + 1;
+  reader.tap.x = take_if_large(carry, image.x.kernel);
+  reader.tap.y += carry;
+  reader.places = places_of(reader);
+}
+
+mat4 a_next_block(inout a_Reader reader, int steps, int pace) {
+  int offset = a_places(reader.channel * image.channel_stride);
+  int channels = image.channels - reader.channel;
+  mat4 block = mat4(0);
+  for (int i = 0; i < 4; ++i) {
+    bool is_there = reader.places[i] >= 0 && steps > 0;
+#if SHARED_DEPTH > 0
+    // The block is fetched ahead, so nothing here may wait for its values.
+    if (is_there) block[i] = a_load_from(reader.places[i] + offset, image.channel_stride, channels);
+#else
+    // Without branches, the four loads overlap.
+    int place = mix(a_place(0), reader.places[i], is_there) + offset;
+    block[i] = mix(vec4(0), a_load_from(place, image.channel_stride, channels), bvec4(is_there));
+#endif
+  }
+  reader.channel += pace;
+  return transpose(block);
 }

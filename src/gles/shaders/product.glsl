@@ -39,8 +39,8 @@ struct Share {
 };
 
 Share share_of(int index) {
-  int part = take(index, parts);
-  int batch = take(index, inner_batches);
+  int part = take_if_large(index, parts);
+  int batch = take_if_large(index, inner_batches);
   return Share(ivec2(batch, index), part, part * part_depth, min((part + 1) * part_depth, depth));
 }
 
