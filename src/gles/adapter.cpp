@@ -11,7 +11,7 @@ namespace {
 
 /// In the order of the enumerators.
 constexpr auto target_names = std::to_array<std::string_view>(
-    {"generic", "midgard", "bifrost", "valhall", "adreno", "nvidia", "software"});
+    {"generic", "midgard", "bifrost", "valhall", "adreno", "videocore", "nvidia", "software"});
 
 /// From what follows the G of a Mali's name. Later families than Valhall count as that.
 GpuTarget mali_family(std::string_view model) {
@@ -46,6 +46,7 @@ GpuTarget target_of_renderer(std::string_view renderer) {
   }
   // Mesa's driver for Adreno says "FD630".
   if (has("Adreno") || renderer.starts_with("FD")) return GpuTarget::Adreno;
+  if (has("V3D")) return GpuTarget::VideoCore;
   if (has("NVIDIA") || has("GeForce") || has("Quadro") || has("Tesla")) return GpuTarget::Nvidia;
   return GpuTarget::Generic;
 }

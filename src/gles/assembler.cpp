@@ -60,8 +60,8 @@ Operand Assembler::uploaded(const TensorInfo& info, std::span<const Piece> piece
       copy_elements(view_of(program().buffer_of(source).constant, {source.offset, spread}),
                     view_of(whole, region));
     }
-    return Tensor::copy_of(context, stored.type() == info.type() ? whole : narrowed(whole))
-        .storage();
+    return Storage::of(
+        Tensor::copy_of(context, stored.type() == info.type() ? whole : narrowed(whole)));
   };
   std::string key = to_string(stored);
   bool is_of_the_model = true;

@@ -156,7 +156,7 @@ Context Context::shared() {
 
 Context Context::adopt_current(const ContextOptions& options) {
   require(!options.adapter, "an adopted context has its adapter already");
-  return Context(std::make_shared<State>(adopt_driver(), options));
+  return {std::in_place, std::make_shared<State>(adopt_driver(), options)};
 }
 
 const Adapter& Context::adapter() const { return state_->adapter; }
@@ -167,7 +167,7 @@ void Context::finish() const {
   state_->driver->finish();
 }
 
-Context::Scope::Scope(const Context& context) : context_(context) { context_.state().enter(); }
-Context::Scope::~Scope() { context_.state().leave(); }
+Context::Scope::Scope(const Context& context) : context_(context) { state_of(context_).enter(); }
+Context::Scope::~Scope() { state_of(context_).leave(); }
 
 }  // namespace muntin::gles

@@ -12,6 +12,8 @@
 namespace muntin::gles {
 
 struct Program::State {
+  static const State& of(const Program& program) { return *program.state_; }
+
   Linked linked;
   NDRange local_size;
   const std::string* source = nullptr;
@@ -27,6 +29,8 @@ class Context::State {
     Index compilations = 0;
     Index tunings = 0;
   };
+
+  static State& of(const Context& context) { return *context.state_; }
 
   State(std::unique_ptr<Driver> opened, const ContextOptions& options);
   State(const State&) = delete;
@@ -63,5 +67,7 @@ class Context::State {
   std::deque<std::function<void(Driver&)>> put_off_;
   Range readback_;
 };
+
+inline Context::State& state_of(const Context& context) { return Context::State::of(context); }
 
 }  // namespace muntin::gles

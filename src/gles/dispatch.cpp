@@ -41,20 +41,21 @@ Arguments::Arguments(const Context& context) : storage_(context, 0, Driver::Usag
 void Arguments::set(std::span<const std::int32_t> words) {
   if (std::ranges::equal(words, words_)) return;
   words_.clear();
-  storage_.context.state().driver->replace(
-      {storage_.whole.buffer, 0, static_cast<Index>(words.size_bytes())}, words.data());
+  state_of(storage_.context)
+      .driver->replace({storage_.whole.buffer, 0, static_cast<Index>(words.size_bytes())},
+                       words.data());
   words_.assign(words.begin(), words.end());
 }
 
 void Arguments::dispatch(const Program& program, const NDRange& groups,
                          DispatchUniform uniform) const {
-  Context::State& context = storage_.context.state();
+  Context::State& context = state_of(storage_.context);
   const NDRange& most = context.adapter.limits.work_group_count;
   for (Index z = 0; z < groups.z; z += most.z) {
     for (Index y = 0; y < groups.y; y += most.y) {
       for (Index x = 0; x < groups.x; x += most.x) {
         uniform.first_group = {Word(x).bits, Word(y).bits, Word(z).bits};
-        context.driver->dispatch(program.state().linked, storage_.whole.buffer, uniform,
+        context.driver->dispatch(Program::State::of(program).linked, storage_.whole.buffer, uniform,
                                  {std::min(groups.x - x, most.x), std::min(groups.y - y, most.y),
                                   std::min(groups.z - z, most.z)});
       }
@@ -77,7 +78,8 @@ Dispatch::Dispatch(const Context& context, const Launch& launch)
   }
   // The buffer must cover the whole block, read or not.
   std::vector<std::int32_t> words = launch.arguments;
-  words.resize(std::max<Index>(std::ssize(words), program_.state().linked.argument_bytes / 4));
+  words.resize(
+      std::max<Index>(std::ssize(words), Program::State::of(program_).linked.argument_bytes / 4));
   arguments_.set(words);
 }
 
@@ -85,7 +87,7 @@ void Dispatch::enqueue(std::span<const Tensor> tensors) const {
   DispatchUniform uniform;
   for (unsigned point = 0; point < tensors.size(); ++point) {
     const Binding binding(tensors[point], context_);
-    context_.state().driver->bind_storage(point, binding.range);
+    state_of(context_).driver->bind_storage(point, binding.range);
     uniform.offsets[point] = binding.offset;
   }
   arguments_.dispatch(program_, groups_, uniform);
@@ -93,12 +95,12 @@ void Dispatch::enqueue(std::span<const Tensor> tensors) const {
 
 Tensor tensor_at(const Tensor& base, const Operand& operand) {
   const Index start = base.offset() * element_size(base.type()) / element_size(operand.info.type());
-  return {base.storage(), start + operand.offset, operand.info};
+  return Storage::view(Storage::of(base), start + operand.offset, operand.info);
 }
 
 Operand Sequence::operand_of(const Tensor& tensor) {
   if (tensor.info().empty()) return {};
-  bases_.emplace_back(tensor.storage(), 0, with_shape(tensor.info(), {0}));
+  bases_.push_back(Storage::view(Storage::of(tensor), 0, with_shape(tensor.info(), {0})));
   return {static_cast<int>(bases_.size() - 1), tensor.offset(), tensor.info()};
 }
 

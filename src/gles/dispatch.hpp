@@ -33,7 +33,7 @@ class Arguments {
   void dispatch(const Program& program, const NDRange& groups, DispatchUniform uniform) const;
 
  private:
-  Tensor::Storage storage_;
+  Storage storage_;
   std::vector<std::int32_t> words_;
 };
 

@@ -75,7 +75,7 @@ const std::string& Program::source() const { return *state_->source; }
 
 Program KernelLibrary::build(const Shader& shader, const NDRange& local_size) const {
   const Context::Scope scope(context_);
-  Context::State& state = context_.state();
+  Context::State& state = state_of(context_);
   return in_context(
       [&] { return text("the shader \"{}\"", shader.name); },
       [&] {
@@ -96,7 +96,7 @@ Program KernelLibrary::build(const Shader& shader, const NDRange& local_size) co
 
 std::size_t KernelLibrary::size() const {
   const Context::Scope scope(context_);
-  return context_.state().programs.size();
+  return state_of(context_).programs.size();
 }
 
 }  // namespace muntin::gles

@@ -10,6 +10,13 @@ namespace muntin::gles {
 /// A buffer object.
 class Tensor::Storage {
  public:
+  /// Throws if the tensor is empty.
+  static const std::shared_ptr<Storage>& of(const Tensor& tensor);
+  /// Elements of any type, from `offset` of them into the buffer on. Throws if they leave it.
+  static Tensor view(std::shared_ptr<Storage> storage, Index offset, TensorInfo info) {
+    return {std::move(storage), offset, std::move(info)};
+  }
+
   Storage(const Context& context, Index bytes, Driver::Usage usage = Driver::Usage::Tensor);
   /// One that stays the application's.
   Storage(const Context& context, const Range& whole);
@@ -25,6 +32,8 @@ class Tensor::Storage {
  private:
   bool is_owned_ = false;
 };
+
+using Storage = Tensor::Storage;
 
 /// From a tensor's lowest byte to its highest.
 Range range_of(const Tensor& tensor);

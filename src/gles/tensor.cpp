@@ -15,7 +15,7 @@ constexpr Index granule = 16;
 Range new_buffer(const Context& context, Index wanted, Driver::Usage usage) {
   const Index bytes = round_up(std::max<Index>(wanted, 1), granule);
   const Context::Scope scope(context);
-  return {context.state().driver->create_buffer(bytes, usage), 0, bytes};
+  return {state_of(context).driver->create_buffer(bytes, usage), 0, bytes};
 }
 
 TensorInfo checked_set(const TensorInfo& info) {
@@ -46,9 +46,9 @@ Tensor::Storage::~Storage() {
   if (!is_owned_) return;
   const auto release = [buffer = whole.buffer](Driver& gl) { gl.delete_buffer(buffer); };
   if (whole.bytes == granule) {
-    context.state().at_next_entry(release);
+    state_of(context).at_next_entry(release);
   } else {
-    context.state().when_current(release);
+    state_of(context).when_current(release);
   }
 }
 
@@ -61,7 +61,7 @@ Range range_of(const Tensor& tensor) {
 
 Range usable_range(const Tensor& tensor, const Context& context) {
   require(tensor.context() == context, "a tensor belongs to another context");
-  require(!tensor.storage()->is_mapped, "a tensor's buffer is still mapped");
+  require(!Storage::of(tensor)->is_mapped, "a tensor's buffer is still mapped");
   return range_of(tensor);
 }
 
@@ -79,15 +79,15 @@ void download(std::span<const Tensor> sources, std::span<const TensorView> desti
   if (total == 0) return;
   const Context& context = sources[0].context();
   const Context::Scope scope(context);
-  Driver& driver = *context.state().driver;
-  const unsigned readback = context.state().readback_buffer(total);
+  Driver& driver = *state_of(context).driver;
+  const unsigned readback = state_of(context).readback_buffer(total);
   Index start = 0;
   for (const Tensor& source : sources) {
     const Range from = usable_range(source, context);
     if (from.bytes > 0) driver.copy(from, {readback, start, from.bytes});
     start += round_up(from.bytes, granule);
   }
-  ++context.state().counters.waits;
+  ++state_of(context).counters.waits;
   const auto* bytes = static_cast<const std::byte*>(driver.map({readback, 0, total}, false));
   for (const TensorView& destination : destinations) {
     const Index count = destination.info().bytes();
@@ -118,7 +118,7 @@ Tensor Tensor::copy_of(const Context& context, const ConstTensorView& source) {
 
 Tensor Tensor::wrap(const Context& context, unsigned buffer, const TensorInfo& info) {
   const Context::Scope scope(context);
-  const std::optional<Index> bytes = context.state().driver->buffer_bytes(buffer);
+  const std::optional<Index> bytes = state_of(context).driver->buffer_bytes(buffer);
   require(bytes.has_value(), "the context has no buffer {}", buffer);
   require(*bytes > 0 && *bytes % 4 == 0,
           "the buffer {} has {} bytes, which is not a positive multiple of 4", buffer, *bytes);
@@ -126,18 +126,18 @@ Tensor Tensor::wrap(const Context& context, unsigned buffer, const TensorInfo& i
 }
 
 Tensor Tensor::view(Index offset, const TensorInfo& info) const {
-  const std::shared_ptr<Storage>& shared = storage();
+  const std::shared_ptr<Storage>& shared = Storage::of(*this);
   require(info.type() == type(), "a view of {} cannot be {}", type(), info.type());
   return {shared, offset_ + std::clamp(offset, -max_elements, max_elements), info};
 }
 
-const std::shared_ptr<Tensor::Storage>& Tensor::storage() const {
-  require(storage_ != nullptr, "the GPU tensor is empty");
-  return storage_;
+const std::shared_ptr<Storage>& Tensor::Storage::of(const Tensor& tensor) {
+  require(tensor.storage_ != nullptr, "the GPU tensor is empty");
+  return tensor.storage_;
 }
 
-const Context& Tensor::context() const { return storage()->context; }
-unsigned Tensor::buffer() const { return storage()->whole.buffer; }
+const Context& Tensor::context() const { return Storage::of(*this)->context; }
+unsigned Tensor::buffer() const { return Storage::of(*this)->whole.buffer; }
 
 void Tensor::write(const ConstTensorView& source) const {
   const Context::Scope scope(context());
@@ -147,7 +147,7 @@ void Tensor::write(const ConstTensorView& source) const {
   if (range.bytes == 0) return;
   require(source.data() != nullptr, "the source has no memory");
   if (!info_.is_dense()) return copy_elements(source, map());
-  Context::State& state = context().state();
+  Context::State& state = state_of(context());
   state.counters.uploaded_bytes += range.bytes;
   if (source.info().is_dense()) return state.driver->write(range, source.data());
   state.driver->write(range, muntin::Tensor::copy_of(source).data());
@@ -164,13 +164,13 @@ muntin::Tensor Tensor::map() const {
   const Context::Scope scope(context());
   const Range range = usable_range(*this, context());
   if (range.bytes == 0) return {nullptr, info_};
-  ++context().state().counters.waits;
-  void* hull = context().state().driver->map(range, true);
+  ++state_of(context()).counters.waits;
+  void* hull = state_of(context()).driver->map(range, true);
   storage_->is_mapped = true;
   const auto unmap = [storage = storage_](void* /*memory*/) {
     // The storage's own deletion waits in line behind this.
-    storage->context.state().when_current(
-        [weak = std::weak_ptr(storage), buffer = storage->whole.buffer](Driver& gl) {
+    state_of(storage->context)
+        .when_current([weak = std::weak_ptr(storage), buffer = storage->whole.buffer](Driver& gl) {
           if (const auto mapped = weak.lock()) mapped->is_mapped = false;
           gl.unmap(buffer);
         });

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <string>
 
+#include "gles/context_state.hpp"
 #include "gles/storage.hpp"
 
 namespace muntin::gles {
@@ -13,12 +14,12 @@ namespace muntin::gles {
 /// their contexts alive too.
 class WeightCache {
  public:
-  using Shared = std::shared_ptr<Tensor::Storage>;
+  using Shared = std::shared_ptr<Storage>;
 
   /// Calls `make` unless some session still has its result. The caller is in the context's scope,
   /// so no other thread makes the same meanwhile.
   Shared get(const Context& context, const std::string& key, const std::function<Shared()>& make) {
-    const Key place{&context.state(), key};
+    const Key place{&state_of(context), key};
     std::unique_lock lock(mutex_);
     if (Shared kept = entries_[place].lock()) return kept;
     lock.unlock();
@@ -36,7 +37,7 @@ class WeightCache {
   using Key = std::pair<const void*, std::string>;
 
   std::mutex mutex_;
-  std::map<Key, std::weak_ptr<Tensor::Storage>> entries_;
+  std::map<Key, std::weak_ptr<Storage>> entries_;
   /// How many were left when those of past sessions were last removed.
   std::size_t swept_size_ = 0;
 };

@@ -11,10 +11,10 @@ using program::Step;
 /// Sets `held` to the address of `memory`, and tells whether that changed it.
 bool replace(std::optional<Address>& held, const Memory& memory) {
   const auto* tensor = std::get_if<gles::Tensor>(&memory);
-  const Address address =
-      tensor == nullptr
-          ? Address(std::get<void*>(memory), 0)
-          : Address(tensor->storage().get(), tensor->offset() * element_size(tensor->type()));
+  const Address address = tensor == nullptr
+                              ? Address(std::get<void*>(memory), 0)
+                              : Address(gles::Storage::of(*tensor).get(),
+                                        tensor->offset() * element_size(tensor->type()));
   return std::exchange(held, address) != address;
 }
 
@@ -26,8 +26,8 @@ std::string kernel_name(const Step& step) {
   return step.is_reference() ? "ReferenceKernel" : step.kernel->name();
 }
 
-gles::Tensor bytes_from(const std::shared_ptr<gles::Tensor::Storage>& storage, Index offset) {
-  return {storage, offset, TensorInfo({0}, DataType::U8)};
+gles::Tensor bytes_from(const std::shared_ptr<gles::Storage>& storage, Index offset) {
+  return gles::Storage::view(storage, offset, TensorInfo({0}, DataType::U8));
 }
 
 }  // namespace
@@ -61,7 +61,7 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
   for (int index = 0; index < std::ssize(bindings_); ++index) {
     const Buffer& buffer = stage_.program.buffers[index];
     if (buffer.kind != Buffer::Kind::Constant || bindings_[index].uses.empty()) continue;
-    const auto resident = std::static_pointer_cast<gles::Tensor::Storage>(buffer.resident);
+    const auto resident = std::static_pointer_cast<gles::Storage>(buffer.resident);
     bind(index, resident ? Memory(bytes_from(resident, 0)) : Memory(buffer.constant.data()));
   }
 }
@@ -101,7 +101,7 @@ void Executable::bind_arena(const Memory& memory) {
     if (buffer.kind != Buffer::Kind::Arena || buffer.device != device) continue;
     const Index offset = arena.plan.offsets[index];
     bind(index, on_gpu != nullptr
-                    ? Memory(bytes_from(on_gpu->storage(), offset))
+                    ? Memory(bytes_from(gles::Storage::of(*on_gpu), offset))
                     : Memory(static_cast<std::byte*>(std::get<void*>(memory)) + offset));
   }
 }

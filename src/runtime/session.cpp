@@ -126,7 +126,8 @@ class Session::State {
       runtime::check_memory("input", spec, input, *context);
       require(!executor.watches(i), "the input \"{}\" sets a shape, so it cannot be a GPU tensor",
               spec.name);
-      input = {input.storage(), input.offset(), {input.shape(), storage_type(spec.type)}};
+      input = gles::Storage::view(gles::Storage::of(input), input.offset(),
+                                  {input.shape(), storage_type(spec.type)});
     }
   }
 

@@ -68,7 +68,8 @@ TEST(GpuTarget, FollowsFromTheRenderer) {
       {"GeForce GTX 1060/PCIe/SSE2", Nvidia},
       {"llvmpipe (LLVM 15.0.6, 256 bits)", Software},
       {"Google SwiftShader", Software},
-      {"V3D 4.2", Generic},
+      {"V3D 4.2.14.0", VideoCore},
+      {"AMD Radeon Graphics (radeonsi, renoir)", Generic},
       {"", Generic}};
   for (const auto& [renderer, target] : cases) {
     EXPECT_EQ(gles::target_of_renderer(renderer), target) << renderer;

@@ -9,7 +9,7 @@ namespace muntin::test {
 namespace {
 
 gles::Tensor buffer_of(const gles::Tensor& tensor) {
-  const Index count = tensor.storage()->whole.bytes / element_size(tensor.type());
+  const Index count = gles::Storage::of(tensor)->whole.bytes / element_size(tensor.type());
   return tensor.view(-tensor.offset(), with_shape(tensor.info(), {count}));
 }
 
@@ -30,9 +30,9 @@ gles::ContextOptions usual_options() {
 
 gles::Context::State::Counters cost_of(const gles::Context& context,
                                        const std::function<void()>& action) {
-  const auto before = context.state().counters;
+  const auto before = state_of(context).counters;
   action();
-  const auto after = context.state().counters;
+  const auto after = state_of(context).counters;
   return {after.waits - before.waits, after.uploaded_bytes - before.uploaded_bytes,
           after.compilations - before.compilations, after.tunings - before.tunings};
 }

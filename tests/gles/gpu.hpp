@@ -25,9 +25,9 @@ using gles::GpuTarget;
 using gles::NDRange;
 
 inline constexpr std::array float_types{DataType::F32, DataType::F16};
-inline constexpr std::array all_targets{GpuTarget::Generic, GpuTarget::Midgard, GpuTarget::Bifrost,
-                                        GpuTarget::Valhall, GpuTarget::Adreno,  GpuTarget::Nvidia,
-                                        GpuTarget::Software};
+inline constexpr std::array all_targets{
+    GpuTarget::Generic, GpuTarget::Midgard,   GpuTarget::Bifrost, GpuTarget::Valhall,
+    GpuTarget::Adreno,  GpuTarget::VideoCore, GpuTarget::Nvidia,  GpuTarget::Software};
 
 inline TensorInfo f16(const Shape& shape) { return {shape, DataType::F16}; }
 

@@ -96,7 +96,7 @@ class GlesDiskCache : public testing::Test {
     });
     // A driver need not give out its programs.
     const gles::Context::Scope scope(maker.context);
-    const auto& state = maker.context.state();
+    const auto& state = state_of(maker.context);
     keeps_programs = !state.driver->binary_of(state.programs.begin()->second.linked.id).empty();
     return cost;
   }

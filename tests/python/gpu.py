@@ -14,7 +14,7 @@ from engines import ENGINES, assert_same_network
 
 needs_gpu = pytest.mark.skipif("gles" not in ENGINES, reason='"gles" is not among the engines')
 
-TARGETS = ["generic", "midgard", "bifrost", "valhall", "adreno", "nvidia", "software"]
+TARGETS = ["generic", "midgard", "bifrost", "valhall", "adreno", "videocore", "nvidia", "software"]
 
 #: The most relative error that rounding to a normal float16 adds.
 HALF_ROUNDING = 2.0**-11

@@ -11,7 +11,7 @@ namespace muntin::gles {
 
 /// A family of GPUs. It selects tile shapes, and any family's are correct on any GPU. Later
 /// releases may add families.
-enum class GpuTarget { Generic, Midgard, Bifrost, Valhall, Adreno, Nvidia, Software };
+enum class GpuTarget { Generic, Midgard, Bifrost, Valhall, Adreno, VideoCore, Nvidia, Software };
 
 /// The enumerator's name in lower case.
 MUNTIN_API std::string_view to_string(GpuTarget target);

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "muntin/export.hpp"
 #include "muntin/gles/adapter.hpp"
@@ -55,11 +56,11 @@ class MUNTIN_API Context {
 
   /// @cond
   class MUNTIN_HIDDEN State;
-  explicit Context(std::shared_ptr<State> state) : state_(std::move(state)) {}
-  State& state() const { return *state_; }
   /// @endcond
 
  private:
+  Context(std::in_place_t /*tag*/, std::shared_ptr<State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<State> state_;
 };
 

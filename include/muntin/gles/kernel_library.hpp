@@ -45,11 +45,12 @@ class MUNTIN_API Program {
 
   /// @cond
   struct MUNTIN_HIDDEN State;
-  explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  const State& state() const { return *state_; }
   /// @endcond
 
  private:
+  friend class KernelLibrary;
+  explicit Program(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<const State> state_;
 };
 

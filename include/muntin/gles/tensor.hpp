@@ -49,11 +49,11 @@ class MUNTIN_API Tensor {
 
   /// @cond
   class MUNTIN_HIDDEN Storage;
-  Tensor(std::shared_ptr<Storage> storage, Index offset, TensorInfo info);
-  const std::shared_ptr<Storage>& storage() const;
   /// @endcond
 
  private:
+  Tensor(std::shared_ptr<Storage> storage, Index offset, TensorInfo info);
+
   std::shared_ptr<Storage> storage_;
   Index offset_ = 0;
   TensorInfo info_;

@@ -159,14 +159,14 @@ void Kernel::enqueue(const Window& slice) {
   require(volume(size) == slice.iterations() && std::max({size.x, size.y, size.z}) < 1 << 30,
           "the slice {} is not one of up to 2^30 positions along each of X, Y and Z", slice);
   const Program& program = state_->program_for(*this, window());
-  const Linked& linked = program.state().linked;
+  const Linked& linked = Program::State::of(program).linked;
   require(std::ssize(state_->words) * 4 >= linked.argument_bytes,
           "the shader's uniform block has {} bytes, but the arguments fill only {}",
           linked.argument_bytes, state_->words.size() * 4);
 
   std::uint64_t unbound = linked.bindings;
   for (const auto& [point, tensor] : state_->tensors) {
-    context.state().driver->bind_storage(point, Binding(tensor, context).range);
+    state_of(context).driver->bind_storage(point, Binding(tensor, context).range);
     unbound &= ~(std::uint64_t{1} << std::min(point, 63U));
   }
   require(unbound == 0, "no tensor was added for the binding point {}", std::countr_zero(unbound));

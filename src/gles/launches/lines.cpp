@@ -55,7 +55,7 @@ void add_reduce(Emitter& emitter, Reduction reduction, const Operand& src, const
 Index longest_softmax(Index inner, const Context& context) {
   // Three passes, and the loop of the store.
   constexpr Index iterations_per_element = 10;
-  return team_size(max_elements, inner) * (context.state().loop_limit / iterations_per_element);
+  return team_size(max_elements, inner) * (state_of(context).loop_limit / iterations_per_element);
 }
 
 void add_softmax(Emitter& emitter, bool is_log, const Operand& src, const Operand& dst) {

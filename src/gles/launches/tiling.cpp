@@ -34,26 +34,27 @@ constexpr Rated nvidia_tiles[] = {
     {{8, 8, {16, 16}, 16, 2}, 0.70}, {{8, 8, {8, 16}, 16, 1}, 0.62}, {{8, 4, {16, 8}, 16, 1}, 0.5},
     {{4, 4, {16, 8}, 16, 1}, 0.38},  {{4, 4, {8, 8}, 16, 1}, 0.33},  {{4, 4, {4, 16}, 16, 1}, 0.25},
 };
-// Midgard has half as many threads once a shader needs over 4 vector registers, and spills past 16.
-constexpr Rated midgard_tiles[] = {{{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 16}}, 0.45}};
-// A Mali's shared memory is its cache. These have 64 registers: 32 sums, and a block of each
-// factor.
-constexpr Rated mali_tiles[] = {
-    {{8, 4, {8, 8}}, 0.6}, {{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 32}}, 0.45}};
+// The shared memory of a Mali or a VideoCore is only its cache. Their registers hold 64 numbers,
+// too few for more than 16 sums and a block of each factor.
+constexpr Rated small_tiles[] = {{{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 32}}, 0.45}};
 constexpr Rated generic_tiles[] = {
     {{8, 4, {16, 8}, 16}, 0.6}, {{4, 4, {8, 8}, 16}, 0.5}, {{4, 4, {4, 16}}, 0.4}};
 constexpr Rated software_tiles[] = {{{4, 4, {4, 8}}, 0.5}};
 
 /// In the order of `GpuTarget`. The figures are estimates, which the tuner can replace.
 constexpr Family families[] = {
-    {generic_tiles, 8, 64, 256}, {midgard_tiles, 4, 16, 128},  {mali_tiles, 8, 16, 256},
-    {mali_tiles, 8, 32, 512},    {generic_tiles, 3, 128, 512}, {nvidia_tiles, 132, 128, 256},
-    {software_tiles, 1, 1, 1},
+    {generic_tiles, 8, 64, 256},   {small_tiles, 4, 16, 128},    {small_tiles, 8, 16, 256},
+    {small_tiles, 8, 32, 512},     {generic_tiles, 3, 128, 512}, {small_tiles, 1, 16, 256},
+    {nvidia_tiles, 132, 128, 256}, {software_tiles, 1, 1, 1},
 };
 
 constexpr Tile vector_tile{1, 4, {64}};
 
 const Family& family_of(GpuTarget target) { return families[static_cast<int>(target)]; }
+
+bool gains_from_shared_memory(GpuTarget target) {
+  return family_of(target).tiles[0].tile.shared_depth > 0;
+}
 
 bool fits(const Tile& tile, const Limits& limits) {
   return gles::fits(tile.local_size, limits) && tile.shared_bytes() <= limits.shared_memory_bytes;
@@ -130,7 +131,7 @@ std::string to_string(const Tiling& tiling) {
 }
 
 Index least_parts(Index depth, const Context& context) {
-  const Index longest = (context.state().loop_limit / iterations_per_step) - slab_multiple;
+  const Index longest = (state_of(context).loop_limit / iterations_per_step) - slab_multiple;
   return std::max<Index>(ceil_div(depth, longest), 1);
 }
 
@@ -155,9 +156,12 @@ std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& pro
   const Tiling usual = default_tiling(emitter, problem);
   std::vector<Tile> tiles{usual.tile};
   if (!takes_vector_path(problem)) {
-    for (const GpuTarget target : {emitter.target, GpuTarget::Generic, GpuTarget::Valhall}) {
-      for (const Rated& rated : family_of(target).tiles) tiles.push_back(rated.tile);
-    }
+    const auto add = [&](std::span<const Rated> table) {
+      for (const Rated& rated : table) tiles.push_back(rated.tile);
+    };
+    add(family_of(emitter.target).tiles);
+    if (gains_from_shared_memory(emitter.target)) add(generic_tiles);
+    add(small_tiles);
   }
   std::vector<Tiling> tilings{usual};
   for (const Index parts : part_counts(emitter, problem)) {
@@ -172,8 +176,6 @@ std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& pro
   return tilings;
 }
 
-bool gains_from_panels(GpuTarget target) {
-  return family_of(target).tiles[0].tile.shared_depth == 0;
-}
+bool gains_from_panels(GpuTarget target) { return !gains_from_shared_memory(target); }
 
 }  // namespace muntin::gles

@@ -57,7 +57,7 @@ Seconds time_of(const Sequence& sequence) {
 }
 
 Tiling fastest(const Context& context, Product product, std::span<const Tiling> candidates) {
-  ++context.state().counters.tunings;
+  ++state_of(context).counters.tunings;
   const auto places = tensors_of(product);
   std::array<Tensor, 4> tensors;
   std::ranges::transform(places, tensors.begin(),
@@ -75,7 +75,7 @@ Tiling fastest(const Context& context, Product product, std::span<const Tiling> 
 }  // namespace
 
 Tiling choose_tiling(const Emitter& emitter, const Product& product) {
-  Context::State& context = emitter.context.state();
+  Context::State& context = state_of(emitter.context);
   const Problem problem = problem_of(product);
   if (!context.tunes || product.dst.info.elements() == 0) return default_tiling(emitter, problem);
 
