@@ -21,14 +21,12 @@ struct Elements {
 // The count is 0 for an invocation with nothing to do.
 Elements elements_of(int index) {
   if (index >= invocations) return Elements(ivec3(0), ivec3(0), 0);
-  int first = index;
-  if (rank > 1) first = take(index, row_invocations);
-  first *= pace;
+  int first = take_if_large(index, row_invocations) * pace;
   ivec3 row = ivec3(0);
   for (int i = 1; i < rank; ++i) {
-    int iteration = index;
-    if (i + 1 < rank) iteration = take(index, loops[i].w);
-    row += iteration * loops[i].xyz;
+    // Without the mask Mesa unrolls by the array's length, and its VideoCore compiler never ends.
+    ivec4 loop = loops[i & 7];
+    row += take_if_large(index, loop.w) * loop.xyz;
   }
   if (dst_FORMAT == HALVES) first -= (row.x + muntin_dispatch[3][dst_BINDING]) & aligns;
   ivec4 is_there = ivec4(lessThan(uvec4(first + spacing * lanes), uvec4(loops[0].w)));
