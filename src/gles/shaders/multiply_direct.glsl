@@ -17,6 +17,7 @@ void multiply_steps(int steps) {
     }
   }
 }
+
 void multiply(Share share, ivec2 corner, ivec2 own) {
   ivec2 first = 4 * (corner + own);
   if (first.x >= columns || first.y >= rows) return;
