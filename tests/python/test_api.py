@@ -208,11 +208,13 @@ def test_an_input_is_read_in_place(wrap):
     x = noise(100_000, 6)
     given = wrap(x)
     session = muntin.Session(MODEL)
-    tracemalloc.start()  # It sees NumPy's memory, and not the result's.
-    y = session.run({"x": given})["y"]
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < x.nbytes / 100
+    peaks = []
+    for _ in range(3):  # A copy shows in every run, and what another thread allocates does not.
+        tracemalloc.start()  # It sees NumPy's memory, and not the result's.
+        y = session.run({"x": given})["y"]
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert min(peaks) < x.nbytes / 100
     assert_array_equal(y, np.from_dlpack(given) + OFFSETS)
 
 
