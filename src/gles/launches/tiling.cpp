@@ -52,10 +52,6 @@ constexpr Tile vector_tile{1, 4, {64}};
 
 const Family& family_of(GpuTarget target) { return families[static_cast<int>(target)]; }
 
-bool gains_from_shared_memory(GpuTarget target) {
-  return family_of(target).tiles[0].tile.shared_depth > 0;
-}
-
 bool fits(const Tile& tile, const Limits& limits) {
   return gles::fits(tile.local_size, limits) && tile.shared_bytes() <= limits.shared_memory_bytes;
 }
@@ -160,7 +156,8 @@ std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& pro
       for (const Rated& rated : table) tiles.push_back(rated.tile);
     };
     add(family_of(emitter.target).tiles);
-    if (gains_from_shared_memory(emitter.target)) add(generic_tiles);
+    // These use shared memory, and up to 128 invocations where a Midgard has registers for 64.
+    if (!gains_from_panels(emitter.target)) add(generic_tiles);
     add(small_tiles);
   }
   std::vector<Tiling> tilings{usual};
@@ -176,6 +173,8 @@ std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& pro
   return tilings;
 }
 
-bool gains_from_panels(GpuTarget target) { return !gains_from_shared_memory(target); }
+bool gains_from_panels(GpuTarget target) {
+  return family_of(target).tiles[0].tile.shared_depth == 0;
+}
 
 }  // namespace muntin::gles
