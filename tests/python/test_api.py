@@ -207,9 +207,9 @@ class TensorOnAGpu:
 def test_an_input_is_read_in_place(wrap):
     x = noise(100_000, 6)
     given = wrap(x)
-    session = muntin.Session(MODEL)
     peaks = []
-    for _ in range(3):  # A copy shows in every run, and what another thread allocates does not.
+    for _ in range(3):  # A copy shows every time, and what another thread allocates does not.
+        session = muntin.Session(MODEL)
         tracemalloc.start()  # It sees NumPy's memory, and not the result's.
         y = session.run({"x": given})["y"]
         peaks.append(tracemalloc.get_traced_memory()[1])
