@@ -10,7 +10,7 @@ from pathlib import Path
 
 import torch
 
-MINILM = "Xenova/all-MiniLM-L6-v2"
+from stand_ins import MINILM
 
 
 def download(file: str, path: Path) -> None:

@@ -35,8 +35,8 @@ class Loaded:
     activation_bytes: Callable[[], int] | None = None
 
 
-def load_muntin(muntin: ModuleType, job: Job) -> Loaded:
-    session = muntin.Session(job.path, threads=job.threads)
+def load_muntin(muntin: ModuleType, job: Job, device: str = "cpu") -> Loaded:
+    session = muntin.Session(job.path, threads=job.threads, device=device)
     feeds = {name or session.inputs[0].name: array for name, array in job.feeds.items()}
     return Loaded(
         functools.partial(session.run, feeds),

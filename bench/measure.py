@@ -19,7 +19,8 @@ class Player:
     def __init__(self, entrant: Entrant, job: Job, model: Model) -> None:
         self.series = Series(entrant.title, entrant.saturates)
         self._worker = Worker(entrant, job)
-        self._check = model.check if entrant.runtime is MUNTIN else model.peer_check or model.check
+        is_ours = entrant.runtime.module == MUNTIN.module
+        self._check = model.check if is_ours else model.peer_check or model.check
 
     def wait_for_start(self) -> Start | None:
         try:

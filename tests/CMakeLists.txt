@@ -22,7 +22,7 @@ target_compile_options(muntin_test_support PUBLIC -O1)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB gles_sources CONFIGURE_DEPENDS gles/*.cpp)
 list(REMOVE_ITEM sources ${support} ${gles_sources})
-list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|package|simde|tiers)/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|hardware|package|simde|tiers)/[^/]*$")
 
 # The tests that are worth emulating a processor for.
 file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp
@@ -55,6 +55,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND MUNTIN_SIMDE_INCLUDE_DIR AND host_
 endif()
 
 if(MUNTIN_GLES)
+  add_subdirectory(hardware)
   add_executable(muntin_gles_tests ${gles_sources})
   target_link_libraries(muntin_gles_tests PRIVATE muntin_test_support PkgConfig::muntin_epoxy)
   set_target_properties(muntin_gles_tests PROPERTIES CXX_VISIBILITY_PRESET hidden)

@@ -32,6 +32,8 @@ def report_product(m: int, n: int, k: int, runs: int) -> None:
 
 
 def main() -> None:
+    if not torch.cuda.is_available():
+        return print("PyTorch finds no CUDA device")
     side = int(sys.argv[1]) if len(sys.argv) > 1 else 4096
     torch.backends.cuda.matmul.allow_tf32 = False
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, TF32 off")

@@ -53,6 +53,8 @@ void read_variable(const char* name, const Parse& parse) {
   in_context([&] { return std::string_view(name); }, [&] { parse(std::string_view(value)); });
 }
 
+}  // namespace
+
 ContextOptions options_from_environment() {
   ContextOptions options;
   read_variable("MUNTIN_GLES_ADAPTER", [&](std::string_view value) {
@@ -74,8 +76,6 @@ ContextOptions options_from_environment() {
   return options;
 }
 
-}  // namespace
-
 Context::State::State(std::unique_ptr<Driver> opened, const ContextOptions& options)
     : State(std::move(opened), adapter_of(*opened), options) {}
 
@@ -83,8 +83,7 @@ Context::State::State(std::unique_ptr<Driver>&& opened, const Adapter& found,
                       const ContextOptions& options)
     : driver(std::move(opened)),
       adapter(as_asked(found, options)),
-      loop_limit(found.target == GpuTarget::Software ? 65535
-                                                     : std::numeric_limits<std::int32_t>::max()),
+      watchdog(stricter(Watchdog::of(found.target), Watchdog::of(adapter.target))),
       tunes(options.tune),
       cache(options.cache_folder, found) {}
 
@@ -137,6 +136,13 @@ void Context::State::when_current(std::function<void(Driver&)> action) noexcept 
   }
 }
 
+void Context::State::make_room_for(Index steps) {
+  unsubmitted_steps_ += steps;
+  if (unsubmitted_steps_ <= watchdog.submission_steps) return;
+  driver->submit();
+  unsubmitted_steps_ = steps;
+}
+
 unsigned Context::State::readback_buffer(Index bytes) {
   if (readback_.bytes < bytes) {
     driver->delete_buffer(std::exchange(readback_, {}).buffer);
@@ -149,9 +155,13 @@ Context::Context(const ContextOptions& options)
     : state_(std::make_shared<State>(open_driver(options.adapter.value_or(0)), options)) {}
 
 Context Context::shared() {
-  // Never destroyed: at exit, the driver may be gone first.
-  static const Context& context = *new Context(options_from_environment());
-  return context;
+  // None is ever destroyed: at exit, the driver may be gone first.
+  static auto& made = *new std::deque<Context>{Context(options_from_environment())};
+  static std::mutex mutex;
+  if (is_forked_child()) return made.front();  // The lock's holder may have been left behind.
+  const std::scoped_lock lock(mutex);
+  if (state_of(made.back()).driver->is_lost()) made.emplace_back(options_from_environment());
+  return made.back();
 }
 
 Context Context::adopt_current(const ContextOptions& options) {

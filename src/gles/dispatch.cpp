@@ -16,6 +16,16 @@ constexpr Index vector_bytes = 16;
 
 Index alignment(const Limits& limits) { return std::lcm(limits.storage_alignment, vector_bytes); }
 
+/// The largest box of `groups` that one dispatch may start.
+NDRange piece_of(const NDRange& groups, const NDRange& limit, Index most_groups) {
+  const auto side = [&](Index whole, Index most) {
+    const Index size = std::clamp<Index>(std::min(most, most_groups), 1, whole);
+    most_groups /= size;
+    return size;
+  };
+  return {side(groups.x, limit.x), side(groups.y, limit.y), side(groups.z, limit.z)};
+}
+
 }  // namespace
 
 Binding::Binding(const Tensor& tensor, const Context& context) {
@@ -47,17 +57,22 @@ void Arguments::set(std::span<const std::int32_t> words) {
   words_.assign(words.begin(), words.end());
 }
 
-void Arguments::dispatch(const Program& program, const NDRange& groups,
-                         DispatchUniform uniform) const {
+void Arguments::dispatch(const Program& program, const NDRange& groups, DispatchUniform uniform,
+                         Index group_steps) const {
+  if (volume(groups) == 0) return;
   Context::State& context = state_of(storage_.context);
-  const NDRange& most = context.adapter.limits.work_group_count;
+  const NDRange most =
+      piece_of(groups, context.adapter.limits.work_group_count,
+               group_steps == 0 ? volume(groups) : context.watchdog.submission_steps / group_steps);
   for (Index z = 0; z < groups.z; z += most.z) {
     for (Index y = 0; y < groups.y; y += most.y) {
       for (Index x = 0; x < groups.x; x += most.x) {
+        const NDRange piece{std::min(groups.x - x, most.x), std::min(groups.y - y, most.y),
+                            std::min(groups.z - z, most.z)};
         uniform.first_group = {Word(x).bits, Word(y).bits, Word(z).bits};
+        context.make_room_for(volume(piece) * group_steps);
         context.driver->dispatch(Program::State::of(program).linked, storage_.whole.buffer, uniform,
-                                 {std::min(groups.x - x, most.x), std::min(groups.y - y, most.y),
-                                  std::min(groups.z - z, most.z)});
+                                 piece);
       }
     }
   }
@@ -69,6 +84,7 @@ Dispatch::Dispatch(const Context& context, const Launch& launch)
       program_(
           KernelLibrary(context).build(built_in(launch.shader, launch.defines), launch.local_size)),
       groups_(launch.groups),
+      group_steps_(volume(launch.local_size) * (launch.steps + Watchdog::fixed_steps)),
       arguments_(context),
       multiply_adds_(launch.multiply_adds) {
   const Index most = context.adapter().limits.storage_blocks;
@@ -90,7 +106,7 @@ void Dispatch::enqueue(std::span<const Tensor> tensors) const {
     state_of(context_).driver->bind_storage(point, binding.range);
     uniform.offsets[point] = binding.offset;
   }
-  arguments_.dispatch(program_, groups_, uniform);
+  arguments_.dispatch(program_, groups_, uniform, group_steps_);
 }
 
 Tensor tensor_at(const Tensor& base, const Operand& operand) {

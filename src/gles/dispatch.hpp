@@ -29,8 +29,10 @@ class Arguments {
 
   /// Uploads them unless they are unchanged.
   void set(std::span<const std::int32_t> words);
-  /// In as many dispatches as the limit on the work-group count needs.
-  void dispatch(const Program& program, const NDRange& groups, DispatchUniform uniform) const;
+  /// In as many dispatches as the limit on the work-group count and the `Watchdog` need. If what a
+  /// work group costs is unknown, `group_steps` is 0.
+  void dispatch(const Program& program, const NDRange& groups, DispatchUniform uniform,
+                Index group_steps = 0) const;
 
  private:
   Storage storage_;
@@ -53,6 +55,7 @@ class Dispatch final : public muntin::Kernel {
   std::string name_;
   Program program_;
   NDRange groups_;
+  Index group_steps_;
   Arguments arguments_;
   double multiply_adds_;
 };

@@ -37,7 +37,8 @@ struct Linked {
 };
 
 /// All that the back end asks of one OpenGL ES context. Nothing else calls GL or EGL. Each call
-/// throws if GL reports an error, and sees what earlier shaders wrote.
+/// throws if GL reports an error, and sees what earlier shaders wrote. Once a reset of the GPU has
+/// come to light, as it does at the latest in a call that waits, all of them throw.
 class Driver {
  public:
   enum class Usage { Tensor, Arguments, Readback };
@@ -48,7 +49,12 @@ class Driver {
   virtual void enter() = 0;
   virtual void leave() noexcept = 0;
 
+  /// Whether a reset has come to light. Any thread may ask, at any time.
+  virtual bool is_lost() const = 0;
+
   virtual Adapter adapter() = 0;
+  /// Hands what was enqueued to the GPU, and does not wait.
+  virtual void submit() = 0;
   virtual void finish() = 0;
 
   virtual unsigned create_buffer(Index bytes, Usage usage) = 0;

@@ -40,6 +40,8 @@ struct Launch {
   NDRange groups{};
   std::vector<std::int32_t> arguments{};
   std::vector<Operand> tensors{};
+  /// What one invocation does, as `Watchdog` counts it.
+  Index steps = 0;
   /// For a profile.
   double multiply_adds = 0;
 };

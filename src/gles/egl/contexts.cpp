@@ -13,8 +13,12 @@
 namespace muntin::gles {
 namespace {
 
+[[noreturn]] void fail_egl(std::string_view action, EGLint error) {
+  fail(ErrorCode::Device, "EGL could not {} (error {:#x})", action, error);
+}
+
 void check_egl(bool succeeded, std::string_view action) {
-  if (!succeeded) fail(ErrorCode::Device, "EGL could not {} (error {:#x})", action, eglGetError());
+  if (!succeeded) fail_egl(action, eglGetError());
 }
 
 /// libepoxy aborts the process where one of these is missing.
@@ -46,6 +50,18 @@ struct Current {
   EGLenum api = EGL_OPENGL_ES_API;
 };
 
+/// One that is told of the GPU's resets, if the driver has such.
+EGLContext new_context(EGLDisplay display, EGLConfig config) {
+  std::array<EGLint, 5> wanted{EGL_CONTEXT_CLIENT_VERSION, 3,
+                               EGL_CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT,
+                               EGL_LOSE_CONTEXT_ON_RESET_EXT, EGL_NONE};
+  if (EGLContext robust = eglCreateContext(display, config, EGL_NO_CONTEXT, wanted.data())) {
+    return robust;
+  }
+  wanted[2] = EGL_NONE;
+  return eglCreateContext(display, config, EGL_NO_CONTEXT, wanted.data());
+}
+
 class OwnDriver final : public GlDriver {
  public:
   /// The display is never terminated, since the application may be using it too.
@@ -57,10 +73,9 @@ class OwnDriver final : public GlDriver {
     EGLint count = 0;
     check_egl(eglChooseConfig(display, wanted.data(), &config, 1, &count) == EGL_TRUE && count > 0,
               "find a configuration for OpenGL ES 3");
-    const std::array<EGLint, 3> version{EGL_CONTEXT_CLIENT_VERSION, 3, EGL_NONE};
     const EGLenum api = eglQueryAPI();
     eglBindAPI(EGL_OPENGL_ES_API);
-    own_.context = eglCreateContext(display, config, EGL_NO_CONTEXT, version.data());
+    own_.context = new_context(display, config);
     check_egl(own_.context != EGL_NO_CONTEXT, "create a context");
     eglBindAPI(api);
   }
@@ -78,7 +93,12 @@ class OwnDriver final : public GlDriver {
     if (eglGetCurrentContext() != own_.context) {
       before = Current::get();
       if (before->context == EGL_NO_CONTEXT) before->display = own_.display;
-      check_egl(own_.set(), "make the context current");
+      if (!own_.set()) {
+        const EGLint error = eglGetError();
+        if (error == EGL_CONTEXT_LOST) note_loss();
+        refuse_if_lost();
+        fail_egl("make the context current", error);
+      }
     }
     before_.push_back(before);
     clear_errors();

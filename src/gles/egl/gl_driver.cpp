@@ -17,17 +17,16 @@ std::string error_name(GLenum error) {
     case GL_INVALID_VALUE: return "GL_INVALID_VALUE";
     case GL_INVALID_OPERATION: return "GL_INVALID_OPERATION";
     case GL_OUT_OF_MEMORY: return "GL_OUT_OF_MEMORY";
-    case GL_CONTEXT_LOST: return "GL_CONTEXT_LOST";
     default: return text("the error {:#x}", error);
   }
 }
 
-/// A flag stays set until it is read, so this answers for all calls since the last check.
-void check(std::string_view action) {
-  const GLenum error = glGetError();
-  if (error == GL_NO_ERROR) return;
-  fail(error == GL_OUT_OF_MEMORY ? ErrorCode::OutOfMemory : ErrorCode::Device,
-       "OpenGL ES reported {} while {}", error_name(error), action);
+std::string_view cause_of_reset(GLenum status) {
+  switch (status) {
+    case GL_GUILTY_CONTEXT_RESET: return "a shader of this context hung or faulted";
+    case GL_INNOCENT_CONTEXT_RESET: return "another context hung or faulted";
+    default: return "the driver gives no cause";
+  }
 }
 
 std::string string_of(GLenum name) {
@@ -66,7 +65,9 @@ GLint parameter_of(unsigned program, GLenum name) {
   return value;
 }
 
-Linked describe(unsigned program) {
+}  // namespace
+
+Linked GlDriver::describe(unsigned program) {
   Linked linked{program, glGetUniformLocation(program, "muntin_dispatch")};
   if (parameter_of(program, GL_ACTIVE_UNIFORM_BLOCKS) > 0) {
     GLint bytes = 0;
@@ -87,11 +88,38 @@ Linked describe(unsigned program) {
   return linked;
 }
 
-}  // namespace
-
 void GlDriver::clear_errors() {
   // There is a flag for each kind of error, and a lost context may report itself for ever.
-  for (int flags = 0; flags < 8 && glGetError() != GL_NO_ERROR;) ++flags;
+  for (int flags = 0; flags < 8; ++flags) {
+    const GLenum error = glGetError();
+    if (error == GL_NO_ERROR) return;
+    if (error == GL_CONTEXT_LOST) note_loss();
+  }
+}
+
+void GlDriver::note_loss() {
+  if (!is_lost()) reset_ = GL_UNKNOWN_CONTEXT_RESET;
+}
+
+void GlDriver::refuse_if_lost() const {
+  if (!is_lost()) return;
+  fail(ErrorCode::Device,
+       "the GPU was reset ({}), so this context and its tensors are lost; make a new one",
+       cause_of_reset(reset_));
+}
+
+void GlDriver::check(std::string_view action) {
+  const GLenum error = glGetError();
+  if (error == GL_CONTEXT_LOST) note_loss();
+  refuse_if_lost();
+  if (error == GL_NO_ERROR) return;
+  fail(error == GL_OUT_OF_MEMORY ? ErrorCode::OutOfMemory : ErrorCode::Device,
+       "OpenGL ES reported {} while {}", error_name(error), action);
+}
+
+void GlDriver::check_outcome(std::string_view action) {
+  if (can_ask_for_resets_ && !is_lost()) reset_ = glGetGraphicsResetStatus();
+  check(action);
 }
 
 Adapter GlDriver::adapter() {
@@ -100,6 +128,8 @@ Adapter GlDriver::adapter() {
     fail(ErrorCode::Unsupported, "the context is \"{}\", not OpenGL ES 3.1 or later",
          adapter.version);
   }
+  can_ask_for_resets_ = epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_KHR_robustness") ||
+                        epoxy_has_gl_extension("GL_EXT_robustness");
   adapter.target = target_of_renderer(adapter.renderer);
   adapter.limits = {.work_group_count = range_of(GL_MAX_COMPUTE_WORK_GROUP_COUNT),
                     .work_group_size = range_of(GL_MAX_COMPUTE_WORK_GROUP_SIZE),
@@ -113,9 +143,14 @@ Adapter GlDriver::adapter() {
   return adapter;
 }
 
+void GlDriver::submit() {
+  glFlush();
+  check("submitting work");
+}
+
 void GlDriver::finish() {
   glFinish();
-  check("waiting");
+  check_outcome("waiting");
 }
 
 unsigned GlDriver::create_buffer(Index bytes, Usage usage) {
@@ -140,7 +175,9 @@ void GlDriver::delete_buffer(unsigned buffer) {
 }
 
 std::optional<Index> GlDriver::buffer_bytes(unsigned buffer) {
-  if (glIsBuffer(buffer) == GL_FALSE) return std::nullopt;
+  const bool exists = glIsBuffer(buffer) == GL_TRUE;
+  check("looking for a buffer");
+  if (!exists) return std::nullopt;
   GLint64 bytes = 0;
   glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
   glGetBufferParameteri64v(GL_COPY_WRITE_BUFFER, GL_BUFFER_SIZE, &bytes);
@@ -171,7 +208,7 @@ void* GlDriver::map(const Range& range, bool is_writable) {
   bind_for_update(range.buffer);
   void* memory = glMapBufferRange(GL_COPY_WRITE_BUFFER, range.start, range.bytes,
                                   GL_MAP_READ_BIT | (is_writable ? GL_MAP_WRITE_BIT : 0));
-  check("mapping a buffer");
+  check_outcome("mapping a buffer");
   if (memory == nullptr) fail(ErrorCode::Device, "OpenGL ES could not map a buffer");
   return memory;
 }
@@ -179,7 +216,7 @@ void* GlDriver::map(const Range& range, bool is_writable) {
 void GlDriver::unmap(unsigned buffer) {
   glBindBuffer(GL_COPY_WRITE_BUFFER, buffer);
   const bool is_intact = glUnmapBuffer(GL_COPY_WRITE_BUFFER) == GL_TRUE;
-  check("unmapping a buffer");
+  check_outcome("unmapping a buffer");
   if (!is_intact) fail(ErrorCode::Device, "OpenGL ES lost the contents of a mapped buffer");
 }
 

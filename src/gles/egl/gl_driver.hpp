@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <string_view>
+
 #include "gles/driver.hpp"
 
 namespace muntin::gles {
@@ -7,7 +10,10 @@ namespace muntin::gles {
 /// A driver's GL calls. Making the context current is left to a subclass.
 class GlDriver : public Driver {
  public:
+  bool is_lost() const final { return reset_ != 0; }
+
   Adapter adapter() final;
+  void submit() final;
   void finish() final;
 
   unsigned create_buffer(Index bytes, Usage usage) final;
@@ -29,7 +35,21 @@ class GlDriver : public Driver {
                 const NDRange& groups) final;
 
  protected:
-  static void clear_errors();
+  void clear_errors();
+  /// For a loss that GL or EGL has reported as an error.
+  void note_loss();
+  void refuse_if_lost() const;
+
+ private:
+  /// Answers for all calls since the last check, since a flag stays set until it is read.
+  void check(std::string_view action);
+  /// The same, where a result is about to be trusted. GL tells of a reset only if it is asked.
+  void check_outcome(std::string_view action);
+  Linked describe(unsigned program);
+
+  bool can_ask_for_resets_ = false;
+  /// The first reset status that was not GL_NO_ERROR.
+  std::atomic<unsigned> reset_ = 0;
 };
 
 }  // namespace muntin::gles

@@ -17,7 +17,7 @@ Index team_size(Index size, Index inner) {
   return inner > 1 || size < 256 ? 8 : group_size;
 }
 
-/// What teams.glsl wants.
+/// What teams.glsl wants. The launch comes with its steps for one element.
 void add_teams(Emitter& emitter, Launch launch, const Operand& src, const Operand& dst,
                Index part_size, float divisor) {
   const Shape& shape = src.shape();
@@ -31,6 +31,7 @@ void add_teams(Emitter& emitter, Launch launch, const Operand& src, const Operan
   launch.append({teams, shape[1], shape[2], parts, part_size, divisor});
   launch.local_size = along_x ? NDRange{team, group_size / team} : NDRange{group_size / team, team};
   launch.groups = {ceil_div(teams, group_size / team)};
+  launch.steps *= ceil_div(std::min(part_size, shape[1]), team);
   emitter.emit(std::move(launch));
 }
 
@@ -43,7 +44,7 @@ void add_reduce(Emitter& emitter, Reduction reduction, const Operand& src, const
     shape[1] = ceil_div(shape[1], part_size);
     const bool is_last = shape[1] == 1;
     const Operand next = is_last ? dst : emitter.scratch({shape, DataType::F32});
-    Launch launch{"reduce"};
+    Launch launch{.shader = "reduce", .steps = 1};
     const bool only_adds = reduction == Reduction::Mean && !is_last;
     launch.define("REDUCTION", static_cast<Index>(only_adds ? Reduction::Sum : reduction));
     add_teams(emitter, std::move(launch), rest, next, part_size,
@@ -55,11 +56,12 @@ void add_reduce(Emitter& emitter, Reduction reduction, const Operand& src, const
 Index longest_softmax(Index inner, const Context& context) {
   // Three passes, and the loop of the store.
   constexpr Index iterations_per_element = 10;
-  return team_size(max_elements, inner) * (state_of(context).loop_limit / iterations_per_element);
+  return team_size(max_elements, inner) *
+         (state_of(context).watchdog.loop_limit / iterations_per_element);
 }
 
 void add_softmax(Emitter& emitter, bool is_log, const Operand& src, const Operand& dst) {
-  Launch launch{"softmax"};
+  Launch launch{.shader = "softmax", .steps = 8};
   launch.define("IS_LOG", is_log ? 1 : 0);
   add_teams(emitter, std::move(launch), src, dst, src.shape()[1], 1);
 }
@@ -67,7 +69,7 @@ void add_softmax(Emitter& emitter, bool is_log, const Operand& src, const Operan
 void add_resample(Emitter& emitter, const Operand& src, const Operand& table, const Operand& dst) {
   const Shape& shape = dst.shape();
   const Index invocations = shape[0] * shape[1] * ceil_div(shape[2], 4);
-  Launch launch{"resample"};
+  Launch launch{.shader = "resample", .steps = 2 * table.shape()[1]};
   launch.bind("dst", dst, is_vectors(dst));
   launch.bind("a", src, is_vectors(src));
   launch.bind("table", table);
@@ -77,7 +79,7 @@ void add_resample(Emitter& emitter, const Operand& src, const Operand& table, co
 
 void add_pool(Emitter& emitter, ops::Pool::Kind kind, const ops::Geometry& geometry,
               const Operand& src, const Operand& dst) {
-  Launch launch{"pool"};
+  Launch launch{.shader = "pool", .steps = geometry.y().kernel * geometry.x().kernel};
   launch.bind("dst", dst, is_vectors(dst));
   launch.bind("a", src, is_vectors(src));
   launch.define("KIND", static_cast<Index>(kind));

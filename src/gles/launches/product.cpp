@@ -102,6 +102,7 @@ void add_vector_product(Emitter& emitter, const Product& product, const Parts& p
   Launch launch = product_launch("gemv", product, parts);
   const Operand& a = product.a.tensor;
   launch.bind("a", a, product.a.panel == 0 && is_vectors(a));
+  launch.steps = parts.depth;
   emitter.emit_flat(std::move(launch), ceil_div(product.dst.shape()[-1], 4),
                     batches_of(product) * parts.count);
 }
@@ -120,6 +121,9 @@ void add_tiles(Emitter& emitter, const Product& product, const Tile& tile, const
   launch.define("TILE_COLUMNS", tile.columns / 4);
   launch.define("SHARED_DEPTH", tile.shared_depth / 4);
   launch.define("STAGES", tile.stages);
+  launch.define("UNROLLS", tile.unrolls ? 1 : 0);
+  launch.define("QUADS", tile.has_quads ? 1 : 0);
+  launch.steps = (parts.depth + 16) * tile.rows * tile.columns / 8;
   launch.variant = to_string(tile);
   launch.local_size = tile.local_size;
   launch.groups = {ceil_div(product.dst.shape()[-1], tile.group_columns()),
@@ -151,6 +155,7 @@ void add_in_parts(Emitter& emitter, const Product& product, const Tile& tile, Pa
   total.geometry.reset();
   Launch launch = product_launch("sum_parts", total, {});
   launch.bind("a", sums, true);
+  launch.steps = parts.count;
   emitter.emit_flat(std::move(launch), padded[2] * padded[3] / 4, batches_of(product));
 }
 
@@ -186,6 +191,7 @@ void add_depthwise(Emitter& emitter, const Product& product) {
     Launch launch = product_launch("depthwise", stack, {});
     launch.bind("a", stack.a.tensor, is_vectors(stack.a.tensor));
     launch.define("KERNEL_SIZE", is_3x3 ? 3 : 0);
+    launch.steps = 2 * geometry.y().kernel * geometry.x().kernel;
     const Shape& shape = stack.dst.shape();
     emitter.emit_flat(std::move(launch), shape[-2] * ceil_div(shape[-1], 4));
   });

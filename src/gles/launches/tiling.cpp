@@ -31,8 +31,13 @@ struct Family {
 };
 
 constexpr Rated nvidia_tiles[] = {
-    {{8, 8, {16, 16}, 16, 2}, 0.70}, {{8, 8, {8, 16}, 16, 1}, 0.62}, {{8, 4, {16, 8}, 16, 1}, 0.5},
-    {{4, 4, {16, 8}, 16, 1}, 0.38},  {{4, 4, {8, 8}, 16, 1}, 0.33},  {{4, 4, {4, 16}, 16, 1}, 0.25},
+    {{8, 8, {16, 16}, 16, 2, true, true}, 0.70}, {{8, 8, {16, 16}, 16, 2, true, false}, 0.1},
+    {{8, 8, {16, 16}, 16, 2, false, true}, 0.1}, {{8, 8, {16, 16}, 8, 2, true, true}, 0.1},
+    {{16, 8, {16, 8}, 8, 2, true, true}, 0.1},   {{16, 8, {16, 8}, 16, 2, true, true}, 0.1},
+    {{16, 8, {16, 16}, 8, 2, true, true}, 0.1},  {{8, 8, {8, 16}, 16, 1, true, true}, 0.62},
+    {{8, 4, {16, 8}, 16, 1, true, true}, 0.5},   {{4, 4, {16, 16}, 32, 2, true, true}, 0.1},
+    {{4, 4, {16, 8}, 16, 1, true, true}, 0.38},  {{4, 4, {8, 8}, 16, 1, true, true}, 0.33},
+    {{4, 4, {4, 16}, 16, 1, true, true}, 0.25},
 };
 // The shared memory of a Mali or a VideoCore is only its cache. Their registers hold 64 numbers,
 // too few for more than 16 sums and a block of each factor.
@@ -100,6 +105,11 @@ Tiling vector_tiling(const Family& family, const Problem& problem, std::span<con
 
 }  // namespace
 
+std::string to_string(const Problem& problem) {
+  return text("{} {} of {}x{}x{}", problem.is_convolution ? "convolution" : "matrix",
+              problem.batches, problem.rows, problem.columns, problem.depth);
+}
+
 Index Tile::shared_bytes() const {
   constexpr Index padding = 128;
   if (shared_depth == 0) return 0;
@@ -107,15 +117,17 @@ Index Tile::shared_bytes() const {
 }
 
 Tile Tile::resized(const NDRange& size, const Limits& limits) const {
-  const Tile tile{rows, columns, size, shared_depth, stages};
+  Tile tile = *this;
+  tile.local_size = size;
   return tile.shared_bytes() <= limits.shared_memory_bytes ? tile : Tile{rows, columns, size};
 }
 
 std::string to_string(const Tile& tile) {
   const std::string shape = text("{}x{} by {}x{}", tile.rows, tile.columns,
                                  tile.group_rows() / tile.rows, tile.local_size.x);
-  return tile.shared_depth == 0 ? shape
-                                : text("{}, shared {}x{}", shape, tile.stages, tile.shared_depth);
+  if (tile.shared_depth == 0) return shape;
+  return text("{}, shared {}x{}{}{}", shape, tile.stages, tile.shared_depth,
+              tile.unrolls ? ", unrolled" : "", tile.has_quads ? ", quads" : "");
 }
 
 Index Tiling::part_depth(Index depth) const {
@@ -127,7 +139,8 @@ std::string to_string(const Tiling& tiling) {
 }
 
 Index least_parts(Index depth, const Context& context) {
-  const Index longest = (state_of(context).loop_limit / iterations_per_step) - slab_multiple;
+  const Index longest =
+      (state_of(context).watchdog.loop_limit / iterations_per_step) - slab_multiple;
   return std::max<Index>(ceil_div(depth, longest), 1);
 }
 

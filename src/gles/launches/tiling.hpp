@@ -19,6 +19,9 @@ struct Problem {
   bool is_convolution = false;
 };
 
+/// "convolution 1 of 3136x64x576", with M, N and K.
+std::string to_string(const Problem& problem);
+
 /// A variant of gemm.comp, or gemv.comp.
 struct Tile {
   bool is_vector() const { return rows == 1; }
@@ -37,6 +40,10 @@ struct Tile {
   /// The steps of K that shared memory holds, and how many such slabs; 0 if it is not used.
   Index shared_depth = 0;
   Index stages = 1;
+  /// Whether NVIDIA's compiler is told to unroll every loop that it can.
+  bool unrolls = false;
+  /// Whether four neighbouring invocations form a square, and not a row.
+  bool has_quads = false;
 };
 
 /// "8x8 by 16x16, shared 2x16".

@@ -57,19 +57,21 @@ Seconds time_of(const Sequence& sequence) {
 }
 
 Tiling fastest(const Context& context, Product product, std::span<const Tiling> candidates) {
-  ++state_of(context).counters.tunings;
+  Context::State& state = state_of(context);
+  ++state.counters.tunings;
   const auto places = tensors_of(product);
   std::array<Tensor, 4> tensors;
   std::ranges::transform(places, tensors.begin(),
                          [&](const Operand* operand) { return stand_in(context, *operand); });
-  std::vector<Seconds> times;
+  std::vector<Timing> timings;
   for (const Tiling& tiling : candidates) {
     Sequence sequence(context);
     for (std::size_t i = 0; i < places.size(); ++i) *places[i] = sequence.operand_of(tensors[i]);
     add_product(sequence, product, tiling);
-    times.push_back(time_of(sequence));
+    timings.push_back({tiling, time_of(sequence).count()});
   }
-  return candidates[std::ranges::min_element(times) - times.begin()];
+  if (state.on_tuned) state.on_tuned(problem_of(product), timings);
+  return std::ranges::min(timings, {}, &Timing::seconds).tiling;
 }
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace muntin::gles {
 namespace {
 
 /// The most taps for a shader whose loops over them make up to four iterations for each.
-Index most_taps(const Context& context) { return state_of(context).loop_limit / 4; }
+Index most_taps(const Context& context) { return state_of(context).watchdog.loop_limit / 4; }
 
 Operand around(const Operand& dense, int axis) {
   const AxisSplit split(dense.shape(), axis);

@@ -31,10 +31,14 @@ int take_if_large(inout int index, int size) {
   return taken;
 }
 
+// mix() for integers, with which NVIDIA's compiler is not to be trusted.
+uvec4 choose(uvec4 no, uvec4 yes, bvec4 which) { return no ^ ((no ^ yes) & (0u - uvec4(which))); }
+ivec4 choose(ivec4 no, ivec4 yes, bvec4 which) { return no ^ ((no ^ yes) & -ivec4(which)); }
+
 // A driver may assume that isnan() is false, and min() and max() may drop a NaN.
 bvec4 is_nan(vec4 x) { return greaterThan(floatBitsToUint(x) & 0x7fffffffu, uvec4(0x7f800000u)); }
 vec4 keeping_nan(vec4 x, vec4 result) {
-  return uintBitsToFloat(mix(floatBitsToUint(result), floatBitsToUint(x), is_nan(x)));
+  return uintBitsToFloat(choose(floatBitsToUint(result), floatBitsToUint(x), is_nan(x)));
 }
 vec4 least(vec4 a, vec4 b) { return keeping_nan(a, keeping_nan(b, min(a, b))); }
 vec4 greatest(vec4 a, vec4 b) { return keeping_nan(a, keeping_nan(b, max(a, b))); }
@@ -49,6 +53,6 @@ uvec4 to_halves(vec4 x) {
   uvec4 size = floatBitsToUint(x) & 0x7fffffffu;
   uvec4 normal = min((size - 0x37fff001u + ((size >> 13) & 1u)) >> 13, 0x7c00u);
   uvec4 subnormal = uvec4(roundEven(min(abs(x), 1.0) * 16777216.0));
-  uvec4 bits = mix(normal, subnormal, lessThan(size, uvec4(0x38800000u)));
-  return mix(bits, uvec4(0x7e00u), is_nan(x)) | ((floatBitsToUint(x) >> 16) & 0x8000u);
+  uvec4 bits = choose(normal, subnormal, lessThan(size, uvec4(0x38800000u)));
+  return choose(bits, uvec4(0x7e00u), is_nan(x)) | ((floatBitsToUint(x) >> 16) & 0x8000u);
 }

@@ -3,9 +3,14 @@
 // read and write neighbouring vectors. Every variant adds its products in the order of K.
 // variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2,4 STAGES=1..2
 // variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 addend_FORMAT=0..3
-// variants: TILE_ROWS=1..2 TILE_COLUMNS=1..2 HAS_BIAS=0..1 HAS_ADDEND=0..1
+// variants: TILE_ROWS=1,2,4 TILE_COLUMNS=1..2 HAS_BIAS=0..1 HAS_ADDEND=0..1 UNROLLS=0..1 QUADS=0..1
 // variants: LOCAL_SIZE_X=1,4,8,16 LOCAL_SIZE_Y=1,8,16 LOCAL_SIZE_Z=1,2
 // variants: ACTIVATION=0..24
+// shared bytes: STAGES * (64 * SHARED_DEPTH * (LOCAL_SIZE_Y * LOCAL_SIZE_Z * TILE_ROWS + LOCAL_SIZE_X * TILE_COLUMNS) + 128)
+
+#if UNROLLS
+#pragma optionNV(unroll all)
+#endif
 
 #define MATRIX 0
 #define PATCHES 1
@@ -44,10 +49,22 @@ void accumulate(int i, int j, vec4 a, vec4 b) {
 #include "multiply_shared.glsl"
 #endif
 
+// This invocation's first block, within the work group's.
+ivec2 own_block() {
+  int index = int(gl_LocalInvocationIndex);
+#if QUADS && LOCAL_SIZE_X % 2 == 0 && LOCAL_SIZE_Y % 2 == 0
+  // Where neighbours read the same vector of shared memory, NVIDIA serves twice as many at once.
+  int quad = index >> 2;
+  return 2 * ivec2(quad % (width / 2), quad / (width / 2)) + (ivec2(index, index >> 1) & 1);
+#else
+  return ivec2(gl_LocalInvocationID.x, index / width);
+#endif
+}
+
 void main() {
   Share share = share_of(work_group().z);
   ivec2 corner = work_group().xy * ivec2(group_columns, group_rows);
-  ivec2 own = ivec2(gl_LocalInvocationID.x, int(gl_LocalInvocationIndex) / width);
+  ivec2 own = own_block();
   for (int i = 0; i < sums.length(); ++i) sums[i] = vec4(0);
   multiply(share, corner, own);
 

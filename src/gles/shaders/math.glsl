@@ -26,7 +26,7 @@ vec4 exponential(vec4 x) {
   // Through the exponent's bits: a compiler may regroup a product, and so make it overflow.
   ivec4 bits = floatBitsToInt(fraction);
   ivec4 exponent = (bits >> 23) + n;
-  bits = mix((bits & 0x7fffff) | (exponent << 23), ivec4(0), lessThan(exponent, ivec4(1)));
+  bits = choose((bits & 0x7fffff) | (exponent << 23), ivec4(0), lessThan(exponent, ivec4(1)));
   return keeping_nan(x, mix(intBitsToFloat(bits), vec4(INFINITY), greaterThan(exponent, ivec4(254))));
 }
 

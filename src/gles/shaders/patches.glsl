@@ -34,7 +34,7 @@ ivec4 sources(Axis axis, ivec4 pixels, int tap) {
 #if A_KIND == TRANSPOSED_PATCHES
   ivec4 distance = pixels + (axis.pad_before - tap * axis.dilation);
   ivec4 source = max(distance, 0) / axis.stride;
-  return mix(ivec4(-1), source, equal(min(source, axis.outputs - 1) * axis.stride, distance));
+  return source | -ivec4(notEqual(min(source, axis.outputs - 1) * axis.stride, distance));
 #else
   ivec4 source = pixels * axis.stride + (tap * axis.dilation - axis.pad_before);
   return source | ((axis.inputs - 1 - source) >> 31);
@@ -49,13 +49,13 @@ ivec4 places_of(a_Reader reader) {
     places[i] = reader.start;
     reader.pixel += ivec2(1, reader.pixel.x + 1 == result_size().x);
     bvec2 wraps = equal(reader.pixel, result_size());
-    reader.pixel = mix(reader.pixel, ivec2(0), wraps);
+    reader.pixel &= ivec2(wraps) - 1;
     if (wraps.y) reader.start += a_places(image.batch_stride);
   }
   x = sources(image.x, x, reader.tap.x);
   y = sources(image.y, y, reader.tap.y);
   places += y * a_places(image.y.pixel_stride) + x * a_places(image.x.pixel_stride);
-  return mix(places, ivec4(-1), lessThan(x | y | (reader.lines - 1 - lanes), ivec4(0)));
+  return places | ((x | y | (reader.lines - 1 - lanes)) >> 31);
 }
 
 // To be called before each block. It carries from the channel into the tap without a loop, since
@@ -81,8 +81,10 @@ mat4 a_next_block(inout a_Reader reader, int steps, int pace) {
     if (is_there) block[i] = a_load_from(reader.places[i] + offset, image.channel_stride, channels);
 #else
     // Without branches, the four loads overlap.
-    int place = mix(a_place(0), reader.places[i], is_there) + offset;
-    block[i] = mix(vec4(0), a_load_from(place, image.channel_stride, channels), bvec4(is_there));
+    int place = a_place(0);
+    if (is_there) place = reader.places[i];
+    vec4 values = a_load_from(place + offset, image.channel_stride, channels);
+    block[i] = mix(vec4(0), values, bvec4(is_there));
 #endif
   }
   reader.channel += pace;

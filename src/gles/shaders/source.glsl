@@ -28,7 +28,7 @@ uvec4 $_bits_from(int place, int step, int count) {
 #if $_FORMAT == HALVES
   bits = (bits >> uvec4((element & 1) * 16)) & 0xffffu;
 #endif
-  return mix(uvec4(0), bits, lessThan(lanes, ivec4(count)));
+  return bits & uvec4((lanes - count) >> 31);
 #endif
 }
 
