@@ -52,6 +52,13 @@ Grid tile_grid(const Window& window, Index parts, Index least) {
   return best;
 }
 
+/// The fewest positions in a tile of a grid over X and Y.
+Index smallest_tile(const Window& window, const Grid& grid) {
+  const Index width = window[Window::X].iterations();
+  const Index height = window[Window::Y].iterations();
+  return window.iterations() / (width * height) * (width / grid.columns) * (height / grid.rows);
+}
+
 }  // namespace
 
 Grid choose_grid(const cpu::Kernel& kernel, const std::optional<cpu::Split>& requested, int threads,
@@ -69,7 +76,14 @@ Grid choose_grid(const cpu::Kernel& kernel, const std::optional<cpu::Split>& req
   if (positions < 2 * least) return {};
   const Index worthwhile = positions / least;
   const Index busy = std::min<Index>(worthwhile, threads);
-  if (split.strategy == Strategy::Tiles) return tile_grid(window, busy, least);
+  if (split.strategy == Strategy::Tiles) {
+    for (Index finer = speeds_differ && !requested ? 4 : 1; finer > 0; finer /= 2) {
+      const Grid grid{.columns = split.columns, .rows = split.rows * finer};
+      if (std::min(grid.columns, grid.rows) > 0 && smallest_tile(window, grid) >= least)
+        return grid;
+    }
+    return tile_grid(window, busy, least);
+  }
 
   const int axis = split.axis ? *split.axis : even_axis(window, busy);
   const Index steps = window[axis].iterations();

@@ -19,8 +19,9 @@ class GridTasks final : public Scheduler::Tasks {
       : window_(window), grid_(grid), threads_(threads), run_cell_(run_cell) {}
 
   void run(int task, int thread) noexcept override {
-    const Index column = task % grid_.columns;
-    const Index row = task / grid_.columns;
+    // A thread's tasks go down a column, since a matrix product's weights then stay in its cache.
+    const Index column = task / grid_.rows;
+    const Index row = task % grid_.rows;
     const FloatModeScope scope(mode_);
     try {
       require(thread >= 0 && thread < threads_, "the scheduler has {} threads, but named number {}",

@@ -55,12 +55,15 @@ bool spin_until(const Predicate& done) {
 
 /// The workers, and the one job that they share.
 ///
-/// `gate_` holds the job's number, an open bit and the count of workers inside. The caller writes
-/// the job and then opens the gate (release); a worker enters only while it is open (acquire), and
-/// so sees the job. The caller runs tasks until none is left, closes the gate and waits for the
-/// count to reach zero (acquire, against each worker's release on leaving), and so sees all
-/// results. It never waits for a worker that has not entered, whether asleep, descheduled or lost
-/// in a fork.
+/// `gate_` holds an open bit and the count of workers inside. The caller writes the job and then
+/// opens the gate (release); a worker counts itself in (acquire), and touches the job only if the
+/// gate was open, and so sees it. The caller runs tasks until none is left, closes the gate and
+/// waits for the count to reach zero (acquire, against each worker's release on leaving), and so
+/// sees all results. It never waits for a worker that has not entered, whether asleep, descheduled
+/// or lost in a fork.
+///
+/// Idle workers watch `jobs_`, which has a cache line of its own. On the gate's, each worker that
+/// enters or leaves would take the line from all of them.
 class ThreadPool::Crew {
  public:
   explicit Crew(int threads) : shares_(threads) { start_workers(); }
@@ -90,7 +93,6 @@ class ThreadPool::Crew {
  private:
   static constexpr std::uint32_t inside_mask = (2 * max_threads) - 1;
   static constexpr std::uint32_t open_bit = inside_mask + 1;
-  static constexpr std::uint32_t job_unit = 2 * open_bit;
 
   /// A thread's contiguous range of tasks, from which others steal once theirs is done.
   struct alignas(memory_alignment) Share {
@@ -108,6 +110,7 @@ class ThreadPool::Crew {
   void start_workers() {
     process_ = getpid();
     sleepers_ = 0;
+    gate_ = 0;
     workers_.clear();
     workers_.reserve(size());
     for (int thread = 1; thread < size(); ++thread) {
@@ -123,22 +126,24 @@ class ThreadPool::Crew {
   void stop_workers() {
     if (getpid() != process_) return;
     stopping_ = true;
-    gate_ += job_unit;
-    wake_all(gate_);
+    ++jobs_;
+    wake_all(jobs_);
     for (const Worker& worker : workers_) pthread_join(worker.handle, nullptr);
   }
 
   void open_gate() {
+    gate_ += open_bit;
     // Sequentially consistent, as in `await_job`: either this sees the sleeper, or the sleeper's
     // futex sees the new job.
-    gate_ += job_unit + open_bit;
-    if (sleepers_ > 0) wake_all(gate_);
+    ++jobs_;
+    if (sleepers_ > 0) wake_all(jobs_);
   }
 
   void close_gate() {
     gate_ -= open_bit;
     const auto all_left = [&] { return (gate_ & inside_mask) == 0; };
-    while (!spin_until(all_left)) std::this_thread::yield();
+    // A fork may have caught a worker that had only counted itself in to find the gate closed.
+    while (!spin_until(all_left) && getpid() == process_) std::this_thread::yield();
   }
 
   /// Returns the number of tasks that this thread ran.
@@ -146,41 +151,40 @@ class ThreadPool::Crew {
     int done = 0;
     for (int turn = 0; turn < size(); ++turn) {
       Share& share = shares_[(thread + turn) % size()];
-      for (Index task = 0; (task = share.next.fetch_add(1, std::memory_order_relaxed)) < share.end;
-           ++done) {
+      // Looking first lets all threads find a share empty at once, and not one after another.
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        const Index task = share.next.fetch_add(1, std::memory_order_relaxed);
+        if (task >= share.end) break;
         tasks_->run(static_cast<int>(task), thread);
+        ++done;
       }
     }
     return done;
   }
 
   void await_job(std::uint32_t last_job) {
-    const auto has_news = [&] { return gate_ / job_unit != last_job; };
-    if (spin_until(has_news)) return;
+    if (spin_until([&] { return jobs_ != last_job; })) return;
     ++sleepers_;
-    for (std::uint32_t gate = gate_; gate / job_unit == last_job; gate = gate_) {
-      sleep_while_equal(gate_, gate);
-    }
+    while (jobs_ == last_job) sleep_while_equal(jobs_, last_job);
     --sleepers_;
   }
 
   void serve(int thread) {
     for (;;) {
-      std::uint32_t gate = gate_;
+      const std::uint32_t job = jobs_;
       if (stopping_) return;
-      if ((gate & open_bit) != 0) {
-        if (!gate_.compare_exchange_weak(gate, gate + 1)) continue;
-        work(thread);
-        --gate_;
-      }
-      await_job(gate / job_unit);
+      if ((gate_++ & open_bit) != 0) work(thread);
+      --gate_;
+      await_job(job);
     }
   }
 
-  alignas(memory_alignment) Word gate_ = 0;
+  alignas(memory_alignment) Word jobs_ = 0;
   Tasks* tasks_ = nullptr;
   std::atomic<bool> stopping_ = false;
   std::vector<Share> shares_;
+
+  alignas(memory_alignment) Word gate_ = 0;
 
   alignas(memory_alignment) std::atomic_flag busy_;
   std::atomic<int> sleepers_ = 0;

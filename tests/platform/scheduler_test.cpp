@@ -114,6 +114,17 @@ TEST_F(Scheduling, TilesKnowTheirPlaceInTheGrid) {
   }
 }
 
+TEST_F(Scheduling, AGridIsAsAskedUnlessItsTilesAreTooSmall) {
+  const cpu::Split grid{.strategy = Strategy::Tiles, .columns = 2, .rows = 5};
+  ASSERT_EQ(run(host, grid), 10);
+  for (const VisitKernel::Call& call : kernel.calls) {
+    EXPECT_EQ(call.window[Window::X].start, 25 * call.locator[Window::X].start);
+    EXPECT_EQ(call.window[Window::Y].start, 8 * call.locator[Window::Y].start);
+  }
+  kernel.mws = 601;
+  EXPECT_EQ(run(host, grid), 4);
+}
+
 TEST_F(Scheduling, NoPartIsSmallerThanTheMinimumWorkload) {
   for (const Strategy strategy : {Strategy::Static, Strategy::Dynamic, Strategy::Tiles}) {
     for (const Index least : {100, 1400, 2000, 2900, 3001, 6000}) {

@@ -15,6 +15,7 @@ MODELS = {
     "sums of columns": single("ReduceSum", [noise(4099, 37), weight(ints(0))]),
     "deep matmul": single("MatMul", [noise(1, 4099), weight(noise(4099, 3))]),
     "wide matmul": single("MatMul", [noise(1, 531), weight(noise(531, 1001))]),
+    "matmul in a grid": single("MatMul", [noise(131, 97), weight(noise(97, 371))]),
     "batched matmul": single("MatMul", [noise(3, 67, 301), noise(3, 301, 45)]),
     "conv": single("Conv", [IMAGE, weight(noise(37, 35, 3, 3))], pads=[1] * 4),
     "deep conv": single("Conv", [noise(1, 531, 7, 7), weight(noise(131, 531, 1, 1))]),
@@ -40,7 +41,7 @@ def test_every_thread_count_gives_the_same_bits(name, engine):
     model, feeds = MODELS[name]
     alone, *others = (
         muntin.Session(model, threads=threads, **OPTIMISING_ENGINES[engine]).run(feeds)["output0"]
-        for threads in (1, 2, 3, 7)
+        for threads in (1, 2, 3, 7, 16)
     )
     assert_same_network(alone, *onnx_runtime(model, feeds))
     for output in others:

@@ -42,6 +42,21 @@ def test_it_takes_in_a_residual_and_an_activation_and_writes_into_a_concatenatio
     assert "Concat" not in operations
 
 
+@pytest.mark.parametrize("image", [(1, 600, 13, 14), (2, 600, 5, 7)])
+def test_many_threads_share_few_tiles_in_stages_and_get_the_same_bits(image):
+    graph = Graph()
+    x = graph.input(noise(*image) / 64)
+    residual = graph.Conv(x, noise(75, 600, 1, 1))
+    y = graph.Conv(x, noise(75, 600, 3, 3), noise(75), pads=[1] * 4)
+    model = muntin.Model(graph.build(graph.Sigmoid(graph.Add(y, residual))))
+    for isa in muntin.isas():
+        alone, staged = (muntin.Session(model, threads=threads, isa=isa) for threads in (1, 61))
+        assert sum("WinogradKernel" in step.kernel for step in alone.plan().steps) == 1
+        assert sum("WinogradKernel" in step.kernel for step in staged.plan().steps) == 3
+        (expected,), (actual,) = (session.run(graph.feeds).values() for session in (alone, staged))
+        assert actual.tobytes() == expected.tobytes()
+
+
 def test_an_infinity_spoils_no_more_than_the_tiles_that_see_it():
     x = noise(1, 32, 24, 24)
     x[0, 5, 9, 9] = np.inf

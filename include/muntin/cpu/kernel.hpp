@@ -19,12 +19,16 @@ struct Split {
   enum class Strategy {
     Static,   ///< One part per thread, along `axis`.
     Dynamic,  ///< Several parts per thread, along `axis`, so that idle threads can take more.
-    Tiles,    ///< A grid over X and Y, with one tile per thread.
+    Tiles,    ///< A grid over X and Y, by default with one tile per thread.
   };
 
   Strategy strategy = Strategy::Static;
   /// If unset, the outermost axis that divides about evenly.
   std::optional<int> axis{};
+  /// For `Tiles`: how many along X and along Y. The scheduler chooses if either is 0, or if the
+  /// tiles would be below the minimum workload.
+  Index columns = 0;
+  Index rows = 0;
 };
 
 /// A kernel that runs on the CPU. It is configured on `TensorInfo`s alone and a run does not

@@ -5,7 +5,6 @@
 
 #include "core/math.hpp"
 #include "core/memory.hpp"
-#include "core/shapes.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -177,17 +176,5 @@ template void multiply(const micro::GemmKernel<float>&, GemmJob<float>&, Range, 
                        const CpuInfo&);
 template void multiply(const micro::GemmKernel<std::int32_t>&, GemmJob<std::int32_t>&, Range, Range,
                        const CpuInfo&);
-
-Split split_product(const Shape& result, int threads) {
-  using enum Split::Strategy;
-  if (subshape(result, 0, result.rank() - 2).elements() >= 4 * threads) return {Dynamic};
-  // By rows, a thread finds its input in its own cache, where the layer before left it. But each
-  // part reads all the weights, and needs this many rows to hide that.
-  constexpr Index enough_rows = 48;
-  const Index rows = result[-2] / threads;
-  if (rows >= 4 * enough_rows) return {Dynamic, Window::Y};
-  if (rows >= enough_rows || result[-2] > result[-1]) return {Static, Window::Y};
-  return {Dynamic, Window::X};
-}
 
 }  // namespace muntin::cpu

@@ -56,7 +56,4 @@ template <class Sum>
 void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
               const CpuInfo& cpu);
 
-/// How to share a product with the result [..., M, N] among threads.
-Split split_product(const Shape& result, int threads);
-
 }  // namespace muntin::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/gemm/driver.hpp"
+#include "cpu/gemm/partition.hpp"
 #include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 
@@ -36,7 +37,7 @@ class ProductKernel : public EngineKernel, public Banded {
   };
 
   Split preferred_split(int thread_count) const final {
-    return split_product(tensors_.dst.shape(), thread_count);
+    return partition_product(window(), thread_count);
   }
 
   bool has_bands() const final {

@@ -44,13 +44,30 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
       assembler.reshape(site.inputs[Convolution::weights], {shape[0], shape[1], 9});
   auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
   const TensorInfo panels = transformer->packed_info();
-  const Operand filters = assembler.derive(std::move(transformer), weights, panels);
-  const Operand src = site.input(Convolution::data, Arrangement::Pitched);
+  Operand filters = assembler.derive(std::move(transformer), weights, panels);
+  Operand src = site.input(Convolution::data, Arrangement::Pitched);
   const Operand bias = bias_or_zeros(site);
   const ProductSite product(op, site, Fuses::Everything);
   const WinogradKernel::Tensors tensors{src.info, panels, bias.info, product.residual.info,
                                         product.dst.info};
-  assembler.add(assembler.make<WinogradKernel>(tensors, geometry, side, product.activation),
+  using Stage = WinogradKernel::Stage;
+  const auto kernel_of = [&](Stage stage) {
+    return assembler.make<WinogradKernel>(tensors, geometry, side, product.activation, stage);
+  };
+  const auto add_stage = [&](Stage stage, const Operand& from, const Operand& factors) {
+    auto kernel = kernel_of(stage);
+    const Operand result = assembler.temporary(kernel->result_info());
+    assembler.add(std::move(kernel),
+                  {{Slot::Src0, from}, {Slot::Src1, factors}, {Slot::Dst0, result}});
+    return result;
+  };
+  auto last = kernel_of(Stage::All);
+  if (last->gains_from_stages(assembler.target().scheduler.thread_count())) {
+    src =
+        add_stage(Stage::Products, add_stage(Stage::Patches, src, {}), std::exchange(filters, {}));
+    last = kernel_of(Stage::Pixels);
+  }
+  assembler.add(std::move(last),
                 {{Slot::Src0, src},
                  {Slot::Src1, filters},
                  {Slot::Src2, bias},

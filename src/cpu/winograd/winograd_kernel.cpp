@@ -14,7 +14,7 @@ constexpr Index most_block_tiles = 54;
 constexpr Index cached_filter_bytes = Index{1} << 20;
 constexpr Index block_channels = 32;
 
-Index tile_count(const ops::Geometry& geometry, Index batch, Index side) {
+Index count_tiles(const ops::Geometry& geometry, Index batch, Index side) {
   return batch * ceil_div(geometry.y().output, side) * ceil_div(geometry.x().output, side);
 }
 
@@ -35,7 +35,8 @@ Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outpu
   constexpr Index per_transformed_point = 100;
   const Index inputs = src[-1];
   const auto cost = [&](Index side) {
-    const auto rows = static_cast<double>(std::max(tile_count(geometry, src[0], side), least_rows));
+    const auto rows =
+        static_cast<double>(std::max(count_tiles(geometry, src[0], side), least_rows));
     if (side == 1) return rows * static_cast<double>(((9 * inputs) + extra_depth) * outputs);
     const Index per_point = ((inputs + extra_depth) * outputs) +
                             (per_transformed_channel * (inputs + outputs)) + per_transformed_point;
@@ -47,7 +48,7 @@ Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outpu
 }
 
 WinogradKernel::WinogradKernel(Isa isa, const Tensors& tensors, const ops::Geometry& geometry,
-                               Index side, const Activation& activation)
+                               Index side, const Activation& activation, Stage stage)
     : multiply_(micro::select(micro::gemm_table(), isa)),
       transform_(micro::select(micro::winograd_patch_table(), isa).function),
       output_(micro::select(micro::winograd_output_table(), isa).function),
@@ -57,33 +58,85 @@ WinogradKernel::WinogradKernel(Isa isa, const Tensors& tensors, const ops::Geome
       addend_(tensors.addend.empty() ? tensors.dst : tensors.addend),
       dst_(tensors.dst),
       side_(side),
+      stage_(stage),
       zeros_(src_.channels) {
-  const Index tiles = tile_count(geometry, dst_.batch, side);
-  const Index width = multiply_.panel_width;
   const bool is_cached = tensors.filters.bytes() <= cached_filter_bytes;
-  block_ = {std::min(is_cached ? least_block_tiles : most_block_tiles, tiles),
-            round_up(std::min(dst_.channels, block_channels), width)};
-  const Index words =
-      widened_stride(block_.rows * src_.channels) + widened_stride(block_.rows * block_.columns);
-  set_up({.name = text("WinogradKernel/{0}x{0}, {1}", side, multiply_.name),
+  block_ = {tile_count(), dst_.channels};
+  if (stage == Stage::All) {
+    block_ = {std::min(is_cached ? least_block_tiles : most_block_tiles, block_.rows),
+              std::min(block_channels, block_.columns)};
+  }
+  block_.columns = round_up(block_.columns, multiply_.panel_width);
+  set_up(setup_for(tensors));
+}
+
+Index WinogradKernel::tile_count() const { return count_tiles(geometry_, dst_.batch, side_); }
+
+TensorInfo WinogradKernel::patches_info() const {
+  return {{points(), widened_stride(block_.rows * src_.channels)}, DataType::F32};
+}
+
+TensorInfo WinogradKernel::sums_info() const {
+  return {{points(), widened_stride(block_.rows * block_.columns)}, DataType::F32};
+}
+
+WinogradKernel::Setup WinogradKernel::setup_for(const Tensors& tensors) const {
+  const Index tiles = tile_count();
+  const Index width = multiply_.panel_width;
+  const auto cycles = [](Index operations) { return static_cast<double>(operations) / 16; };
+  const std::string name = text("WinogradKernel/{0}x{0}, {1}", side_, multiply_.name);
+  const Effort effort{static_cast<double>(tiles * points() * src_.channels * dst_.channels)};
+  switch (stage_) {
+    case Stage::Patches:
+      return {.name = name + ", patches",
+              .window = Window({tiles}),
+              .cycles = cycles(8 * points() * src_.channels),
+              .tensors = {{Slot::Src0, tensors.src}, {Slot::Dst0, patches_info()}}};
+    case Stage::Products:
+      return {.name = name + ", products",
+              .window = Window({points() * (block_.columns / width)}),
+              .cycles = cycles(tiles * src_.channels * width),
+              .tensors = {{Slot::Src0, patches_info()},
+                          {Slot::Src1, tensors.filters},
+                          {Slot::Dst0, sums_info()}},
+              .effort = effort};
+    case Stage::Pixels:
+      return {.name = name + ", pixels",
+              .window = Window({tiles}),
+              .cycles = cycles(8 * points() * dst_.channels),
+              .tensors = {{Slot::Src0, sums_info()},
+                          {Slot::Src2, tensors.bias},
+                          {Slot::Src3, tensors.addend},
+                          {Slot::Dst0, tensors.dst}}};
+    case Stage::All: break;
+  }
+  return {.name = name,
           .window = Window({tiles, dst_.channels}).set(Window::X, {0, dst_.channels, width}),
-          .cycles = static_cast<double>(points() * src_.channels * width) / 16,
-          .scratch_bytes = points() * words * Index{sizeof(float)},
+          .cycles = cycles(points() * src_.channels * width),
+          .scratch_bytes = patches_info().bytes() + sums_info().bytes(),
           .tensors = {{Slot::Src0, tensors.src},
                       {Slot::Src1, tensors.filters},
                       {Slot::Src2, tensors.bias},
                       {Slot::Src3, tensors.addend},
                       {Slot::Dst0, tensors.dst}},
-          .effort = {static_cast<double>(tiles * points() * src_.channels * dst_.channels)}});
+          .effort = effort};
 }
 
-/// By tiles each part reads all filters, and by channels it transforms all patches.
+/// Counts the words that the busiest thread fetches from beyond its own caches.
+bool WinogradKernel::gains_from_stages(int threads) const {
+  constexpr Index words_per_handover = 10'000;
+  const Index panels = ceil_div(dst_.channels, multiply_.panel_width);
+  const Index panel_words = points() * src_.channels * multiply_.panel_width;
+  const Index between_stages = points() * tile_count() * (src_.channels + dst_.channels);
+  const Index in_stages =
+      (((panels * panel_words) + (2 * between_stages)) / threads) + (2 * words_per_handover);
+  return tile_count() <= most_block_tiles && in_stages < ceil_div(panels, threads) * panel_words;
+}
+
 Split WinogradKernel::preferred_split(int thread_count) const {
-  const Index tiles = tile_count(geometry_, dst_.batch, side_) / thread_count;
-  if (tiles >= 4 * block_.rows) return {Split::Strategy::Dynamic, Window::Y};
-  const bool by_tiles =
-      tiles >= most_block_tiles || dst_.channels < thread_count * multiply_.panel_width;
-  return {Split::Strategy::Static, by_tiles ? Window::Y : Window::X};
+  if (stage_ != Stage::All) return {};
+  if (tile_count() >= 4 * block_.rows * thread_count) return {Split::Strategy::Dynamic, Window::Y};
+  return partition_product(window(), thread_count);
 }
 
 WinogradKernel::Corner WinogradKernel::corner_of(Index tile) const {
@@ -120,8 +173,9 @@ void WinogradKernel::transform_patches(const float* src, Range tiles,
 
 /// The products are cut to the cache's size already, so they go straight to the GEMM's tile. Each
 /// panel's strips prefetch the next one.
-void WinogradKernel::multiply_points(micro::Rows<const float> patches, const float* filters,
-                                     micro::Extent extent, micro::Rows<float> sums) const {
+void WinogradKernel::multiply_points(Range some_points, micro::Rows<const float> patches,
+                                     const float* filters, micro::Extent extent,
+                                     micro::Rows<float> sums) const {
   const Index depth = src_.channels;
   const Index point_bytes = depth * multiply_.panel_width * Index{sizeof(float)};
   const Index strips = ceil_div(extent.rows, multiply_.rows);
@@ -134,8 +188,10 @@ void WinogradKernel::multiply_points(micro::Rows<const float> patches, const flo
       .segments = 1,
       .depth = depth,
       .upcoming_step = std::min(ceil_div(share, ceil_div(depth, 4)), 2 * memory_alignment)};
-  const auto* first_panel = reinterpret_cast<const std::byte*>(filters);
-  for (Index point = 0; point < points(); ++point, first_panel += point_bytes) {
+  const auto* first_panel =
+      reinterpret_cast<const std::byte*>(filters) + (some_points.first * point_bytes);
+  for (Index point = some_points.first; point < some_points.end();
+       ++point, first_panel += point_bytes) {
     for (Index m = 0; m < extent.rows; ++m) rows[m] = patches[point] + (m * depth);
     strip.b.data = first_panel;
     for_each_piece({0, extent.columns}, multiply_.panel_width, [&](Range columns) {
@@ -181,10 +237,9 @@ void WinogradKernel::write_tiles(const TensorPack& tensors, micro::Rows<const fl
   }
 }
 
-void WinogradKernel::execute(const TensorPack& tensors, const Window& window,
-                             const ThreadInfo& info) const {
-  const micro::Rows<float> patches{scratch<float>(tensors, info),
-                                   widened_stride(block_.rows * src_.channels)};
+void WinogradKernel::run_all_stages(const TensorPack& tensors, const Window& window,
+                                    float* scratch) const {
+  const micro::Rows<float> patches{scratch, widened_stride(block_.rows * src_.channels)};
   const micro::Rows<float> sums{patches[points()], widened_stride(block_.rows * block_.columns)};
   const Range all_tiles = window[Window::Y];
   for_each_piece(all_tiles, even_piece(all_tiles.count, block_.rows), [&](Range tiles) {
@@ -192,10 +247,34 @@ void WinogradKernel::execute(const TensorPack& tensors, const Window& window,
     for_each_piece(window[Window::X], block_.columns, [&](Range channels) {
       const float* filters =
           source(tensors, Slot::Src1) + (channels.first * points() * src_.channels);
-      multiply_points(patches, filters, {tiles.count, channels.count}, sums);
+      multiply_points({0, points()}, patches, filters, {tiles.count, channels.count}, sums);
       write_tiles(tensors, sums, tiles, channels);
     });
   });
+}
+
+void WinogradKernel::execute(const TensorPack& tensors, const Window& window,
+                             const ThreadInfo& info) const {
+  if (stage_ == Stage::All) return run_all_stages(tensors, window, scratch<float>(tensors, info));
+  const Range part = window[Window::X];
+  const micro::Rows<const float> src{source(tensors),
+                                     tensors.get_const_tensor(Slot::Src0)->info().strides()[0]};
+  const micro::Rows<float> dst{destination(tensors),
+                               tensors.get_tensor(Slot::Dst0)->info().strides()[0]};
+  if (stage_ == Stage::Patches) {
+    return transform_patches(src.data, part, dst.from(0, part.first * src_.channels));
+  }
+  if (stage_ == Stage::Pixels) {
+    return write_tiles(tensors, src.from(0, part.first * block_.columns), part, {0, dst_.channels});
+  }
+  const Index width = multiply_.panel_width;
+  const Index panels = block_.columns / width;
+  for (Index point = part.first / panels; point * panels < part.end(); ++point) {
+    const Index first = std::max<Index>(part.first - (point * panels), 0) * width;
+    const Index end = std::min((part.end() - (point * panels)) * width, dst_.channels);
+    const float* filters = source(tensors, Slot::Src1) + (first * points() * src_.channels);
+    multiply_points({point, 1}, src, filters, {block_.rows, end - first}, dst.from(0, first));
+  }
 }
 
 }  // namespace muntin::cpu

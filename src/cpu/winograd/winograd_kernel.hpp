@@ -18,9 +18,15 @@ Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outpu
 /// A 3×3 convolution by Winograd's method. A block of tiles goes through all three stages while it
 /// is in the cache: its patches become points, each point has a product over the channels, and the
 /// sums become pixels. Y counts the tiles of all images, and X the output channels.
+///
+/// With few tiles and many threads, several threads would then have to fetch the same filters. So a
+/// kernel can also be one stage, for all tiles, and the products are shared out by points.
 class WinogradKernel final : public EngineKernel {
  public:
-  /// In slots src 0 to 3. The images are pitched.
+  enum class Stage { All, Patches, Products, Pixels };
+
+  /// In slots src 0 to 3. The images are pitched. Between stages, `result_info()` takes the place
+  /// of dst and then of src.
   struct Tensors {
     TensorInfo src;
     /// From `WinogradFilterKernel`.
@@ -32,7 +38,12 @@ class WinogradKernel final : public EngineKernel {
   };
 
   WinogradKernel(Isa isa, const Tensors& tensors, const ops::Geometry& geometry, Index side,
-                 const Activation& activation);
+                 const Activation& activation, Stage stage = Stage::All);
+
+  /// Whether three kernels of one stage each would be faster than one of all.
+  bool gains_from_stages(int threads) const;
+  /// Of a stage but the last.
+  TensorInfo result_info() const { return stage_ == Stage::Patches ? patches_info() : sums_info(); }
 
   Split preferred_split(int thread_count) const override;
 
@@ -45,14 +56,20 @@ class WinogradKernel final : public EngineKernel {
   };
 
   Index points() const { return (side_ + 2) * (side_ + 2); }
+  Index tile_count() const;
+  /// For a block: a row for each point.
+  TensorInfo patches_info() const;
+  TensorInfo sums_info() const;
+  Setup setup_for(const Tensors& tensors) const;
   Corner corner_of(Index tile) const;
   void advance(Corner& corner) const;
 
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
+  void run_all_stages(const TensorPack& tensors, const Window& window, float* scratch) const;
   void transform_patches(const float* src, Range tiles, micro::Rows<float> patches) const;
-  void multiply_points(micro::Rows<const float> patches, const float* filters, micro::Extent extent,
-                       micro::Rows<float> sums) const;
+  void multiply_points(Range some_points, micro::Rows<const float> patches, const float* filters,
+                       micro::Extent extent, micro::Rows<float> sums) const;
   void write_tiles(const TensorPack& tensors, micro::Rows<const float> sums, Range tiles,
                    Range channels) const;
 
@@ -65,6 +82,7 @@ class WinogradKernel final : public EngineKernel {
   ImageLayout addend_;
   ImageLayout dst_;
   Index side_;
+  Stage stage_;
 
   /// The most tiles and output channels that are worked on at once.
   micro::Extent block_;
