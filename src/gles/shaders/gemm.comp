@@ -61,6 +61,22 @@ ivec2 own_block() {
 #endif
 }
 
+// Stores the blocks (i, j), for all i. No load can pass a store, so the loads all come first.
+void finish_column(Share share, int first_row, int column, int j) {
+  vec4 bias = bias_of(share, column);
+  vec4 addends[4 * TILE_ROWS];
+  for (int i = 0; i < 4 * TILE_ROWS; ++i) {
+    addends[i] = addend_of(share, min(first_row + i / 4 * 4 * height + i % 4, rows - 1), column);
+  }
+  for (int i = 0; i < TILE_ROWS; ++i) {
+    for (int line = 0; line < 4; ++line) {
+      int row = first_row + 4 * i * height + line;
+      vec4 sum = sums[4 * (i * TILE_COLUMNS + j) + line];
+      if (row < rows) finish(share, row, column, sum, bias, addends[4 * i + line]);
+    }
+  }
+}
+
 void main() {
   Share share = share_of(work_group().z);
   ivec2 corner = work_group().xy * ivec2(group_columns, group_rows);
@@ -68,12 +84,9 @@ void main() {
   for (int i = 0; i < sums.length(); ++i) sums[i] = vec4(0);
   multiply(share, corner, own);
 
-  for (int i = 0; i < TILE_ROWS; ++i) {
-    for (int j = 0; j < TILE_COLUMNS; ++j) {
-      ivec2 at = 4 * (corner + own + ivec2(j * width, i * height));
-      for (int row = 0; row < 4; ++row) {
-        finish(share, at.y + row, at.x, sums[4 * (i * TILE_COLUMNS + j) + row]);
-      }
-    }
+  ivec2 first = 4 * (corner + own);
+  for (int j = 0; j < TILE_COLUMNS; ++j) {
+    int column = first.x + 4 * j * width;
+    if (column < columns) finish_column(share, first.y, column, j);
   }
 }

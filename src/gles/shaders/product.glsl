@@ -51,18 +51,35 @@ int offset_in(Matrix matrix, ivec2 batch, int row, int column) {
          column * matrix.column_stride;
 }
 
-// Stores four neighbours in a row, as far as they exist.
-void finish(Share share, int row, int column, vec4 sums) {
-  if (row >= rows || column >= columns) return;
-  int count = columns - column;
-  sums *= alpha;
+// These take four neighbours in a row, of which the first exists.
+
+vec4 bias_of(Share share, int column) {
 #if HAS_BIAS
-  sums += b_load(offset_of(share.batch, b_factor.batch_strides) + bias_at + column, 1, count);
+  return b_load(offset_of(share.batch, b_factor.batch_strides) + bias_at + column, 1,
+                columns - column);
+#else
+  return vec4(0);
 #endif
+}
+
+vec4 addend_of(Share share, int row, int column) {
 #if HAS_ADDEND
-  sums += beta * addend_load(offset_in(addend_matrix, share.batch, row, column),
-                             addend_matrix.column_stride, count);
+  return addend_load(offset_in(addend_matrix, share.batch, row, column),
+                     addend_matrix.column_stride, columns - column);
+#else
+  return vec4(0);
 #endif
+}
+
+void finish(Share share, int row, int column, vec4 sums, vec4 bias, vec4 addend) {
+  sums *= alpha;
+  if (HAS_BIAS != 0) sums += bias;
+  if (HAS_ADDEND != 0) sums += beta * addend;
   store(offset_in(dst_matrix, share.batch, row, column) + share.part * part_stride,
-        dst_matrix.column_stride, count, activate(sums, activation_alpha, activation_beta));
+        dst_matrix.column_stride, columns - column,
+        activate(sums, activation_alpha, activation_beta));
+}
+
+void finish(Share share, int row, int column, vec4 sums) {
+  finish(share, row, column, sums, bias_of(share, column), addend_of(share, row, column));
 }
