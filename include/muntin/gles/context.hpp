@@ -29,13 +29,14 @@ struct ContextOptions {
 /// keep it alive.
 ///
 /// Any thread may use it, and calls take turns. Each makes it current, and then puts back whatever
-/// EGL context the thread had. In the child of a `fork`, calls are refused.
+/// EGL context the thread had. In the child of a `fork`, calls are refused. After a reset of the
+/// GPU, they fail with `ErrorCode::Device`, from the first that waits on.
 class MUNTIN_API Context {
  public:
   /// A new one, with no window. Throws Unsupported, naming the cause, if there is no adapter.
   explicit Context(const ContextOptions& options);
   /// The process's own, made at the first call from MUNTIN_GLES_ADAPTER, MUNTIN_GLES_TUNE,
-  /// MUNTIN_GLES_CACHE, MUNTIN_GLES_TARGET and MUNTIN_GLES_LIMITS.
+  /// MUNTIN_GLES_CACHE, MUNTIN_GLES_TARGET and MUNTIN_GLES_LIMITS. It is made anew after a reset.
   static Context shared();
   /// The application's EGL context that is current on this thread. Calls are refused wherever it
   /// is not current. They clear its error flags, and change its program and its storage, uniform
