@@ -15,13 +15,9 @@ std::shared_ptr<void> allocate(Index bytes) {
   constexpr Index huge_page = Index{2} << 20;
   const Index in_huge_pages = bytes / huge_page * huge_page;
   const auto alignment = std::align_val_t(in_huge_pages > 0 ? huge_page : memory_alignment);
-  const std::shared_ptr budget = MemoryBudget::current();
-  const auto release = [alignment, bytes, budget](void* block) {
+  const auto release = [alignment, held = Reservation(bytes)](void* block) {
     ::operator delete(block, alignment);
-    if (budget) budget->give_back(bytes);
   };
-
-  if (budget) budget->take(bytes);
   std::shared_ptr<void> memory(::operator new(std::max<Index>(bytes, 1), alignment, std::nothrow),
                                release);
   if (!memory) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);

@@ -52,4 +52,11 @@ void MemoryBudget::check_size(const TensorInfo& info) {
        limit);
 }
 
+Reservation::Reservation(Index bytes) {
+  const std::shared_ptr budget = MemoryBudget::current();
+  if (!budget) return;
+  budget->take(bytes);
+  claim_ = {nullptr, [budget, bytes](const void* /*nothing*/) { budget->give_back(bytes); }};
+}
+
 }  // namespace muntin

@@ -46,4 +46,16 @@ class MemoryBudget {
   std::atomic<Index> taken_ = 0;
 };
 
+/// Bytes of the budget that is in scope, held until the last copy of this is gone. Besides tensors,
+/// operators count their own tables so, or many nodes that share a constant could hold any amount.
+class Reservation {
+ public:
+  Reservation() = default;
+  /// Throws OutOfMemory if so much is not left.
+  explicit Reservation(Index bytes);
+
+ private:
+  std::shared_ptr<const void> claim_;
+};
+
 }  // namespace muntin

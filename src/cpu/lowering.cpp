@@ -76,8 +76,7 @@ bool is_uniform(const ConstTensorView& mask) {
 /// element is computed once, and the result is a view that repeats it, so the mask stays linear.
 Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
   if (!site.operands.has(0) || site.operands.type(0) != DataType::Bool) return {};
-  if (const std::string name = op.name(); name != "And" && name != "Where" && name != "Cast")
-    return {};
+  if (!op.properties().is_elementwise) return {};
   std::vector<Operand> inputs;
   Shape shape;
   for (int i = 0; i < std::ssize(site.inputs); ++i) {
@@ -107,7 +106,7 @@ bool has_empty_data(const ops::Operator& op, const Site& site) {
 }  // namespace
 
 Lowered lower_node(const ops::Operator& op, const Site& site) {
-  const bool is_concat = dynamic_cast<const ops::Concat*>(&op) != nullptr;
+  const bool is_concat = op.as<ops::Concat>() != nullptr;
   if (!site.assembler.target().references_only && (is_concat || !has_empty_data(op, site))) {
     for (const auto lowering : lowerings) {
       if (Lowered results = lowering(op, site); !results.empty()) return results;

@@ -6,13 +6,13 @@
 #include "core/memory_budget.hpp"
 #include "core/tensors.hpp"
 #include "ops/choice.hpp"
-#include "ops/quantization.hpp"
 
 namespace muntin::graph {
 namespace {
 
 bool can_fold(const ops::Operator& op, const ops::Values& inputs) {
-  if (dynamic_cast<const ops::WaitsForFusion*>(&op) != nullptr) return false;
+  const ops::Properties properties = op.properties();
+  if (!properties.is_deterministic || properties.dequantizes) return false;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (inputs[i] && op.reads(i) && !inputs[i].is_constant()) return false;
   }
@@ -71,7 +71,7 @@ ops::Values Builder::inputs_of(const Node& node) {
 std::optional<std::vector<ConstTensorView>> Builder::static_operands(
     const ops::Operator& op, const ops::Values& inputs) const {
   // Only planning knows what to do with an absent result.
-  if (dynamic_cast<const ops::Choice*>(&op) != nullptr) return std::nullopt;
+  if (op.as<ops::Choice>() != nullptr) return std::nullopt;
   std::vector<ConstTensorView> operands(inputs.size());
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (!inputs[i]) continue;

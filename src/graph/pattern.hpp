@@ -58,7 +58,7 @@ Pattern given(const Pattern& pattern, std::function<bool(const Match&)> holds);
 template <class Op, class Predicate>
 Pattern node_if(Predicate accepts, const std::vector<Pattern>& operands = {}) {
   const auto accepts_op = [accepts](const ops::Operator& op) {
-    const auto* typed = dynamic_cast<const Op*>(&op);
+    const auto* typed = op.as<Op>();
     return typed != nullptr && accepts(*typed);
   };
   return Pattern({.accepts_op = accepts_op, .operands = operands});
@@ -95,7 +95,7 @@ class Match {
   /// These three are for parts that stand for nodes.
   template <class Op>
   const Op& op(const Pattern& part) const {
-    return dynamic_cast<const Op&>(*graph_->producer((*this)[part])->op);
+    return *graph_->producer((*this)[part])->op->template as<Op>();
   }
   ops::Values inputs(const Pattern& part) const;
   /// Gives the nodes that are added next this part's origin.

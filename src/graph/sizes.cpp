@@ -5,18 +5,10 @@
 #include "core/tensors.hpp"
 #include "ops/cast.hpp"
 #include "ops/concat.hpp"
-#include "ops/gather.hpp"
 #include "ops/generators.hpp"
-#include "ops/rearrangement.hpp"
-#include "ops/reshape.hpp"
 
 namespace muntin::graph {
 namespace {
-
-template <class... Ops>
-bool is_any_of(const ops::Operator& op) {
-  return (... || (dynamic_cast<const Ops*>(&op) != nullptr));
-}
 
 /// Runs the nodes that only move sizes about, on the numbers that stand for them. `budget` counts
 /// the nodes, which keeps a pass linear.
@@ -33,16 +25,16 @@ std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
   if (std::ssize(producer->inputs) > max_rank) return {};
   const ops::OperatorPtr op = producer->op;
   const ops::Values inputs = graph.inputs_of(*producer);
-  if (is_any_of<ops::Cast>(*op)) return trace(graph, inputs[0], budget);
-  if (is_any_of<ops::ShapeOf>(*op)) {
+  if (op->as<ops::Cast>()) return trace(graph, inputs[0], budget);
+  if (op->as<ops::ShapeOf>()) {
     const std::optional<Dims> shape = traced_shape(inputs[0]);
     return shape ? std::optional(make_tensor<Index>({shape->rank()}, *shape)) : std::nullopt;
   }
-  if (!is_any_of<ops::Concat, ops::Gather, ops::Rearrangement, ops::Reshaping>(*op)) return {};
+  if (!op->properties().moves_elements) return {};
 
   std::vector<Tensor> tensors(inputs.size());
   for (int i = 0; i < std::ssize(inputs); ++i) {
-    if (i == 0 || is_any_of<ops::Concat>(*op)) {
+    if (i == 0 || op->as<ops::Concat>()) {
       const std::optional<Tensor> part = trace(graph, inputs[i], budget);
       if (!part) return {};
       tensors[i] = *part;

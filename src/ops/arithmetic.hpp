@@ -11,6 +11,10 @@ struct Arithmetic final : Elementwise<Arithmetic> {
   explicit Arithmetic(ArithmeticOperation operation) : operation(operation) {}
 
   std::string name() const override { return std::string(to_string(operation)); }
+  Properties properties() const override {
+    using enum ArithmeticOperation;
+    return {.is_elementwise = true, .widens_range = operation == Power || operation == SquaredDiff};
+  }
   static void check(const Operands& inputs);
   void evaluate(const Operands& inputs, Results outputs) const override;
 

@@ -9,6 +9,7 @@ struct Concat final : Operator {
   explicit Concat(Index axis) : axes({axis}) {}
 
   std::string name() const override { return "Concat"; }
+  Properties properties() const override { return data_movement; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
   Outline outline(Outlines inputs, int output) const override;

@@ -11,6 +11,8 @@ namespace muntin::ops {
 template <class Self>
 class Elementwise : public Operator {
  public:
+  Properties properties() const override { return {.is_elementwise = true}; }
+
   Infos infer(const Operands& inputs) const final {
     self().check(inputs);
     Shape shape;

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/visit_type.hpp"
+#include "ops/elements.hpp"
 #include "ops/indexing.hpp"
 #include "ops/registry.hpp"
 
@@ -78,6 +79,45 @@ Values define_gather(Call& call) {
   return emit(Gather(call.attributes.integer("axis", 0)), call.inputs);
 }
 
+/// Inputs: the data, whose first two axes are batch and time in either order, and how many steps of
+/// each sequence to reverse.
+struct ReverseSequence final : Operator {
+  explicit ReverseSequence(int batch_axis) : batch_axis(batch_axis) {}
+
+  std::string name() const override { return "ReverseSequence"; }
+
+  Infos infer(const Operands& inputs) const override {
+    require(inputs.info(0).rank() >= 2, "the shape {} has no batch and time", inputs.shape(0));
+    require_one_per_sequence(inputs, 1, inputs.shape(0)[batch_axis]);
+    return {densified(inputs.info(0))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    const Shape steps = subshape(inputs.shape(0), 0, 2);
+    const Strides& strides = inputs.info(0).strides();
+    const int time_axis = 1 - batch_axis;
+    for_each_position(steps, [&](const Dims& at) {
+      const Index length = integer_at(inputs[1], at[batch_axis]);
+      require(length >= 0 && length <= steps[time_axis], "the length {} is not from 0 to {}",
+              length, steps[time_axis]);
+      Dims from = at;
+      if (at[time_axis] < length) from[time_axis] = length - 1 - at[time_axis];
+      copy_run(inputs[0], dot(from, strides), outputs[0], dot(at, strides),
+               AxisSplit(inputs.shape(0), 1).inner);
+    });
+  }
+
+  int batch_axis;
+};
+
+Values define_reverse_sequence(Call& call) {
+  const Index batch_axis = call.attributes.integer("batch_axis", 1);
+  const Index time_axis = call.attributes.integer("time_axis", 0);
+  require((batch_axis == 0 || batch_axis == 1) && time_axis == 1 - batch_axis,
+          "the batch and time axes must be 0 and 1, not {} and {}", batch_axis, time_axis);
+  return emit(ReverseSequence(static_cast<int>(batch_axis)), call.inputs);
+}
+
 }  // namespace
 
 Definitions gather_definitions() {
@@ -85,6 +125,7 @@ Definitions gather_definitions() {
       {"Gather", 2, 2, define_gather},
       {"GatherElements", 2, 2, define_gather_elements},
       {"GatherND", 2, 2, define_gather_nd},
+      {"ReverseSequence", 2, 2, define_reverse_sequence},
   });
   return definitions;
 }

@@ -10,6 +10,7 @@ struct Gather final : Operator {
   explicit Gather(Index axis) : axis(axis) {}
 
   std::string name() const override { return "Gather"; }
+  Properties properties() const override { return data_movement; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
   Outline outline(Outlines inputs, int output) const override;

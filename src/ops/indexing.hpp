@@ -18,6 +18,12 @@ inline void require_indices(DataType type) {
           type);
 }
 
+inline void require_one_per_sequence(const Operands& inputs, int input, Index sequences) {
+  require_indices(inputs.type(input));
+  require(inputs.shape(input) == Shape{sequences}, "input {} must have the shape {}, not {}", input,
+          sequences, inputs.shape(input));
+}
+
 /// A tensor of S32 or S64 positions.
 class Indices {
  public:

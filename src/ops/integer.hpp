@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "core/memory_budget.hpp"
 #include "ops/product.hpp"
 #include "ops/quantization.hpp"
-#include "ops/reservation.hpp"
 
 /// @file
 /// Operators from codes to codes, which give the same bytes on every tier.

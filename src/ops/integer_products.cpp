@@ -67,7 +67,7 @@ Value exact_product(const std::shared_ptr<const Product>& product, const Shifted
 
   // Σ (a − z)·w = Σ a·w − z·Σ w, where a convolution's padding leaves some of the weights out.
   const Value weight_sums =
-      dynamic_cast<const Convolution*>(product.get()) != nullptr
+      product->as<Convolution>() != nullptr
           ? emit(op, {expand(data.codes.literal(1), shape_of(data.codes)), weights.codes})
           : sums.emitter().add_constant(
                 make_tensor<std::int32_t>({std::ssize(op.weight_sums)}, op.weight_sums));

@@ -4,6 +4,8 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
+#include <typeinfo>
 #include <vector>
 
 #include "core/shapes.hpp"
@@ -42,6 +44,29 @@ using Results = std::span<const TensorView>;
 using Outlines = std::span<const Outline>;
 using Infos = std::vector<TensorInfo>;
 
+/// What passes and the planner may know about an operator without knowing its class.
+struct Properties {
+  /// Equal inputs give equal outputs. Otherwise it is computed in each run, and never ahead.
+  bool is_deterministic = true;
+  /// Each output element comes from the same position of each input, after broadcasting.
+  bool is_elementwise = false;
+  /// It copies elements of its data to places that do not depend on their values.
+  bool moves_elements = false;
+  /// Each output element is one of its data's, or a Pad's value, so it commutes with quantization.
+  /// Whatever moves elements does this too.
+  bool selects_elements = false;
+  /// It is not folded for a constant, since `fuse_quantized` wants the quantized values.
+  bool dequantizes = false;
+  /// It computes enough for each byte to be worth a transfer to the GPU.
+  bool is_compute_bound = false;
+  /// Its results can be far larger than its inputs, as sums and squares are. They stay in F32 where
+  /// other tensors are stored in F16.
+  bool widens_range = false;
+};
+
+/// Of a reshape, a transpose, a gather and the like.
+inline constexpr Properties data_movement{.moves_elements = true, .selects_elements = true};
+
 class Operator;
 using OperatorPtr = std::shared_ptr<const Operator>;
 
@@ -52,6 +77,15 @@ class Operator {
   virtual ~Operator() = default;
 
   virtual std::string name() const = 0;
+  virtual Properties properties() const { return {}; }
+
+  /// For code that needs one class's attributes. Null if the operator is not of that class.
+  template <class Op>
+  const Op* as() const {
+    // Each node is offered to many lowerings, and a cast that fails is slow.
+    if (std::is_final_v<Op> && typeid(*this) != typeid(Op)) return nullptr;
+    return dynamic_cast<const Op*>(this);
+  }
 
   /// Checks the inputs and returns the outputs' dense infos. Only the inputs that `shapes_need`
   /// names have data here.

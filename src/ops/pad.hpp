@@ -21,6 +21,7 @@ struct Pad final : Operator {
   explicit Pad(Mode mode) : mode(mode) {}
 
   std::string name() const override { return "Pad"; }
+  Properties properties() const override { return {.selects_elements = true}; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
   bool shapes_need(int input) const override { return input == 1 || input == 3; }

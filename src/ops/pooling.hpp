@@ -16,6 +16,7 @@ struct Pool final : Operator {
       : kind(kind), kernel(kernel), sliding(sliding) {}
 
   std::string name() const override { return kind == Kind::Max ? "MaxPool" : "AveragePool"; }
+  Properties properties() const override { return {.selects_elements = kind == Kind::Max}; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
 

@@ -19,6 +19,7 @@ class Product : public Operator {
   static constexpr int residual = 3;
 
   std::string name() const final;
+  Properties properties() const final { return {.is_compute_bound = true}; }
   Infos infer(const Operands& inputs) const final;
   void evaluate(const Operands& inputs, Results outputs) const final;
   Outline outline(Outlines inputs, int output) const final;

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/memory_budget.hpp"
 #include "ops/elementwise.hpp"
-#include "ops/reservation.hpp"
 #include "ops/value.hpp"
 
 /// @file
@@ -44,14 +44,12 @@ struct Quantize final : Elementwise<Quantize> {
   Encoding encoding;
 };
 
-/// An operator that is not computed at once for a constant, since a later pass may want the codes.
-struct WaitsForFusion {};
-
 /// From codes to F32.
-struct Dequantize final : Elementwise<Dequantize>, WaitsForFusion {
+struct Dequantize final : Elementwise<Dequantize> {
   explicit Dequantize(const Encoding& encoding) : encoding(encoding) {}
 
   std::string name() const override { return "Dequantize"; }
+  Properties properties() const override { return {.is_elementwise = true, .dequantizes = true}; }
   static DataType result_type(DataType /*last_input*/) { return DataType::F32; }
   void evaluate(const Operands& inputs, Results outputs) const override;
 
@@ -59,13 +57,14 @@ struct Dequantize final : Elementwise<Dequantize>, WaitsForFusion {
 };
 
 /// The same for a constant with an encoding for each index along an axis.
-struct DequantizeChannels final : Operator, WaitsForFusion {
+struct DequantizeChannels final : Operator {
   DequantizeChannels(std::vector<Encoding> encodings, int axis)
       : reservation(std::ssize(encodings) * Index{sizeof(Encoding)}),
         encodings(std::move(encodings)),
         axis(axis) {}
 
   std::string name() const override { return "Dequantize"; }
+  Properties properties() const override { return {.dequantizes = true}; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
 

@@ -13,6 +13,7 @@ class Rearrangement : public Operator {
   /// shape may merge some of the region's axes.
   virtual Region region(const Operands& inputs, int output) const = 0;
 
+  Properties properties() const final { return data_movement; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const final;
   bool shapes_need(int input) const final { return input > 0; }

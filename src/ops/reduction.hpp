@@ -10,6 +10,7 @@ struct Reduce final : Operator {
   explicit Reduce(Reduction reduction) : reduction(reduction) {}
 
   std::string name() const override;
+  Properties properties() const override { return {.widens_range = true}; }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
   Outline outline(Outlines inputs, int output) const override;

@@ -7,6 +7,7 @@ namespace muntin::ops {
 /// An operator that gives its first input's elements another shape, and keeps their order.
 class Reshaping : public Operator {
  public:
+  Properties properties() const final { return data_movement; }
   Infos infer(const Operands& inputs) const final;
   void evaluate(const Operands& inputs, Results outputs) const final;
   bool shapes_need(int input) const final { return input > 0; }

@@ -41,6 +41,9 @@ struct Resize final : Operator {
   static constexpr int sizes = 3;
 
   std::string name() const override { return "Resize"; }
+  Properties properties() const override {
+    return {.selects_elements = filter == Filter::Nearest && is_plain()};
+  }
   Infos infer(const Operands& inputs) const override;
   void evaluate(const Operands& inputs, Results outputs) const override;
   bool shapes_need(int input) const override { return input > 0; }
@@ -48,6 +51,8 @@ struct Resize final : Operator {
     return with_transposed_axes(*this, order);
   }
 
+  /// Whether it neither antialiases nor extrapolates.
+  bool is_plain() const { return !antialias && mapping != Mapping::Crop; }
   /// Every filter is separable: these, applied in any order, are the whole operator. An axis that
   /// stays as it is, or becomes empty, has none.
   std::vector<Resampling> resamplings(const Operands& inputs) const;

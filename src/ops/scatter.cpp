@@ -124,12 +124,61 @@ Values define_scatter(Call& call) {
   return emit(op, call.inputs);
 }
 
+/// Writes steps into a cache. Inputs: the cache, the steps, and optionally where each sequence's
+/// go.
+struct TensorScatter final : Operator {
+  TensorScatter(Index axis, bool wraps) : axis(axis), wraps(wraps) {}
+
+  std::string name() const override { return "TensorScatter"; }
+
+  Infos infer(const Operands& inputs) const override {
+    require_same_type(inputs, 2);
+    const Shape& cache = inputs.shape(0);
+    const int along = resolve_axis(axis, cache.rank());
+    require(along > 0, "the axis cannot be the batch's");
+    Shape steps = cache;
+    steps[along] = std::min(cache[along], inputs.shape(1)[along]);
+    require(inputs.shape(1) == steps, "the update {} does not suit the cache {}", inputs.shape(1),
+            cache);
+    if (inputs.has(2)) require_one_per_sequence(inputs, 2, cache[0]);
+    return {densified(inputs.info(0))};
+  }
+
+  void evaluate(const Operands& inputs, Results outputs) const override {
+    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
+    if (inputs.info(1).elements() == 0) return;
+    const int along = resolve_axis(axis, inputs.info(0).rank());
+    const AxisSplit cache(inputs.shape(0), along);
+    const Index steps = inputs.shape(1)[along];
+    for (Index outer = 0; outer < cache.outer; ++outer) {
+      const Index sequence = outer / (cache.outer / inputs.shape(0)[0]);
+      const Index start = inputs.has(2) ? integer_at(inputs[2], sequence) : 0;
+      require(start >= 0 && (wraps || start <= cache.size - steps),
+              "{} steps from {} on do not fit a cache of {}", steps, start, cache.size);
+      for (Index step = 0; step < steps; ++step) {
+        const Index place = ((start % cache.size) + step) % cache.size;
+        copy_run(inputs[1], ((outer * steps) + step) * cache.inner, outputs[0],
+                 ((outer * cache.size) + place) * cache.inner, cache.inner);
+      }
+    }
+  }
+
+  Index axis;
+  bool wraps;
+};
+
+Values define_tensor_scatter(Call& call) {
+  const bool wraps = call.attributes.choice<bool>("mode", {{"linear", false}, {"circular", true}});
+  return emit(TensorScatter(call.attributes.integer("axis", -2), wraps), call.inputs);
+}
+
 }  // namespace
 
 Definitions scatter_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ScatterElements", 3, 3, define_scatter<true>},
       {"ScatterND", 3, 3, define_scatter<false>},
+      {"TensorScatter", 2, 3, define_tensor_scatter},
   });
   return definitions;
 }

@@ -77,18 +77,17 @@ Lowered lower_concat(const ops::Concat& op, const Site& site) {
 }
 
 inline bool may_place_inputs(const ops::Operator& op) {
-  return dynamic_cast<const ops::Reshaping*>(&op) != nullptr ||
-         dynamic_cast<const ops::Concat*>(&op) != nullptr;
+  return op.as<ops::Reshaping>() != nullptr || op.as<ops::Concat>() != nullptr;
 }
 
 /// Given where a node's output is wanted, where its inputs could be computed so that the node has
 /// nothing left to do. It may settle `place` itself. Returns default operands, or none, otherwise.
 template <class Site>
 std::vector<Operand> place_inputs(const ops::Operator& op, const Site& site, Operand& place) {
-  if (dynamic_cast<const ops::Reshaping*>(&op) != nullptr && place && place.info.is_dense()) {
+  if (op.as<ops::Reshaping>() != nullptr && place && place.info.is_dense()) {
     return {place.as(site.operands.shape(0))};
   }
-  const auto* concat = dynamic_cast<const ops::Concat*>(&op);
+  const auto* concat = op.as<ops::Concat>();
   if (concat == nullptr) return {};
   if (!place) place = site.assembler.temporary(site.outputs[0]);
   std::vector<Operand> parts = concat_parts(*concat, site, place);

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <type_traits>
-#include <typeinfo>
-
 #include "ops/operator.hpp"
 #include "program/assembler.hpp"
 
@@ -46,9 +43,7 @@ struct Site {
 template <class Result, class Op, class... Args>
 Result call_as(Result (*function)(const Op&, const Args&...), const ops::Operator& op,
                const Args&... args) {
-  // Each node is offered to many lowerings, and a cast that fails is slow.
-  if (std::is_final_v<Op> && typeid(op) != typeid(Op)) return Result();
-  const auto* typed = dynamic_cast<const Op*>(&op);
+  const auto* typed = op.as<Op>();
   return typed != nullptr ? function(*typed, args...) : Result();
 }
 

@@ -9,7 +9,7 @@
 namespace muntin::runtime {
 namespace {
 
-constexpr std::size_t kept_versions = 4;
+constexpr std::size_t kept_plans = 4;
 
 /// `dense` has the shape and type of `tensor`.
 bool same_elements(const ConstTensorView& tensor, const Tensor& dense) {
@@ -28,7 +28,7 @@ bool same_elements(const ConstTensorView& tensor, const Tensor& dense) {
 
 }  // namespace
 
-void* Executor::Store::at_least(Index wanted) {
+void* Executor::GrowingBuffer::at_least(Index wanted) {
   if (!memory || bytes < wanted) {
     *this = {};  // First, so that the old and the new never add up.
     *this = {allocate(wanted), wanted};
@@ -42,7 +42,7 @@ Executor::Executor(const graph::Graph& graph, const Target& target)
       staging_(divide_into_stages(graph)),
       states_(staging_.stages.size()) {
   for (std::size_t index = 0; index < states_.size(); ++index) {
-    states_[index].stores.resize(staging_.stages[index].exports.size());
+    states_[index].exports.resize(staging_.stages[index].exports.size());
   }
 }
 
@@ -61,8 +61,8 @@ decltype(auto) Executor::recovering(const Action& action) {
 
 void Executor::release_memory() {
   for (StageState& state : states_) {
-    state.versions.clear();
-    std::ranges::fill(state.stores, Store());
+    state.plans.clear();
+    std::ranges::fill(state.exports, GrowingBuffer());
   }
   arena_ = {};
   gpu_arena_ = {};
@@ -72,43 +72,43 @@ void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors_[graph_.inputs[i]] = inputs[i];
 }
 
-bool Executor::suits_imports(const Stage& stage, const Version& version) const {
-  if (version.boundary != target_.boundary) return false;
+bool Executor::suits_imports(const Stage& stage, const CachedPlan& cached) const {
+  if (cached.boundary != target_.boundary) return false;
   for (std::size_t i = 0; i < stage.imports.size(); ++i) {
     const ConstTensorView& tensor = tensors_.at(stage.imports[i].value);
-    const Tensor& watched = version.watched[i];
-    if (tensor.info() != version.infos[i]) return false;
+    const Tensor& watched = cached.watched[i];
+    if (tensor.info() != cached.infos[i]) return false;
     if (watched.info().elements() > 0 && !same_elements(tensor, watched)) return false;
   }
   return true;
 }
 
-Executor::Version Executor::plan_version(const Stage& stage) const {
+Executor::CachedPlan Executor::plan_anew(const Stage& stage) const {
   std::vector<ConstTensorView> imports;
   imports.reserve(stage.imports.size());
   for (const Stage::Import& import : stage.imports) imports.push_back(tensors_.at(import.value));
-  Version version{{plan_stage(graph_, staging_, stage, imports, target_), graph_},
-                  target_.boundary};
+  CachedPlan cached{{plan_stage(graph_, staging_, stage, imports, target_), graph_},
+                    target_.boundary};
   for (std::size_t i = 0; i < imports.size(); ++i) {
     const bool is_watched = stage.imports[i].is_watched && !imports[i].info().empty();
-    version.infos.push_back(imports[i].info());
-    version.watched.push_back(is_watched ? Tensor::copy_of(imports[i]) : Tensor());
+    cached.infos.push_back(imports[i].info());
+    cached.watched.push_back(is_watched ? Tensor::copy_of(imports[i]) : Tensor());
   }
-  return version;
+  return cached;
 }
 
 Executable& Executor::prepare(std::size_t index) {
   const Stage& stage = staging_.stages[index];
-  std::list<Version>& versions = states_[index].versions;
+  std::list<CachedPlan>& plans = states_[index].plans;
   const auto found = std::ranges::find_if(
-      versions, [&](const Version& version) { return suits_imports(stage, version); });
-  if (found != versions.end()) {
-    versions.splice(versions.begin(), versions, found);
+      plans, [&](const CachedPlan& cached) { return suits_imports(stage, cached); });
+  if (found != plans.end()) {
+    plans.splice(plans.begin(), plans, found);
   } else {
-    versions.push_front(plan_version(stage));
-    if (versions.size() > kept_versions) versions.pop_back();
+    plans.push_front(plan_anew(stage));
+    if (plans.size() > kept_plans) plans.pop_back();
   }
-  Executable& executable = versions.front().executable;
+  Executable& executable = plans.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));
   if (target_.gles) {
     const TensorInfo bytes({executable.arena_bytes(Device::Gles)}, DataType::U8);
@@ -152,7 +152,7 @@ void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource
       const auto [value, output] = stage.exports[i];
       const TensorInfo& info = executable.export_info(i);
       const Memory memory = output ? outputs.memory_for(*output, info)
-                                   : states_[index].stores[i].at_least(info.bytes());
+                                   : states_[index].exports[i].at_least(info.bytes());
       executable.bind_export(i, memory);
       if (!output) tensors_[value] = {std::get<void*>(memory), info};
     }
@@ -177,8 +177,8 @@ Plan Executor::plan() const {
   Index host_bytes = 0;
   Index gpu_bytes = 0;
   for (const StageState& state : states_) {
-    if (state.versions.empty()) continue;
-    const Executable& executable = state.versions.front().executable;
+    if (state.plans.empty()) continue;
+    const Executable& executable = state.plans.front().executable;
     executable.describe(plan.steps);
     host_bytes = std::max(host_bytes, executable.arena_bytes(Device::Cpu));
     gpu_bytes = std::max(gpu_bytes, executable.arena_bytes(Device::Gles));

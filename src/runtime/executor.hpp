@@ -9,6 +9,18 @@
 
 #include "runtime/executable.hpp"
 
+/// @file
+/// The executor is the part of a session that decides when to plan.
+///
+/// The graph is cut into *stages* (stages.hpp), and usually there is one. A stage's plan holds for
+/// the shapes and strides of its *imports*, the tensors that come from outside it. It also depends
+/// on the elements of those that are *watched*, such as a Reshape's target shape or an If's
+/// condition. So before each run of a stage, the executor compares all that with what its cached
+/// plans were made for, and calls the planner if none matches.
+///
+/// A plan with its memory laid out is an `Executable`. All of a session's share one *arena* on each
+/// device for their intermediate tensors, since only one runs at a time.
+
 namespace muntin::runtime {
 
 class Timeline;
@@ -42,7 +54,7 @@ class Executor {
 
  private:
   /// Memory that only grows.
-  struct Store {
+  struct GrowingBuffer {
     void* at_least(Index wanted);
 
     std::shared_ptr<void> memory;
@@ -50,7 +62,7 @@ class Executor {
   };
 
   /// A stage's executable, and what that was planned for.
-  struct Version {
+  struct CachedPlan {
     Executable executable;
     Device boundary;
     /// Each import's info, and each watched one's elements.
@@ -61,9 +73,9 @@ class Executor {
   struct StageState {
     /// The few that were used last, latest first. A branch or a shape that comes back finds its
     /// own.
-    std::list<Version> versions;
+    std::list<CachedPlan> plans;
     /// For the exports that later stages read.
-    std::vector<Store> stores;
+    std::vector<GrowingBuffer> exports;
   };
 
   /// Runs `action`. If memory runs out, it drops its plans and arenas, which would otherwise keep
@@ -72,8 +84,8 @@ class Executor {
   decltype(auto) recovering(const Action& action);
   void release_memory();
   void set_inputs(std::span<const ConstTensorView> inputs);
-  bool suits_imports(const Stage& stage, const Version& version) const;
-  Version plan_version(const Stage& stage) const;
+  bool suits_imports(const Stage& stage, const CachedPlan& cached) const;
+  CachedPlan plan_anew(const Stage& stage) const;
   Executable& prepare(std::size_t index);
   void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
                   Timeline* timeline = nullptr);
@@ -84,7 +96,7 @@ class Executor {
   std::vector<StageState> states_;
   /// Where the values that stages import are, during a run.
   std::unordered_map<ValueId, ConstTensorView> tensors_;
-  Store arena_;
+  GrowingBuffer arena_;
   gles::Tensor gpu_arena_;
 };
 

@@ -70,7 +70,7 @@ GraphBuilder::Value GraphBuilder::constant(const ConstTensorView& tensor) {
   check_plain_type(tensor.type());
   require(tensor.data() != nullptr || tensor.info().elements() == 0, "the constant has no memory");
   const ops::Value value =
-      state_->serve([&] { return state_->builder.add_constant(Tensor::copy_of(tensor)); });
+      state_->serve([&] { return state_->builder.share_constant(Tensor::copy_of(tensor)); });
   state_->network.summary.weight_bytes += tensor.info().bytes();
   return state_->wrap(value);
 }

@@ -55,7 +55,7 @@ ops::Operands Inference::operands_of(const graph::Node& node) {
 std::optional<ops::Infos> Inference::infer(int index) {
   const graph::Node& node = graph_.nodes[index];
   const ops::Operands operands = operands_of(node);
-  if (const auto* choice = dynamic_cast<const ops::Choice*>(node.op.get())) {
+  if (const auto* choice = node.op->as<ops::Choice>()) {
     const std::optional<int> input = choice->chosen(operands);
     if (input) chosen_.emplace(node.outputs[0], source_of(node.inputs[*input]));
     return std::nullopt;

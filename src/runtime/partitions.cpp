@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "ops/product.hpp"
-
 namespace muntin::runtime {
 namespace {
 
@@ -27,8 +25,8 @@ std::vector<Partition> take_turns(const graph::Graph& graph, std::span<const Off
 }
 
 std::vector<Partition> merged(const graph::Graph& graph, const std::vector<Partition>& turns) {
-  const auto is_product = [&](int node) {
-    return dynamic_cast<const ops::Product*>(graph.nodes[node].op.get()) != nullptr;
+  const auto is_compute_bound = [&](int node) {
+    return graph.nodes[node].op->properties().is_compute_bound;
   };
   const bool needs_cpu = std::ranges::any_of(turns, [](const Partition& turn) {
     return turn.device == Device::Cpu && !turn.nodes.empty();
@@ -36,7 +34,7 @@ std::vector<Partition> merged(const graph::Graph& graph, const std::vector<Parti
   std::vector<Partition> partitions;
   for (const Partition& turn : turns) {
     if (turn.nodes.empty()) continue;
-    const bool is_light = needs_cpu && std::ranges::none_of(turn.nodes, is_product);
+    const bool is_light = needs_cpu && std::ranges::none_of(turn.nodes, is_compute_bound);
     const Device device = is_light ? Device::Cpu : turn.device;
     if (partitions.empty() || partitions.back().device != device) partitions.push_back({device});
     std::ranges::copy(turn.nodes, std::back_inserter(partitions.back().nodes));

@@ -6,6 +6,23 @@
 #include "gles/assembler.hpp"
 #include "runtime/stages.hpp"
 
+/// @file
+/// The planner turns a stage of the graph, at fixed shapes, into a `program::Program`: buffers that
+/// have no address yet, and steps, each a kernel call or a transfer. Its phases are:
+///
+/// 1. Inference (inference.hpp) finds each value's shape, computes what depends on shapes alone,
+///    and settles each `If`. A node that is left is *offered* to the GPU, if there is one.
+/// 2. Partitioning (partitions.hpp) orders those nodes into *partitions*: runs on one device.
+/// 3. Placement (placement.hpp) notes where values are *wanted*: a graph output in the caller's
+///    memory, or a concatenation's input in its part of the result. That spares a copy.
+/// 4. Lowering (lowering.cpp) hands each node to its back end, which picks kernels and adds steps.
+///    Transfers (transfers.cpp) put uploads and downloads between the partitions. A value's copy
+///    on the other device is its *mirror*.
+/// 5. Depth-first fusion (cpu/bands/chain_layers.hpp) merges some of the CPU's steps.
+///
+/// A stage's *imports* are the values that come from outside it, and its *exports* those that are
+/// read outside it. See stages.hpp.
+
 namespace muntin::runtime {
 
 /// The node of a step that only copies a result out.

@@ -68,7 +68,7 @@ class Divider {
   }
 
   void add(const graph::Node& node) {
-    bool is_known = !is_work_on_weights(node);
+    bool is_known = node.op->properties().is_deterministic && !is_work_on_weights(node);
     bool must_wait = false;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];

@@ -4,17 +4,15 @@
 #include <unordered_set>
 
 #include "ops/arithmetic.hpp"
-#include "ops/reduction.hpp"
 
 namespace muntin::runtime {
 namespace {
 
 bool widens_range(const graph::Node& node) {
-  using enum ArithmeticOperation;
-  const auto* arithmetic = dynamic_cast<const ops::Arithmetic*>(node.op.get());
-  if (arithmetic == nullptr) return dynamic_cast<const ops::Reduce*>(node.op.get()) != nullptr;
-  return arithmetic->operation == Power || arithmetic->operation == SquaredDiff ||
-         (arithmetic->operation == Mul && node.inputs[0] == node.inputs[1]);
+  const auto* arithmetic = node.op->as<ops::Arithmetic>();
+  const bool multiplies =
+      arithmetic != nullptr && arithmetic->operation == ArithmeticOperation::Mul;
+  return node.op->properties().widens_range || (multiplies && node.inputs[0] == node.inputs[1]);
 }
 
 }  // namespace

@@ -145,8 +145,8 @@ void BandKernel::execute(const TensorPack& tensors, const Window& window,
   }
   packs.front().set({Slot::Src0, *tensors.get_const_tensor(Slot::Src0)});
   packs.back().set({Slot::Dst0, *tensors.get_tensor(Slot::Dst0)});
-  if (const ConstTensorView* addend = tensors.get_const_tensor(Slot::Src3)) {
-    packs.back().set({Slot::Src3, *addend});
+  if (const ConstTensorView* addend = tensors.get_const_tensor(residual_slot)) {
+    packs.back().set({residual_slot, *addend});
   }
   for (Index image = window[Window::Y].start; image < window[Window::Y].end; ++image) {
     Pass(*this, memory, image, info).compute(kernels_.size() - 1, window[Window::X]);

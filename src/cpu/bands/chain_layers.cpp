@@ -20,7 +20,7 @@ const Banded* banded(const Step& step) { return dynamic_cast<const Banded*>(step
 
 Index weight_bytes(std::span<const Step> steps) {
   Index bytes = 0;
-  for (const Step& step : steps) bytes += argument_of(step, Slot::Src1).info.bytes();
+  for (const Step& step : steps) bytes += argument_of(step, weights_slot).info.bytes();
   return bytes;
 }
 
@@ -103,7 +103,7 @@ class Chaining {
                                                 cache_bytes_ - weight_bytes(steps),
                                                 assembler_.target().scheduler.thread_count()),
                    {{Slot::Src0, argument_of(steps.front(), Slot::Src0)},
-                    {Slot::Src3, argument_of(steps.back(), Slot::Src3)},
+                    {residual_slot, argument_of(steps.back(), residual_slot)},
                     {Slot::Dst0, argument_of(steps.back(), Slot::Dst0)}});
     program_.steps.back().node = nodes.front();
     program_.steps.back().later_nodes.assign(nodes.begin() + 1, nodes.end());
@@ -127,7 +127,7 @@ class Chaining {
     if (banded(step) == nullptr || !banded(step)->has_bands()) return false;
     return std::ranges::all_of(step.arguments, [&](const auto& argument) {
       const auto& [slot, operand] = argument;
-      return slot == Slot::Src0 || is_dst(slot) || (is_last && slot == Slot::Src3) ||
+      return slot == Slot::Src0 || is_dst(slot) || (is_last && slot == residual_slot) ||
              is_constant(operand);
     });
   }

@@ -18,9 +18,9 @@ void ProductKernel::execute(const TensorPack& pack, const Window& window,
     };
     const micro::Rows<const void> dst = matrix(Slot::Dst0, tensors_.dst);
     multiply_matrices({.a = matrix(Slot::Src0, tensors_.a),
-                       .b = static_cast<const std::byte*>(matrix(Slot::Src1, tensors_.b).data),
-                       .bias = matrix(Slot::Src2, tensors_.bias).data,
-                       .addend = matrix(Slot::Src3, tensors_.addend),
+                       .b = static_cast<const std::byte*>(matrix(weights_slot, tensors_.b).data),
+                       .bias = matrix(bias_slot, tensors_.bias).data,
+                       .addend = matrix(residual_slot, tensors_.addend),
                        .dst = {const_cast<void*>(dst.data), dst.stride},
                        .group = batch[Window::Z]},
                       window, scratch<std::byte>(pack, info), *info.cpu_info);

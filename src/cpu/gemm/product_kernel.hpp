@@ -78,9 +78,9 @@ class ProductKernel : public EngineKernel, public Banded {
             .cycles = static_cast<double>(tensors_.b.shape()[-1]) / (16.0 * kernel.weight_bytes),
             .scratch_bytes = scratch_words * Index{sizeof(Sum)},
             .tensors = {{Slot::Src0, tensors_.a},
-                        {Slot::Src1, tensors_.b},
-                        {Slot::Src2, tensors_.bias},
-                        {Slot::Src3, tensors_.addend},
+                        {weights_slot, tensors_.b},
+                        {bias_slot, tensors_.bias},
+                        {residual_slot, tensors_.addend},
                         {Slot::Dst0, tensors_.dst}},
             .effort = {static_cast<double>(shape.elements()) * static_cast<double>(depth),
                        std::is_integral_v<Sum>}});

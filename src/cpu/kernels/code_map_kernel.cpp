@@ -22,12 +22,13 @@ void CodeMapKernel::execute(const TensorPack& tensors, const Window& window,
   const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
   const RowLoops<2> loops(window, {src.info().strides(), dst.info().strides()});
-  const micro::Rows<const void> from{src.data(), loops.row_stride(0)};
-  const micro::Rows<void> to{dst.data(), loops.row_stride(1)};
-  loops.for_each([&](const auto& at) {
-    function_({from.from(0, at[0], element_size(src.type())),
-               to.from(0, at[1], element_size(dst.type())), loops.extent(), quantization_.scale(),
-               quantization_.zero_point(), table_.data()});
+  loops.for_each({&src, &dst}, [&](const auto& rows) {
+    function_({{rows[0].data, rows[0].stride},
+               rows[1],
+               loops.extent(),
+               quantization_.scale(),
+               quantization_.zero_point(),
+               table_.data()});
   });
 }
 

@@ -43,9 +43,9 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
           .cycles = static_cast<double>(dst_.width * dst_.channels * taps) / 8,
           .scratch_bytes = checked_product(geometry.y().kernel * Index{sizeof(T*)}, span_),
           .tensors = {{Slot::Src0, src},
-                      {Slot::Src1, TensorInfo({taps, dst_.channels}, DataType::F32)},
-                      {Slot::Src2, TensorInfo({(std::is_integral_v<T> ? 2 : 1) * dst_.channels},
-                                              DataType::F32)},
+                      {weights_slot, TensorInfo({taps, dst_.channels}, DataType::F32)},
+                      {bias_slot, TensorInfo({(std::is_integral_v<T> ? 2 : 1) * dst_.channels},
+                                             DataType::F32)},
                       {Slot::Dst0, dst}},
           .effort = {static_cast<double>(dst.elements() * taps)}});
 }
@@ -71,8 +71,8 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
                                  const ThreadInfo& info) const {
   const auto** pixels = scratch<const T*>(tensors, info);
   micro::DepthwiseRow<T> row{.pixels = {pixels, span_},
-                             .weights = source(tensors, Slot::Src1),
-                             .bias = source(tensors, Slot::Src2),
+                             .weights = source(tensors, weights_slot),
+                             .bias = source(tensors, bias_slot),
                              .width = dst_.width,
                              .channels = dst_.channels,
                              .kernel_height = geometry_.y().kernel,
@@ -81,7 +81,7 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
                              .dilation = geometry_.x().dilation,
                              .min = epilogue_.min(),
                              .max = epilogue_.max(),
-                             .scales = source(tensors, Slot::Src3),
+                             .scales = source(tensors, scales_slot),
                              .zero_point = zero_point_};
   for (const Coordinates& at : window) {
     locate_pixels(source<T>(tensors), at[Window::Y], at[Window::X], pixels);

@@ -13,6 +13,15 @@
 
 namespace muntin::cpu {
 
+/// The slots of a layer's kernel: a GEMM, a convolution or a pool. Depth-first fusion relies on
+/// them. The image is in src 0 and the result in dst 0, as for any kernel.
+inline constexpr Slot weights_slot = Slot::Src1;
+inline constexpr Slot bias_slot = Slot::Src2;
+/// Added to the result, pixel for pixel.
+inline constexpr Slot residual_slot = Slot::Src3;
+/// An integer depthwise convolution's requantization factors.
+inline constexpr Slot scales_slot = src_slot(4);
+
 /// A kernel that is not public. Its operator's `infer` has validated its tensors, so its
 /// constructor only configures it.
 class EngineKernel : public Kernel {

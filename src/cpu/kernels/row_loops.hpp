@@ -4,6 +4,7 @@
 
 #include "core/loop_nest.hpp"
 #include "microkernels/table.hpp"
+#include "muntin/tensor.hpp"
 
 namespace muntin::cpu {
 
@@ -13,10 +14,24 @@ template <std::size_t N>
 class RowLoops {
  public:
   using Loop = typename LoopNest<N>::Loop;
+  using Tensors = std::array<const ConstTensorView*, N>;
 
   /// The last of `strides` are the destination's.
   RowLoops(const Window& window, const std::array<Strides, N>& strides)
       : nest_(window, strides), row_level_(is_contiguous(nest_[0]) ? 1 : 0) {}
+
+  /// For a window whose positions are whole rows, which have whatever columns the caller knows.
+  static RowLoops of_whole_rows(const Window& window, const Tensors& tensors) {
+    RowLoops loops(window, strides_of(tensors));
+    loops.row_level_ = 0;
+    return loops;
+  }
+
+  static std::array<Strides, N> strides_of(const Tensors& tensors) {
+    std::array<Strides, N> strides;
+    for (std::size_t i = 0; i < N; ++i) strides[i] = tensors[i]->info().strides();
+    return strides;
+  }
 
   micro::Extent extent() const {
     return {nest_[row_level_].count, row_level_ == 1 ? nest_[0].count : 1};
@@ -30,6 +45,19 @@ class RowLoops {
   template <class Body>
   void for_each(const Body& body) const {
     nest_.for_each(row_level_ + 1, body);
+  }
+
+  /// The same with each tensor's rows. The caller knows which of them it may write.
+  template <class Body>
+  void for_each(const Tensors& tensors, const Body& body) const {
+    for_each([&](const auto& at) {
+      std::array<micro::Rows<void>, N> rows;
+      for (std::size_t i = 0; i < N; ++i) {
+        const micro::Rows<void> all{const_cast<void*>(tensors[i]->data()), row_stride(i)};
+        rows[i] = all.from(0, at[i], element_size(tensors[i]->type()));
+      }
+      body(rows);
+    });
   }
 
  private:

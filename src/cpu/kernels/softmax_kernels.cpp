@@ -4,7 +4,7 @@
 
 #include "core/kernel_checks.hpp"
 #include "core/shapes.hpp"
-#include "cpu/kernels/row_walk.hpp"
+#include "cpu/kernels/row_loops.hpp"
 #include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/softmax/softmax.hpp"
@@ -89,9 +89,10 @@ void Logits1DMaxKernel::execute(const TensorPack& tensors, const Window& window,
                                 const ThreadInfo& /*info*/) const {
   const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
   const TensorView& max = *tensors.get_tensor(Slot::Dst0);
-  for_each_row_run<2>(window, {&src, &max}, [&](const auto& rows, Index count) {
-    implementation_->function(
-        {rows[0].data, rows[0].stride, rows[1].data, rows[1].stride, count, src.shape()[-1]});
+  const auto loops = RowLoops<2>::of_whole_rows(window, {&src, &max});
+  loops.for_each({&src, &max}, [&](const auto& rows) {
+    implementation_->function({rows[0].data, rows[0].stride, rows[1].data, rows[1].stride,
+                               loops.extent().rows, src.shape()[-1]});
   });
 }
 
@@ -148,7 +149,8 @@ void Logits1DSoftmaxKernel<IsLog>::execute(const TensorPack& tensors, const Wind
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
   const std::array all{&src, tensors.get_const_tensor(Slot::Src1),
                        tensors.get_const_tensor(Slot::Dst0), tensors.get_const_tensor(Slot::Dst1)};
-  for_each_row_run(window, all, [&](const auto& rows, Index count) {
+  const auto loops = RowLoops<4>::of_whole_rows(window, all);
+  loops.for_each(all, [&](const auto& rows) {
     // A run's rows all use its first row of tmp, which so stays in the cache.
     implementation_->function({.src = rows[0].data,
                                .src_stride = rows[0].stride,
@@ -157,7 +159,7 @@ void Logits1DSoftmaxKernel<IsLog>::execute(const TensorPack& tensors, const Wind
                                .dst = rows[2].data,
                                .dst_stride = rows[2].stride,
                                .scratch = static_cast<float*>(rows[3].data),
-                               .rows = count,
+                               .rows = loops.extent().rows,
                                .columns = src.shape()[-1],
                                .beta = beta_,
                                .scale = dst.info().quantization().scale(),

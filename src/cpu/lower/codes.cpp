@@ -172,26 +172,26 @@ Lowered lower_max_pool(const ops::Pool& op, const Site& site) {
 
 Lowered lower_quantized(const ops::Quantized& op, const Site& site) {
   const ops::Operator* real = op.real.get();
-  if (const auto* pool = dynamic_cast<const ops::Pool*>(real)) {
+  if (const auto* pool = real->as<ops::Pool>()) {
     return lower_code_pool(*pool, site, op.sources[0], op.result);
   }
-  if (const auto* mean = dynamic_cast<const ops::Reduce*>(real)) {
+  if (const auto* mean = real->as<ops::Reduce>()) {
     return lower_code_mean(*mean, op, site);
   }
-  if (const auto* resize = dynamic_cast<const ops::Resize*>(real)) {
+  if (const auto* resize = real->as<ops::Resize>()) {
     return lower_code_resize(*resize, op, site);
   }
-  if (const auto* matmul = dynamic_cast<const ops::MatMul*>(real)) {
+  if (const auto* matmul = real->as<ops::MatMul>()) {
     return lower_code_matmul(*matmul, op, site);
   }
-  if (const auto* softmax = dynamic_cast<const ops::Softmax*>(real)) {
+  if (const auto* softmax = real->as<ops::Softmax>()) {
     return lower_code_softmax(*softmax, op, site);
   }
 
   const Operand a = as_codes(site.input(0, Arrangement::Rows), op.sources[0]);
   const Operand b = as_codes(site.input(1, Arrangement::Rows), op.sources[1]);
   const Operand dst = site.destination(Arrangement::Rows);
-  add_arithmetic(site.assembler, dynamic_cast<const ops::Arithmetic&>(*real).operation, a, b,
+  add_arithmetic(site.assembler, real->as<ops::Arithmetic>()->operation, a, b,
                  as_codes(dst, op.result));
   return {dst};
 }

@@ -58,7 +58,7 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
     auto kernel = kernel_of(stage);
     const Operand result = assembler.temporary(kernel->result_info());
     assembler.add(std::move(kernel),
-                  {{Slot::Src0, from}, {Slot::Src1, factors}, {Slot::Dst0, result}});
+                  {{Slot::Src0, from}, {weights_slot, factors}, {Slot::Dst0, result}});
     return result;
   };
   auto last = kernel_of(Stage::All);
@@ -69,11 +69,11 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
   }
   assembler.add(std::move(last),
                 {{Slot::Src0, src},
-                 {Slot::Src1, filters},
-                 {Slot::Src2, bias},
-                 {Slot::Src3, product.residual},
+                 {weights_slot, filters},
+                 {bias_slot, bias},
+                 {residual_slot, product.residual},
                  {Slot::Dst0, product.dst}},
-                {Slot::Src3});
+                {residual_slot});
   return product.finish();
 }
 
@@ -87,9 +87,9 @@ Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geom
   assembler.add(assembler.make<DepthwiseKernel<float>>(geometry, product.activation, src.info,
                                                        product.dst.info),
                 {{Slot::Src0, src},
-                 {Slot::Src1, assembler.arranged(filters.view(matrix_transposed(filters.info)),
-                                                 Arrangement::Dense)},
-                 {Slot::Src2, bias_or_zeros(site)},
+                 {weights_slot, assembler.arranged(filters.view(matrix_transposed(filters.info)),
+                                                   Arrangement::Dense)},
+                 {bias_slot, bias_or_zeros(site)},
                  {Slot::Dst0, product.dst}});
   return product.finish();
 }
@@ -113,9 +113,10 @@ Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geo
            {});
 
   const ProductSite product(op, site, Fuses::Nothing);
-  assembler.add(
-      assembler.make<OverlapAddKernel>(geometry, contributions.info, product.dst.info),
-      {{Slot::Src0, contributions}, {Slot::Src1, bias_or_zeros(site)}, {Slot::Dst0, product.dst}});
+  assembler.add(assembler.make<OverlapAddKernel>(geometry, contributions.info, product.dst.info),
+                {{Slot::Src0, contributions},
+                 {weights_slot, bias_or_zeros(site)},
+                 {Slot::Dst0, product.dst}});
   return product.finish();
 }
 

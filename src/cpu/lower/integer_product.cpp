@@ -59,7 +59,7 @@ void add_integer_gemm(Assembler& assembler, const IntegerProduct& op,
                dst.shape()[0]);
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
   assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage_of(op), convolution),
-                {{Slot::Src0, a}, {Slot::Src1, packed}, {Slot::Src2, bias}, {Slot::Dst0, dst}});
+                {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
 }
 
 /// [taps, channels], without their zero point. `filters` is a constant [channels, taps].
@@ -101,9 +101,9 @@ void add_integer_depthwise(const IntegerProduct& op, const ops::Geometry& geomet
       assembler.make<DepthwiseKernel<std::uint8_t>>(
           geometry, Activation::clamp(op.stage->min, op.stage->max), src.info, result.info),
       {{Slot::Src0, src},
-       {Slot::Src1, depthwise_weights(op, site.operands[1], assembler)},
-       {Slot::Src2, depthwise_bias(op, assembler)},
-       {Slot::Src3, scales},
+       {weights_slot, depthwise_weights(op, site.operands[1], assembler)},
+       {bias_slot, depthwise_bias(op, assembler)},
+       {scales_slot, scales},
        {Slot::Dst0, result}});
 }
 
@@ -169,21 +169,20 @@ Lowered lower_code_matmul(const ops::MatMul& matmul, const ops::Quantized& op, c
       .max = op.result.most()};
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};
   assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage), {{Slot::Src0, a},
-                                                                         {Slot::Src1, packed},
-                                                                         {Slot::Src2, bias},
-                                                                         {Slot::Src3, addend},
+                                                                         {weights_slot, packed},
+                                                                         {bias_slot, bias},
+                                                                         {residual_slot, addend},
                                                                          {Slot::Dst0, result}});
   return {dst};
 }
 
 Lowered lower_integer_product(const IntegerProduct& op, const Site& site) {
-  if (const auto* convolution = dynamic_cast<const ops::Convolution*>(op.product.get())) {
+  if (const auto* convolution = op.product->as<ops::Convolution>()) {
     return lower_integer_convolution(op, *convolution, site);
   }
   const Operand& weights = site.inputs[1];
-  const TensorInfo b = dynamic_cast<const ops::MatMul&>(*op.product)
-                           .matrices(site.inputs[0].info, weights.info)
-                           .second;
+  const TensorInfo b =
+      op.product->as<ops::MatMul>()->matrices(site.inputs[0].info, weights.info).second;
   const Operand a = by_group(site.input(0, Arrangement::Pitched), 1);
   const Operand dst = site.destination(Arrangement::Pitched);
   add_integer_gemm(site.assembler, op,

@@ -21,11 +21,11 @@ void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
   assembler.add(assembler.make<GemmKernel>(
                     tensors, GemmKernel::Settings{.activation = activation, .geometry = geometry}),
                 {{Slot::Src0, a},
-                 {Slot::Src1, packed},
-                 {Slot::Src2, bias},
-                 {Slot::Src3, residual},
+                 {weights_slot, packed},
+                 {bias_slot, bias},
+                 {residual_slot, residual},
                  {Slot::Dst0, dst}},
-                {Slot::Src3});
+                {residual_slot});
 }
 
 Lowered lower_matmul(const ops::MatMul& op, const Site& site) {

@@ -71,9 +71,10 @@ void ProductRunner::run(const TensorPack& tensors, Scheduler& scheduler) {
     scratch_ = Tensor(TensorInfo({scratch_bytes}, DataType::U8));
 
   product_pack_.set({Slot::Src0, rows_of_a(*tensors.get_const_tensor(Slot::Src0), scheduler)});
-  product_pack_.set({Slot::Src1, weights.panels});
-  if (!setup_.bias.empty()) product_pack_.set({Slot::Src2, weights.bias});
-  if (!addend_.empty()) product_pack_.set({Slot::Src3, ConstTensorView(addend->data(), addend_)});
+  product_pack_.set({weights_slot, weights.panels});
+  if (!setup_.bias.empty()) product_pack_.set({bias_slot, weights.bias});
+  if (!addend_.empty())
+    product_pack_.set({residual_slot, ConstTensorView(addend->data(), addend_)});
   product_pack_.set({Slot::Dst0, *tensors.get_tensor(Slot::Dst0)});
   product_pack_.set({EngineKernel::scratch_slot, scratch_});
   scheduler.schedule_op(*kernel_, product_pack_);

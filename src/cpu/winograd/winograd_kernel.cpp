@@ -97,7 +97,7 @@ WinogradKernel::Setup WinogradKernel::setup_for(const Tensors& tensors) const {
               .window = Window({points() * (block_.columns / width)}),
               .cycles = cycles(tiles * src_.channels * width),
               .tensors = {{Slot::Src0, patches_info()},
-                          {Slot::Src1, tensors.filters},
+                          {weights_slot, tensors.filters},
                           {Slot::Dst0, sums_info()}},
               .effort = effort};
     case Stage::Pixels:
@@ -105,8 +105,8 @@ WinogradKernel::Setup WinogradKernel::setup_for(const Tensors& tensors) const {
               .window = Window({tiles}),
               .cycles = cycles(8 * points() * dst_.channels),
               .tensors = {{Slot::Src0, sums_info()},
-                          {Slot::Src2, tensors.bias},
-                          {Slot::Src3, tensors.addend},
+                          {bias_slot, tensors.bias},
+                          {residual_slot, tensors.addend},
                           {Slot::Dst0, tensors.dst}}};
     case Stage::All: break;
   }
@@ -115,9 +115,9 @@ WinogradKernel::Setup WinogradKernel::setup_for(const Tensors& tensors) const {
           .cycles = cycles(points() * src_.channels * width),
           .scratch_bytes = patches_info().bytes() + sums_info().bytes(),
           .tensors = {{Slot::Src0, tensors.src},
-                      {Slot::Src1, tensors.filters},
-                      {Slot::Src2, tensors.bias},
-                      {Slot::Src3, tensors.addend},
+                      {weights_slot, tensors.filters},
+                      {bias_slot, tensors.bias},
+                      {residual_slot, tensors.addend},
                       {Slot::Dst0, tensors.dst}},
           .effort = effort};
 }
@@ -217,10 +217,10 @@ void WinogradKernel::write_tiles(const TensorPack& tensors, micro::Rows<const fl
         image + layout.offset(corner.image, corner.y, corner.x) + channels.first,
         layout.offset(0, 1), layout.pitch};
   };
-  const float* addend = source(tensors, Slot::Src3);
+  const float* addend = source(tensors, residual_slot);
   float* dst = destination(tensors);
   micro::WinogradTile tile{.side = side_,
-                           .bias = source(tensors, Slot::Src2) + channels.first,
+                           .bias = source(tensors, bias_slot) + channels.first,
                            .channels = channels.count,
                            .min = epilogue_.min(),
                            .max = epilogue_.max()};
@@ -246,7 +246,7 @@ void WinogradKernel::run_all_stages(const TensorPack& tensors, const Window& win
     transform_patches(source(tensors), tiles, patches);
     for_each_piece(window[Window::X], block_.columns, [&](Range channels) {
       const float* filters =
-          source(tensors, Slot::Src1) + (channels.first * points() * src_.channels);
+          source(tensors, weights_slot) + (channels.first * points() * src_.channels);
       multiply_points({0, points()}, patches, filters, {tiles.count, channels.count}, sums);
       write_tiles(tensors, sums, tiles, channels);
     });
@@ -272,7 +272,7 @@ void WinogradKernel::execute(const TensorPack& tensors, const Window& window,
   for (Index point = part.first / panels; point * panels < part.end(); ++point) {
     const Index first = std::max<Index>(part.first - (point * panels), 0) * width;
     const Index end = std::min((part.end() - (point * panels)) * width, dst_.channels);
-    const float* filters = source(tensors, Slot::Src1) + (first * points() * src_.channels);
+    const float* filters = source(tensors, weights_slot) + (first * points() * src_.channels);
     multiply_points({point, 1}, src, filters, {block_.rows, end - first}, dst.from(0, first));
   }
 }

@@ -5,13 +5,11 @@
 #include "graph/rewrite.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/concat.hpp"
-#include "ops/gather.hpp"
 #include "ops/generators.hpp"
 #include "ops/integer.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pad.hpp"
 #include "ops/pooling.hpp"
-#include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
 #include "ops/reshape.hpp"
 #include "ops/resize.hpp"
@@ -29,38 +27,21 @@ using ops::Values;
 /// copy.
 constexpr std::size_t most_quantized_parts = 64;
 
-template <class Op>
-const Op* as(const ops::Operator& op) {
-  return dynamic_cast<const Op*>(&op);
-}
-
-bool resizes_by(const ops::Operator& op, ops::Resize::Filter filter) {
-  const auto* resize = as<ops::Resize>(op);
-  return resize != nullptr && resize->filter == filter && !resize->antialias &&
-         resize->mapping != ops::Resize::Mapping::Crop;
-}
-
-/// Whether each element of the results is one of the data's, or a Pad's value.
-bool only_selects(const ops::Operator& op) {
-  const auto* pool = as<ops::Pool>(op);
-  return as<ops::Reshaping>(op) || as<ops::Rearrangement>(op) || as<ops::Gather>(op) ||
-         as<ops::Concat>(op) || as<ops::Pad>(op) || resizes_by(op, ops::Resize::Filter::Nearest) ||
-         (pool != nullptr && pool->kind == ops::Pool::Kind::Max);
-}
-
 /// How many of a node's inputs are codes, if it has a kernel for them.
 int coded_inputs(const Producer<ops::Operator>& node) {
   const ops::Operator& op = *node.op;
-  if (const auto* arithmetic = as<ops::Arithmetic>(op)) {
+  if (const auto* arithmetic = op.as<ops::Arithmetic>()) {
     return arithmetic->operation == ArithmeticOperation::Power ? 0 : 2;
   }
-  if (as<ops::MatMul>(op)) return node[ops::Product::bias] ? 0 : 2;
-  const auto* pool = as<ops::Pool>(op);
-  const auto* reduce = as<ops::Reduce>(op);
-  const bool blends = (pool != nullptr && pool->sliding.rank() <= 2 && !only_selects(op)) ||
-                      (reduce != nullptr && reduce->reduction == Reduction::Mean) ||
-                      resizes_by(op, ops::Resize::Filter::Linear);
-  return blends || as<ops::Softmax>(op) ? 1 : 0;
+  if (op.as<ops::MatMul>()) return node[ops::Product::bias] ? 0 : 2;
+  const auto* pool = op.as<ops::Pool>();
+  const auto* reduce = op.as<ops::Reduce>();
+  const auto* resize = op.as<ops::Resize>();
+  const bool blends =
+      (pool != nullptr && pool->sliding.rank() <= 2 && pool->kind != ops::Pool::Kind::Max) ||
+      (reduce != nullptr && reduce->reduction == Reduction::Mean) ||
+      (resize != nullptr && resize->filter == ops::Resize::Filter::Linear && resize->is_plain());
+  return blends || op.as<ops::Softmax>() ? 1 : 0;
 }
 
 /// Copies a graph. Each Dequantize is put off past the nodes that only select, and each Quantize
@@ -70,13 +51,14 @@ class Fusion {
   explicit Fusion(Builder& graph) : graph_(graph) {}
 
   Values add(const Node& node, const Values& inputs) {
-    if (const auto* quantize = as<ops::Quantize>(*node.op)) {
+    if (const auto* quantize = node.op->as<ops::Quantize>()) {
       return codes_of(inputs[0], quantize->encoding, node.origin);
     }
     const Producer<ops::Dequantize> data(graph_, inputs[0]);
-    if (data && as<ops::ShapeOf>(*node.op)) return ops::shape_of(data[0]);
-    const Values codes =
-        data && only_selects(*node.op) ? as_codes(*node.op, inputs, data.op->encoding) : Values();
+    if (data && node.op->as<ops::ShapeOf>()) return ops::shape_of(data[0]);
+    const Values codes = data && node.op->properties().selects_elements
+                             ? as_codes(*node.op, inputs, data.op->encoding)
+                             : Values();
     if (codes.empty()) return graph_.add_node(node.op, inputs, std::ssize(node.outputs));
     Values results = graph_.add_node(node.op, codes, std::ssize(node.outputs));
     graph_.set_origin(data.origin);
@@ -87,12 +69,12 @@ class Fusion {
  private:
   /// The inputs of a node that only selects, if all that it selects from have this encoding.
   Values as_codes(const ops::Operator& op, Values inputs, const Encoding& encoding) {
-    for (Value& input : std::span(inputs).first(as<ops::Concat>(op) ? inputs.size() : 1)) {
+    for (Value& input : std::span(inputs).first(op.as<ops::Concat>() ? inputs.size() : 1)) {
       const Producer<ops::Dequantize> source(graph_, input);
       if (!source || source.op->encoding != encoding) return {};
       input = source[0];
     }
-    if (!as<ops::Pad>(op)) return inputs;
+    if (!op.as<ops::Pad>()) return inputs;
     const std::optional<Tensor> filler = real_constant(graph_, inputs[2]);
     if (!filler || filler->info().elements() != 1) return {};
     const float real = filler->values<float>()[0];
@@ -145,8 +127,8 @@ class Fusion {
       return ops::emit(ops::Quantize(encoding), {real});
     }
     Producer<ops::Operator> node(graph_, real);
-    const bool joins = node && as<ops::Concat>(*node.op);
-    if (!joins && !(node && as<ops::Reshaping>(*node.op))) return directly(real);
+    const bool joins = node && node.op->as<ops::Concat>();
+    if (!joins && !(node && node.op->as<ops::Reshaping>())) return directly(real);
     for (Value& part : std::span(node.inputs).first(joins ? node.inputs.size() : 1)) {
       part = directly(part);
     }
@@ -161,7 +143,7 @@ class Fusion {
 
 Graph fuse_quantized(const Graph& graph) {
   const auto is_quantization = [](const Node& node) {
-    return as<ops::Quantize>(*node.op) || as<ops::WaitsForFusion>(*node.op);
+    return node.op->as<ops::Quantize>() || node.op->properties().dequantizes;
   };
   if (std::ranges::none_of(graph.nodes, is_quantization)) return graph;
   const Graph fused = rebuild(graph, [](Builder& builder, const Node& node, const Values& inputs) {

@@ -28,7 +28,7 @@ struct Sibling {
 };
 
 std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
-  const auto* op = dynamic_cast<const Convolution*>(node.op.get());
+  const auto* op = node.op->as<Convolution>();
   if (op == nullptr || op->transposition || op->groups != 1 || op->has_residual) return {};
   const ops::Sliding& sliding = op->sliding;
   const Dims none = Dims::filled(sliding.rank(), 0);

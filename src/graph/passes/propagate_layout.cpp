@@ -132,13 +132,13 @@ class Propagation {
   void copy(const Node& node) {
     const ops::Operator* op = node.op.get();
     const Layout input = layouts_[node.inputs[0]].front();
-    const auto* transpose = dynamic_cast<const ops::Transpose*>(op);
+    const auto* transpose = op->as<ops::Transpose>();
     if (transpose != nullptr && outline(node.inputs[0]).rank()) {
       define(node.outputs[0], {input.stored, compose(input.order, transpose->order)});
-    } else if (dynamic_cast<const ops::ShapeOf*>(op) != nullptr && input.is_transposed()) {
+    } else if (op->as<ops::ShapeOf>() != nullptr && input.is_transposed()) {
       const Value sizes = ops::shape_of(input.stored);
       define(node.outputs[0], ops::emit(ops::Gather(0), {sizes, sizes.literal(input.order)}));
-    } else if (dynamic_cast<const ops::Reshaping*>(op) == nullptr || !copy_reshape(node)) {
+    } else if (op->as<ops::Reshaping>() == nullptr || !copy_reshape(node)) {
       copy_in_best_order(node);
     }
   }

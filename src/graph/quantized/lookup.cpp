@@ -92,9 +92,7 @@ std::optional<Tensor> real_constant(Builder& graph, Value value) {
     return value.type() == DataType::F32 ? std::optional(value.data()) : std::nullopt;
   }
   const Node* node = graph.producer(value);
-  if (node == nullptr || dynamic_cast<const ops::WaitsForFusion*>(node->op.get()) == nullptr) {
-    return std::nullopt;
-  }
+  if (node == nullptr || !node->op->properties().dequantizes) return std::nullopt;
   const Tensor* codes = graph.stored(node->inputs[0]);
   if (codes == nullptr) return std::nullopt;
   const std::array<ConstTensorView, 1> operands{*codes};

@@ -23,7 +23,7 @@ struct Weights {
 };
 
 bool has_integer_kernel(const Product& op, int weights_rank) {
-  const auto* convolution = dynamic_cast<const ops::Convolution*>(&op);
+  const auto* convolution = op.as<ops::Convolution>();
   if (convolution == nullptr) return weights_rank == 2;
   return !convolution->transposition && convolution->sliding.rank() <= 2 &&
          weights_rank == convolution->sliding.rank() + 2;

@@ -86,8 +86,7 @@ class Importer {
       check_limit(std::ssize(network_.inputs) + 1, max_operands, "inputs");
       at_tensor("input", input.name, [&] { scope.define(input.name, add_input(input)); });
     }
-    for (const NodeMessage* node : in_dependency_order(graph.nodes)) {
-      add_node(*node, scope);
+    for (const NodeMessage* node : add_nodes(graph, scope)) {
       network_.summary.nodes.push_back(summary_of(*node));
     }
     for (const ValueMessage& output : graph.outputs) {
@@ -185,10 +184,17 @@ class Importer {
     return node.domain == microsoft_domain ? import_microsoft_node(call) : import_node(call);
   }
 
+  /// Returns them, in the order in which they were added.
+  std::vector<const NodeMessage*> add_nodes(const GraphMessage& graph, Scope& scope) {
+    std::vector<const NodeMessage*> nodes = in_dependency_order(graph.nodes);
+    for (const NodeMessage* node : nodes) add_node(*node, scope);
+    return nodes;
+  }
+
   /// Adds a branch or a function's body, and returns its outputs.
   ops::Values add_body(const GraphMessage& body, Scope& scope) {
     add_initializers(body, scope);
-    for (const NodeMessage* node : in_dependency_order(body.nodes)) add_node(*node, scope);
+    add_nodes(body, scope);
     ops::Values outputs;
     for (const ValueMessage& output : body.outputs) {
       outputs.push_back(scope.find(output.name));

@@ -12,90 +12,10 @@
 #include "ops/wide_range.hpp"
 
 /// @file
-/// Operators along the time axis of a batch of sequences.
+/// The layers of linear-attention models, which carry a state from one token to the next.
 
 namespace muntin::ops {
 namespace {
-
-void require_one_per_sequence(const Operands& inputs, int input, Index sequences) {
-  require_indices(inputs.type(input));
-  require(inputs.shape(input) == Shape{sequences}, "input {} must have the shape {}, not {}", input,
-          sequences, inputs.shape(input));
-}
-
-/// Inputs: the data, whose first two axes are batch and time in either order, and how many steps of
-/// each sequence to reverse.
-struct ReverseSequence final : Operator {
-  explicit ReverseSequence(int batch_axis) : batch_axis(batch_axis) {}
-
-  std::string name() const override { return "ReverseSequence"; }
-
-  Infos infer(const Operands& inputs) const override {
-    require(inputs.info(0).rank() >= 2, "the shape {} has no batch and time", inputs.shape(0));
-    require_one_per_sequence(inputs, 1, inputs.shape(0)[batch_axis]);
-    return {densified(inputs.info(0))};
-  }
-
-  void evaluate(const Operands& inputs, Results outputs) const override {
-    const Shape steps = subshape(inputs.shape(0), 0, 2);
-    const Strides& strides = inputs.info(0).strides();
-    const int time_axis = 1 - batch_axis;
-    for_each_position(steps, [&](const Dims& at) {
-      const Index length = integer_at(inputs[1], at[batch_axis]);
-      require(length >= 0 && length <= steps[time_axis], "the length {} is not from 0 to {}",
-              length, steps[time_axis]);
-      Dims from = at;
-      if (at[time_axis] < length) from[time_axis] = length - 1 - at[time_axis];
-      copy_run(inputs[0], dot(from, strides), outputs[0], dot(at, strides),
-               AxisSplit(inputs.shape(0), 1).inner);
-    });
-  }
-
-  int batch_axis;
-};
-
-/// Writes steps into a cache. Inputs: the cache, the steps, and optionally where each sequence's
-/// go.
-struct TensorScatter final : Operator {
-  TensorScatter(Index axis, bool wraps) : axis(axis), wraps(wraps) {}
-
-  std::string name() const override { return "TensorScatter"; }
-
-  Infos infer(const Operands& inputs) const override {
-    require_same_type(inputs, 2);
-    const Shape& cache = inputs.shape(0);
-    const int along = resolve_axis(axis, cache.rank());
-    require(along > 0, "the axis cannot be the batch's");
-    Shape steps = cache;
-    steps[along] = std::min(cache[along], inputs.shape(1)[along]);
-    require(inputs.shape(1) == steps, "the update {} does not suit the cache {}", inputs.shape(1),
-            cache);
-    if (inputs.has(2)) require_one_per_sequence(inputs, 2, cache[0]);
-    return {densified(inputs.info(0))};
-  }
-
-  void evaluate(const Operands& inputs, Results outputs) const override {
-    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
-    if (inputs.info(1).elements() == 0) return;
-    const int along = resolve_axis(axis, inputs.info(0).rank());
-    const AxisSplit cache(inputs.shape(0), along);
-    const Index steps = inputs.shape(1)[along];
-    for (Index outer = 0; outer < cache.outer; ++outer) {
-      const Index sequence = outer / (cache.outer / inputs.shape(0)[0]);
-      const Index start = inputs.has(2) ? integer_at(inputs[2], sequence) : 0;
-      require(start >= 0 && (wraps || start <= cache.size - steps),
-              "{} steps from {} on do not fit a cache of {}", steps, start, cache.size);
-      for (Index step = 0; step < steps; ++step) {
-        const Index place = ((start % cache.size) + step) % cache.size;
-        copy_run(inputs[1], ((outer * steps) + step) * cache.inner, outputs[0],
-                 ((outer * cache.size) + place) * cache.inner, cache.inner);
-      }
-    }
-  }
-
-  Index axis;
-  bool wraps;
-};
 
 /// Each key head has a state S, [key size, value size]. A step scales its rows by exp(decay), adds
 /// key ⊗ value to it, and gives each query head query·S. With rates, the value that is added is
@@ -238,27 +158,12 @@ Values define_linear_attention(Call& call) {
           cast(results[1], call[call[State] ? State : Queries].type())};
 }
 
-Values define_reverse_sequence(Call& call) {
-  const Index batch_axis = call.attributes.integer("batch_axis", 1);
-  const Index time_axis = call.attributes.integer("time_axis", 0);
-  require((batch_axis == 0 || batch_axis == 1) && time_axis == 1 - batch_axis,
-          "the batch and time axes must be 0 and 1, not {} and {}", batch_axis, time_axis);
-  return emit(ReverseSequence(static_cast<int>(batch_axis)), call.inputs);
-}
-
-Values define_tensor_scatter(Call& call) {
-  const bool wraps = call.attributes.choice<bool>("mode", {{"linear", false}, {"circular", true}});
-  return emit(TensorScatter(call.attributes.integer("axis", -2), wraps), call.inputs);
-}
-
 }  // namespace
 
-Definitions sequence_definitions() {
+Definitions linear_attention_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"CausalConvWithState", 2, 4, define_causal_conv_with_state},
       {"LinearAttention", 3, 6, define_linear_attention},
-      {"ReverseSequence", 2, 2, define_reverse_sequence},
-      {"TensorScatter", 2, 3, define_tensor_scatter},
   });
   return definitions;
 }

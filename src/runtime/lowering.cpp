@@ -1,0 +1,65 @@
+// Hands each node to its device's back end.
+
+#include "cpu/lowering.hpp"
+
+#include "gles/lowering.hpp"
+#include "program/movement.hpp"
+#include "runtime/planning.hpp"
+
+namespace muntin::runtime {
+namespace {
+
+/// Calls `action(site)` with what the node's back end needs to know about it.
+template <class Action>
+void at_site(Planning& planning, const graph::Node& node, const Action& action) {
+  Placement& placement = planning.placement;
+  const Device device = placement[node.outputs[0]].device;
+  const ops::Operands operands = planning.known.operands_of(node);
+  std::vector<program::Operand> inputs;
+  std::vector<program::Operand> places;
+  ops::Infos outputs;
+  inputs.reserve(node.inputs.size());
+  for (const ValueId input : node.inputs) {
+    inputs.push_back(input == graph::no_value ? program::Operand()
+                                              : placement.found_on(device, input));
+  }
+  for (const ValueId output : node.outputs) {
+    outputs.push_back(planning.known[output].info());
+    places.push_back(placement[output].wanted);
+  }
+  const auto site = [&]<class Assembler>(Assembler& assembler) {
+    return program::Site<Assembler>{assembler, operands, std::move(inputs), outputs,
+                                    std::move(places)};
+  };
+  if (device == Device::Cpu) return action(site(planning.backends.cpu()));
+  action(site(*planning.backends.gles()));
+}
+
+}  // namespace
+
+void place_inputs(Planning& planning, int node) {
+  const graph::Node& reader = planning.graph.nodes[node];
+  if (planning.target.cpu.references_only || !program::may_place_inputs(*reader.op)) return;
+  at_site(planning, reader, [&](const auto& site) {
+    program::Operand& wanted = planning.placement[reader.outputs[0]].wanted;
+    const auto places = program::place_inputs(*reader.op, site, wanted);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      planning.placement.want_at(reader.inputs[i], places[i]);
+    }
+  });
+}
+
+void lower(Planning& planning, int node) {
+  const graph::Node& lowered = planning.graph.nodes[node];
+  at_site(planning, lowered, [&](const auto& site) {
+    const program::Lowered results = lower_node(*lowered.op, site);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      Placement::Location& output = planning.placement[lowered.outputs[i]];
+      if (output.wanted) site.assembler.copy(results[i], output.wanted);
+      output.operand = output.wanted ? output.wanted : results[i];
+      if (!results[i].info.is_dense()) output.operand.node = node;
+    }
+  });
+}
+
+}  // namespace muntin::runtime

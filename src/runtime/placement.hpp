@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory_resource>
+#include <unordered_map>
+
+#include "runtime/backends.hpp"
+#include "runtime/inference.hpp"
+
+namespace muntin::runtime {
+
+/// Where each value of a stage lies: on which device, and in which buffer.
+class Placement {
+ public:
+  struct Location {
+    /// That of the node that computes it.
+    Device device = Device::Cpu;
+    /// Where it should be computed, if a later node or an export wants it somewhere in particular.
+    program::Operand wanted{};
+    /// Where it is, once that is settled, and its copy on the other device, once there is one.
+    program::Operand operand{};
+    program::Operand mirror{};
+    /// Its first export on the host, if it has one. A download goes straight there.
+    program::Operand host_export{};
+  };
+
+  Placement(const graph::Graph& graph, const Inference& known, Backends& backends,
+            bool is_optimised)
+      : graph_(graph), known_(known), backends_(backends), is_optimised_(is_optimised) {}
+
+  void reserve(std::size_t values) { locations_.reserve(values); }
+  /// Only the values that a run touches have one. A constant's is settled from the start.
+  Location& operator[](ValueId value);
+  /// Even if its elements are known, a run reads an import from its own buffer.
+  void add_import(ValueId value, const program::Operand& external) {
+    locations_[value].operand = external;
+  }
+  /// Where a value is for `device`, or a default operand if it has yet to be moved there.
+  program::Operand found_on(Device device, ValueId value);
+
+  /// The first wish counts, for a value that a kernel on that device has yet to compute.
+  void want_at(ValueId value, const program::Operand& place);
+  /// However the GPU stores other tensors.
+  void want_in_own_type(ValueId value);
+
+ private:
+  const graph::Graph& graph_;
+  const Inference& known_;
+  Backends& backends_;
+  bool is_optimised_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<ValueId, Location> locations_{&memory_};
+};
+
+}  // namespace muntin::runtime
