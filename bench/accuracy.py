@@ -55,7 +55,7 @@ class RelativeL2(Check):
         return f"{error:.0e}" if error else "0"
 
 
-class Codes(Check):
+class Steps(Check):
     """The largest difference, in steps of a quantized output."""
 
     def distance(self, actual: Values, expected: Values) -> float:
@@ -66,7 +66,7 @@ class Codes(Check):
         return float(np.round(np.abs(actual - expected).max() / step))
 
     def format(self, error: float) -> str:
-        return "1 code" if error == 1 else f"{error:.0f} codes"
+        return "1 code" if error == 1 else f"{error:.0f} steps"
 
 
 class Labels(Check):

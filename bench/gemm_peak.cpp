@@ -1,4 +1,4 @@
-/// Prints the rate of F32 matrix products with constant weights, as a share of the rate of bare
+/// Prints the rate of F32 GEMMs with constant weights, as a share of the rate of bare
 /// multiply-adds. The two alternate, so that both see the same clock speed and neighbours.
 ///
 /// A neighbour on the same core slows a loop that loads more than one that does not. So beside the

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from accuracy import Check, Codes, Labels, RelativeL2
+from accuracy import Check, Steps, Labels, RelativeL2
 
 Tensors = dict[str, NDArray[np.generic]]
 
@@ -20,7 +20,7 @@ FLOAT = RelativeL2(1e-4)
 #: nothing its scores are hardly larger than that.
 FLOAT_SCORES = RelativeL2(1e-4, oracle_noise=2.0**-23)
 #: Correct runtimes round differently, and that compounds to several codes.
-CODES = Codes(10)
+STEPS = Steps(10)
 
 
 class Source(enum.Enum):
@@ -99,7 +99,7 @@ def tflite(title: str, file: str, only_input: Input | Photograph) -> Model:
     return Model(title, Source.SHARED, file, {"": only_input})
 
 
-def quantized(model: Model, check: Check = CODES, peer_check: Check | None = None) -> Model:
+def quantized(model: Model, check: Check = STEPS, peer_check: Check | None = None) -> Model:
     return dataclasses.replace(model, check=check, is_quantized=True, peer_check=peer_check)
 
 
@@ -181,7 +181,7 @@ INT8 = {
             Input((1, 49, 10, 1), 70, 96, np.int8),
         )
     ),
-    # One code that rounds the other way moves all that follows. The float model is 0.2 away.
+    # One value that rounds the other way moves all that follows. The float model is 0.2 away.
     "minilm_quantized": quantized(
         minilm("MiniLM-L6, dynamic int8", "minilm_quantized.onnx", 128), RelativeL2(0.1)
     ),

@@ -1,4 +1,4 @@
-// A matrix product on the GPU: once with gles::Gemm, and once from the kernels themselves.
+// A GEMM on the GPU: once with gles::Gemm, and once from the kernels themselves.
 
 #include <algorithm>
 #include <cstdlib>

@@ -12,7 +12,7 @@
 using namespace muntin;
 
 int main() {
-  // Two inputs, (1, 2, 3) and (-1, 0, 4): a real number is scale × (code − zero point).
+  // Two inputs, (1, 2, 3) and (-1, 0, 4): a real number is scale × (q − zero point).
   const std::vector<std::uint8_t> input_codes{130, 132, 134, 126, 128, 136};
   const ConstTensorView input(input_codes.data(), {{2, 3}, DataType::QASYMM8, {0.5F, 128}});
 
@@ -26,7 +26,7 @@ int main() {
   const std::vector<std::int32_t> bias_codes{8, 16};
   const ConstTensorView bias(bias_codes.data(), {2});
 
-  // A ReLU is a clamp at the code of zero.
+  // A ReLU is a clamp at the quantized value of zero.
   constexpr int zero_point = 10;
   TensorInfo output_info({2, 2}, DataType::QASYMM8, {0.25F, zero_point});
   cpu::GemmLowp layer;

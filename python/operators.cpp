@@ -81,31 +81,31 @@ OutputArray gles_gemm(const InputArray& a, const InputArray& b, const OptionalAr
   }));
 }
 
-/// What plain 8-bit elements of this shape are, as codes.
-TensorInfo codes_info(const Shape& shape, DataType type, const QuantizationFields& fields) {
+/// What plain 8-bit elements of this shape are, as quantized values.
+TensorInfo quantized_info(const Shape& shape, DataType type, const QuantizationFields& fields) {
   const auto& [scales, zero_point, axis] = fields;
   if (axis) return {shape, DataType::QSYMM8_PER_CHANNEL, Quantization::per_channel(scales, *axis)};
-  const DataType codes = type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
-  return {shape, codes, {scales.at(0), zero_point}};
+  const DataType quantized = type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
+  return {shape, quantized, {scales.at(0), zero_point}};
 }
 
-/// An array of codes, and what they stand for.
-using Codes = std::tuple<InputArray, QuantizationFields>;
+/// An array of quantized values, and what they stand for.
+using QuantizedArray = std::tuple<InputArray, QuantizationFields>;
 
-ConstTensorView view_of_codes(const Codes& codes) {
-  const ConstTensorView plain = view_of(std::get<0>(codes));
-  const TensorInfo info = codes_info(plain.shape(), plain.type(), std::get<1>(codes));
+ConstTensorView view_of_quantized(const QuantizedArray& quantized) {
+  const ConstTensorView plain = view_of(std::get<0>(quantized));
+  const TensorInfo info = quantized_info(plain.shape(), plain.type(), std::get<1>(quantized));
   return {plain.data(), info.with_strides(plain.info().strides())};
 }
 
-/// With `output`, the result has codes of A's type.
-OutputArray gemm_lowp(const Codes& a, const Codes& b, const OptionalArray& bias,
+/// With `output`, the result has quantized values of A's type.
+OutputArray gemm_lowp(const QuantizedArray& a, const QuantizedArray& b, const OptionalArray& bias,
                       const std::optional<QuantizationFields>& output, ThreadPool& pool) {
-  const std::array sources{view_of_codes(a), view_of_codes(b), view_of_optional(bias)};
+  const std::array sources{view_of_quantized(a), view_of_quantized(b), view_of_optional(bias)};
   TensorInfo dst;
   if (output) {
     cpu::GemmLowp().configure(sources[0].info(), sources[1].info(), sources[2].info(), dst);
-    dst = codes_info(dst.shape(), storage_type(sources[0].type()), *output);
+    dst = quantized_info(dst.shape(), storage_type(sources[0].type()), *output);
   }
   return multiply<cpu::GemmLowp>(sources, dst, cpu::GemmLowpInfo(), pool);
 }

@@ -71,7 +71,7 @@ class Probe:
         return changes and all(array.size for array in arrays)
 
     def is_data(self, position: int, array: NDArray[Any]) -> bool:
-        """Whether a quantized model would hold codes for this input."""
+        """Whether a quantized model would hold integers for this input."""
         formal = onnx.defs.get_schema(self.node.op_type).inputs
         has_first_type = formal[min(position, len(formal) - 1)].type_str == formal[0].type_str
         return position == 0 or (array.ndim > 0 and has_first_type)
@@ -94,7 +94,7 @@ class Probe:
                 nodes.append(helper.make_node(before, [f"_{name}", *scale], [name]))
                 arrays[f"_{name}"] = np.ones_like(array, np.uint8) if quantized else -array
             else:
-                # A whole number is one of the codes, as the value of a Pad has to be.
+                # A whole number is one of the quantized values, as the value of a Pad has to be.
                 is_setting = array.dtype == np.float32 and array.ndim == 0
                 arrays[name] = np.asarray(np.ceil(array)) if is_setting else array
         results = []

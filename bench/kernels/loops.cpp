@@ -99,7 +99,8 @@ void reinterpret(Problem& problem, DataType type) {
   }
 }
 
-/// F16 and codes are added as integers, since converting them is no part of moving their bytes.
+/// F16 and quantized values are added as integers, since converting them is no part of moving their
+/// bytes.
 Run add(Problem& problem, int threads) {
   if (problem.a.type() == DataType::F32) return add_as<float>(problem, threads);
   switch (element_size(problem.a.type())) {

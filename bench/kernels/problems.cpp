@@ -10,7 +10,7 @@
 namespace muntin::bench {
 namespace {
 
-/// Floats are uniform within ±`limit`; integers and codes take any value.
+/// Floats are uniform within ±`limit`; integers and quantized values take any value.
 Tensor random_tensor(const TensorInfo& info, unsigned seed, float limit = 1) {
   std::mt19937_64 engine(seed);
   const auto draw = [&] { return limit * 0x1p-31F * static_cast<std::int32_t>(engine()); };
@@ -170,7 +170,7 @@ Problem add_problem(DataType type, const Shape& a, const Shape& b) {
           .result = poisoned_tensor(info(a, {0.047F, 125})),
           .work = ((2 * a.elements()) + b.elements()) * element_size(type),
           .error = add_error,
-          // Half a code for the rounding, and a little for F32's own.
+          // Half a quantized value for the rounding, and a little for F32's own.
           .tolerance = is_quantized(type) ? 0.501 : 0};
 }
 

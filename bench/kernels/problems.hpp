@@ -15,7 +15,7 @@ struct Problem {
   /// Empty if there is only one operand.
   Tensor b;
   Tensor result;
-  /// The operations of a matrix product; otherwise the bytes of the three tensors.
+  /// The operations of a GEMM; otherwise the bytes of the three tensors.
   Index work = 0;
   /// The result's largest absolute difference from a plain reference. Infinite if it has a NaN.
   std::function<double(const Problem&)> error;
@@ -32,11 +32,11 @@ struct Product {
 Problem softmax_problem(Index rows, Index columns);
 /// a + b, where b is a matrix that broadcasts to a. Plain integers wrap.
 Problem add_problem(DataType type, const Shape& a, const Shape& b);
-/// The S32 sum of each row of QASYMM8 codes.
+/// The S32 sum of each row of QASYMM8 quantized values.
 Problem row_sums_problem(Index rows, Index columns);
 /// a·b in F32.
 Problem gemm_problem(const Product& product);
-/// a·b from QASYMM8 codes over their whole range, with zero points, to S32.
+/// a·b from QASYMM8 quantized values over their whole range, with zero points, to S32.
 Problem lowp_problem(const Product& product);
 
 }  // namespace muntin::bench

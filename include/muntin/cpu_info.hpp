@@ -19,7 +19,7 @@ enum class Isa : std::uint8_t {
   Avx512Vnni,  ///< "avx512-vnni": avx512 with 8-bit dot products.
   Neon,        ///< "neon": any AArch64.
   NeonDot,     ///< "neon-dot": neon with 8-bit dot products.
-  NeonI8mm,    ///< "neon-i8mm": neon-dot with 8-bit matrix products.
+  NeonI8mm,    ///< "neon-i8mm": neon-dot with 8-bit matrix multiplication.
   Sve,         ///< "sve": neon-i8mm with SVE, of any length.
   Sve2,        ///< "sve2": sve with SVE2.
   /// "neon-f16": neon-dot, with float products multiplied and partly summed in F16. As it costs

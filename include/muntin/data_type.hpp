@@ -22,10 +22,10 @@ enum class DataType : std::uint8_t {
   U32,
   U64,
   Bool,
-  QASYMM8,             ///< Unsigned 8-bit codes, with one scale and zero point.
-  QASYMM8_SIGNED,      ///< Signed 8-bit codes, with one scale and zero point.
-  QSYMM8,              ///< Signed 8-bit codes, with one scale.
-  QSYMM8_PER_CHANNEL,  ///< Signed 8-bit codes, with one scale for each index along an axis.
+  QASYMM8,             ///< Unsigned 8-bit values, with one scale and zero point.
+  QASYMM8_SIGNED,      ///< Signed 8-bit values, with one scale and zero point.
+  QSYMM8,              ///< Signed 8-bit values, with one scale.
+  QSYMM8_PER_CHANNEL,  ///< Signed 8-bit values, with one scale for each index along an axis.
 };
 
 /// Bytes per element; 0 for `Unknown`.

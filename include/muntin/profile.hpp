@@ -19,13 +19,13 @@ struct Profile {
     Device device = Device::Cpu;
     /// The median of the runs.
     double seconds = 0;
-    /// Two for each multiply-add that its products carry out, in floats or integers. Winograd's
+    /// Two for each multiply-add that its GEMMs carry out, in floats or integers. Winograd's
     /// method needs fewer than the model states.
     double flops = 0;
     /// The sizes of the tensors that its steps read and write.
     Index bytes = 0;
     /// The time that the device needs at least, over `seconds`: for the arithmetic at the best rate
-    /// of a plain matrix product, or for the bytes at the rate of a plain pass over as many.
+    /// of a plain GEMM, or for the bytes at the rate of a plain pass over as many.
     double roofline_share = 0;
   };
 

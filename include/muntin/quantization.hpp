@@ -10,7 +10,7 @@
 
 namespace muntin {
 
-/// How codes stand for real numbers: real = scale × (code − zero_point). Cheap to copy.
+/// How quantized values stand for real numbers: real = scale × (q − zero_point). Cheap to copy.
 class MUNTIN_API Quantization {
  public:
   /// None: the elements stand for themselves.

@@ -14,7 +14,7 @@ ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 @dataclass(frozen=True)
 class Quantization:
-    """How codes stand for real numbers: real = scale × (code − zero_point)."""
+    """How quantized values stand for real numbers: real = scale × (q − zero_point)."""
 
     #: One for the whole tensor, or one for each index along `axis`.
     scale: float | tuple[float, ...]

@@ -53,12 +53,12 @@ def gemm_lowp(
     output_quantization: Quantization | None = None,
     threads: int | None = None,
 ) -> Array:
-    """(a − its zero point) @ (b − its zero point) + bias, exactly, for uint8 or int8 codes.
+    """(a − its zero point) @ (b − its zero point) + bias, exactly, for uint8 or int8 values.
 
     `bias` is int32 [N]. An int8 `b` may have a scale for each column. The result is int32, or with
-    `output_quantization` codes of `a`'s dtype, rounded half to even.
+    `output_quantization` quantized values of `a`'s dtype, rounded half to even.
     """
-    left, right = _codes(a, "a", a_quantization), _codes(b, "b", b_quantization)
+    left, right = _quantized(a, "a", a_quantization), _quantized(b, "b", b_quantization)
     addend = None if bias is None else _rows(bias, "bias")
     output = None if output_quantization is None else _fields(output_quantization)
     return _engine.gemm_lowp(left, right, addend, output, _pool(threads))
@@ -181,7 +181,7 @@ def _fields(quantization: Quantization) -> _engine._Quantization:
     return scales, quantization.zero_point, quantization.axis
 
 
-def _codes(value: Input, role: str, quantization: Quantization | None) -> _engine._Codes:
+def _quantized(value: Input, role: str, quantization: Quantization | None) -> _engine._Quantized:
     quantization = quantization or Quantization(1.0)
     array = _rows(value, role)
     dtypes = ["uint8", "int8"] if quantization.axis is None else ["int8"]

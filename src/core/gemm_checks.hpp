@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/kernel_checks.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "muntin/activation.hpp"
 
 namespace muntin {
@@ -14,8 +14,8 @@ TensorInfo checked_gemm(const TensorInfo& a, const TensorInfo& b, const TensorIn
                         const TensorInfo& dst, const Info& info) {
   check_tensor("a", a, {DataType::F32, DataType::F16});
   check_same_type("b", b, "a", a);
-  const Shape shape = checked_product_shape(as_matrices("a", a, info.transpose_a),
-                                            as_matrices("b", b, info.transpose_b));
+  const Shape shape = checked_gemm_shape(as_matrices("a", a, info.transpose_a),
+                                         as_matrices("b", b, info.transpose_b));
   if (!c.empty()) {
     check_same_type("c", c, "a", a);
     require(broadcasts_to(c.shape(), shape), "c has the shape {}, which does not broadcast to {}",

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin {
 namespace {
@@ -21,7 +21,7 @@ void check_quantization(std::string_view role, const TensorInfo& info) {
             "{} has the scale {}, which is not finite and positive", role, scale);
   }
   const bool is_symmetric = type == DataType::QSYMM8 || type == DataType::QSYMM8_PER_CHANNEL;
-  const auto [least, most] = is_symmetric ? std::pair(0, 0) : code_range(type);
+  const auto [least, most] = is_symmetric ? std::pair(0, 0) : quantized_range(type);
   require(quantization.zero_point() >= least && quantization.zero_point() <= most,
           "{} has the zero point {}, but that of {} is from {} to {}", role,
           quantization.zero_point(), type, least, most);
@@ -55,7 +55,7 @@ void check_output(std::string_view role, const TensorInfo& given, const TensorIn
 
 }  // namespace
 
-std::pair<std::int32_t, std::int32_t> code_range(DataType type) {
+std::pair<std::int32_t, std::int32_t> quantized_range(DataType type) {
   return type == DataType::QASYMM8 ? std::pair(0, 255) : std::pair(-128, 127);
 }
 
@@ -96,7 +96,7 @@ TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_tr
   return is_transposed ? matrix_transposed(info) : info;
 }
 
-Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b) {
+Shape checked_gemm_shape(const TensorInfo& a, const TensorInfo& b) {
   require(a.shape()[-1] == b.shape()[-2], "K is {} in a, but {} in b", a.shape()[-1],
           b.shape()[-2]);
   const Shape batch =

@@ -26,8 +26,8 @@ State& configured(std::string_view name, State* state) {
   return *state;
 }
 
-/// The least and the greatest code of a quantized type.
-std::pair<std::int32_t, std::int32_t> code_range(DataType type);
+/// The least and the greatest value of a quantized type.
+std::pair<std::int32_t, std::int32_t> quantized_range(DataType type);
 
 /// The tensor is set, has one of `types`, and has contiguous rows.
 void check_layout(std::string_view role, const TensorInfo& info,
@@ -41,10 +41,10 @@ void check_same_type(std::string_view role, const TensorInfo& info, std::string_
 /// It has two axes or more.
 void check_matrices(std::string_view role, const TensorInfo& info);
 
-/// An operand of a product as [..., rows, columns].
+/// An operand of a GEMM as [..., rows, columns].
 TensorInfo as_matrices(std::string_view role, const TensorInfo& info, bool is_transposed);
 /// The shape of A·B, whose batch axes broadcast.
-Shape checked_product_shape(const TensorInfo& a, const TensorInfo& b);
+Shape checked_gemm_shape(const TensorInfo& a, const TensorInfo& b);
 /// What `src` becomes when `axis`, -2 or -1, is cut into panels of `lines`, and the other is K.
 TensorInfo panels_of(const TensorInfo& src, int axis, Index lines);
 

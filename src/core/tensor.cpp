@@ -4,8 +4,8 @@
 
 #include "core/error.hpp"
 #include "core/memory.hpp"
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 
 namespace muntin {
 

@@ -1,6 +1,6 @@
 #include "cpu/assembler.hpp"
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "cpu/kernels/copy_kernel.hpp"
 
 namespace muntin::cpu {
@@ -18,7 +18,7 @@ void Assembler::add(std::unique_ptr<Kernel> kernel, Arguments arguments,
   std::erase_if(arguments, [](const auto& argument) { return !argument.second; });
   const auto* engine_kernel = dynamic_cast<const EngineKernel*>(kernel.get());
   if (engine_kernel != nullptr && engine_kernel->scratch_bytes() > 0) {
-    const Shape shape{target_.scheduler.thread_count(), engine_kernel->scratch_bytes()};
+    const Shape shape{resources_.scheduler.thread_count(), engine_kernel->scratch_bytes()};
     arguments.emplace_back(EngineKernel::scratch_slot, temporary({shape, DataType::U8}));
   }
   add_step(program::Step::Kind::Cpu, std::move(kernel), std::move(arguments),
@@ -36,14 +36,15 @@ Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
   const auto compute = [&] {
     Tensor tensor(result);
     const ConstTensorView from = view_of(buffer.constant, {source.offset, source.info});
-    target_.scheduler.schedule_op(*kernel, {{Slot::Src0, from}, {Slot::Dst0, tensor}});
+    resources_.scheduler.schedule_op(*kernel, {{Slot::Src0, from}, {Slot::Dst0, tensor}});
     return tensor;
   };
   if (buffer.key.empty()) return constant(compute());
   const std::string key =
       text("{}, {} at {}, {}", buffer.key, source.info, source.offset, kernel->name());
   return program().add_buffer(
-      {Buffer::Kind::Constant, 0, target_.weights.get(key, buffer.constant, compute), key}, result);
+      {Buffer::Kind::Constant, 0, resources_.weights.get(key, buffer.constant, compute), key},
+      result);
 }
 
 void Assembler::add_copy_step(const Operand& from, const Operand& to) {

@@ -14,7 +14,7 @@ using program::Arrangement;
 using program::Operand;
 
 /// What a program is made for.
-struct Target {
+struct CpuResources {
   Isa isa;
   Scheduler& scheduler;
   WeightCache& weights;
@@ -25,15 +25,15 @@ struct Target {
 /// Writes the CPU's steps.
 class Assembler final : public program::Assembler {
  public:
-  Assembler(program::Program& program, const Target& target)
-      : program::Assembler(program, Device::Cpu), target_(target) {}
+  Assembler(program::Program& program, const CpuResources& resources)
+      : program::Assembler(program, Device::Cpu), resources_(resources) {}
 
-  const Target& target() const { return target_; }
+  const CpuResources& resources() const { return resources_; }
   Operand uncached(const Operand& operand) override;
 
   template <std::derived_from<EngineKernel> K, class... Args>
   std::unique_ptr<K> make(const Args&... args) const {
-    return std::make_unique<K>(target_.isa, args...);
+    return std::make_unique<K>(resources_.isa, args...);
   }
 
   /// Adds a step, and scratch if the kernel wants some. Default operands are left out.
@@ -50,7 +50,7 @@ class Assembler final : public program::Assembler {
   void add_copy_step(const Operand& from, const Operand& to) override;
   Operand dense_copy(const Operand& operand) override;
 
-  Target target_;
+  CpuResources resources_;
 };
 
 }  // namespace muntin::cpu

@@ -1,7 +1,7 @@
 #include <array>
 
-#include "cpu/lower/codes.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/quantized.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
 #include "ops/cast.hpp"
@@ -33,7 +33,7 @@ constexpr std::array lowerings{
     row<lower_convolution>,
     row<lower_dequantize>,
     row<lower_gather>,
-    row<lower_integer_product>,
+    row<lower_integer_gemm>,
     row<lower_layer_norm>,
     row<lower_lookup>,
     row<lower_matmul>,
@@ -75,28 +75,28 @@ bool is_uniform(const ConstTensorView& mask) {
 /// Exporters spread a padding mask over all queries before they turn it into numbers. Each distinct
 /// element is computed once, and the result is a view that repeats it, so the mask stays linear.
 Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
-  if (!site.operands.has(0) || site.operands.type(0) != DataType::Bool) return {};
+  if (!site.views.has(0) || site.views.type(0) != DataType::Bool) return {};
   if (!op.properties().is_elementwise) return {};
   std::vector<Operand> inputs;
   Shape shape;
   for (int i = 0; i < std::ssize(site.inputs); ++i) {
     const Operand input = site.input(i, Arrangement::Any);
-    inputs.push_back(is_uniform(site.operands[i]) ? input.view(with_shape(input.info, {}))
-                                                  : without_repeats(input));
+    inputs.push_back(is_uniform(site.views[i]) ? input.view(with_shape(input.info, {}))
+                                               : without_repeats(input));
     shape = broadcast(shape, inputs.back().shape());
   }
   const TensorInfo& whole = site.outputs[0];
   if (shape.elements() == whole.elements()) return {};
-  const ops::Infos outputs{with_shape(whole, shape)};
+  const ops::InfoList outputs{with_shape(whole, shape)};
   const Operand result =
-      lower_to_reference({site.assembler, site.operands, inputs, outputs, {Operand()}})[0];
+      lower_to_reference({site.assembler, site.views, inputs, outputs, {Operand()}})[0];
   return {result.view(whole.with_strides(broadcast_strides(result.info, whole.shape())))};
 }
 
 /// Kernels may assume that there is data; what an empty sum or maximum is, the reference knows.
 bool has_empty_data(const ops::Operator& op, const Site& site) {
-  for (int i = 0; i < std::ssize(site.operands); ++i) {
-    if (site.operands.has(i) && !op.shapes_need(i) && site.operands.info(i).elements() == 0) {
+  for (int i = 0; i < std::ssize(site.views); ++i) {
+    if (site.views.has(i) && !op.shapes_need(i) && site.views.info(i).elements() == 0) {
       return true;
     }
   }
@@ -107,7 +107,7 @@ bool has_empty_data(const ops::Operator& op, const Site& site) {
 
 Lowered lower_node(const ops::Operator& op, const Site& site) {
   const bool is_concat = op.as<ops::Concat>() != nullptr;
-  if (!site.assembler.target().references_only && (is_concat || !has_empty_data(op, site))) {
+  if (!site.assembler.resources().references_only && (is_concat || !has_empty_data(op, site))) {
     for (const auto lowering : lowerings) {
       if (Lowered results = lowering(op, site); !results.empty()) return results;
     }

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "core/error.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/dispatch.hpp"
 #include "gles/launches/elements.hpp"
 
@@ -28,12 +28,15 @@ muntin::Tensor narrowed(const muntin::Tensor& floats) {
 
 }  // namespace
 
-Assembler::Assembler(program::Program& program, const Target& target)
-    : program::Assembler(program, Device::Gles), Emitter(target.context), target_(target) {}
+Assembler::Assembler(program::Program& program, const GpuResources& resources)
+    : program::Assembler(program, Device::Gles),
+      LaunchBuilder(resources.context),
+      resources_(resources) {}
 
 /// A scalar costs nothing, and is often an epsilon or a bound that F16 cannot hold.
 TensorInfo Assembler::as_stored(const TensorInfo& info) const {
-  const bool narrows = target_.f16_storage && info.type() == DataType::F32 && info.elements() > 1;
+  const bool narrows =
+      resources_.f16_storage && info.type() == DataType::F32 && info.elements() > 1;
   return {info.shape(), narrows ? DataType::F16 : info.type()};
 }
 
@@ -74,7 +77,7 @@ Operand Assembler::uploaded(const TensorInfo& info, std::span<const Piece> piece
   return program().add_buffer(
       {.kind = Buffer::Kind::Constant,
        .device = Device::Gles,
-       .resident = is_of_the_model ? target_.weights.get(context, key, upload) : upload()},
+       .resident = is_of_the_model ? resources_.weights.get(context, key, upload) : upload()},
       stored);
 }
 

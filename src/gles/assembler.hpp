@@ -11,14 +11,14 @@ namespace muntin::gles {
 using program::Arrangement;
 
 /// What a program's GPU steps are made for.
-struct Target {
+struct GpuResources {
   Context context;
   WeightCache& weights;
   bool f16_storage = false;
 };
 
 /// Writes the GPU's steps. The context must be current.
-class Assembler final : public program::Assembler, public Emitter {
+class Assembler final : public program::Assembler, public LaunchBuilder {
  public:
   /// What goes into one region of a packed tensor, to which it broadcasts.
   struct Piece {
@@ -26,7 +26,7 @@ class Assembler final : public program::Assembler, public Emitter {
     Region region;
   };
 
-  Assembler(program::Program& program, const Target& target);
+  Assembler(program::Program& program, const GpuResources& resources);
 
   Operand temporary(const TensorInfo& info) override { return scratch(as_stored(info)); }
   Operand scratch(const TensorInfo& info) override { return program::Assembler::scratch(info); }
@@ -47,7 +47,7 @@ class Assembler final : public program::Assembler, public Emitter {
   TensorInfo as_stored(const TensorInfo& info) const;
   Operand uploaded(const TensorInfo& info, std::span<const Piece> pieces);
 
-  Target target_;
+  GpuResources resources_;
 };
 
 }  // namespace muntin::gles

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/context_state.hpp"
 #include "gles/kernel_library.hpp"
 

@@ -64,9 +64,9 @@ class Dispatch final : public muntin::Kernel {
 Tensor tensor_at(const Tensor& base, const Operand& operand);
 
 /// Launches on tensors that exist, to be enqueued any number of times.
-class Sequence final : public Emitter {
+class Sequence final : public LaunchBuilder {
  public:
-  using Emitter::Emitter;
+  using LaunchBuilder::LaunchBuilder;
 
   /// A default operand for an empty tensor.
   Operand operand_of(const Tensor& tensor);

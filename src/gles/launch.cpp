@@ -1,7 +1,7 @@
 #include "gles/launch.hpp"
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/kernel_library.hpp"
 
 namespace muntin::gles {
@@ -37,7 +37,7 @@ Operand with_batch(const Operand& tensor, int kept, Index offset, const Shape& b
                                   .with_strides(after(strides, tensor.info.strides()))});
 }
 
-void Emitter::emit_flat(Launch launch, Index invocations, Index layers) {
+void LaunchBuilder::emit_flat(Launch launch, Index invocations, Index layers) {
   const Index usual = target == GpuTarget::Nvidia || target == GpuTarget::Adreno ? 128 : 64;
   launch.local_size = fitted(lws_hint.value_or(NDRange{usual}), limits());
   launch.groups = {ceil_div(invocations, volume(launch.local_size)), 1, layers};

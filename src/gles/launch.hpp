@@ -54,10 +54,11 @@ Operand with_batch(const Operand& tensor, int kept, Index offset, const Shape& b
                    const Strides& strides);
 
 /// Takes the launches of an operation: to run them at once, or to put them in a program.
-class Emitter {
+class LaunchBuilder {
  public:
-  explicit Emitter(const Context& context) : context(context), target(context.adapter().target) {}
-  virtual ~Emitter() = default;
+  explicit LaunchBuilder(const Context& context)
+      : context(context), target(context.adapter().target) {}
+  virtual ~LaunchBuilder() = default;
 
   /// Memory for the launches of one operation, in exactly this type.
   virtual Operand scratch(const TensorInfo& info) = 0;

@@ -3,7 +3,7 @@
 
 #include "gles/dispatch.hpp"
 #include "gles/launches/elements.hpp"
-#include "gles/lower/lowerings.hpp"
+#include "gles/lower/shader_paths.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/unary.hpp"
@@ -76,7 +76,7 @@ bool accepts(const ops::Operator& op, const Candidate& candidate) {
   const auto suits_shaders = [&](const TensorInfo& info) {
     return is_storable(info.type()) && info.elements() > 0 && can_bind(info.elements(), candidate);
   };
-  const ops::Operands& operands = candidate.operands;
+  const ops::InputViews& operands = candidate.views;
   for (int i = 0; i < std::ssize(operands); ++i) {
     if (operands.has(i) && !op.shapes_need(i) && !suits_shaders(operands.info(i))) return false;
   }

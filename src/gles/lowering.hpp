@@ -10,8 +10,8 @@ using Site = program::Site<Assembler>;
 
 /// A node at known shapes, before it has a device.
 struct Candidate {
-  ops::Operands operands;
-  const ops::Infos& outputs;
+  ops::InputViews views;
+  const ops::InfoList& outputs;
   const Context& context;
 };
 

@@ -1,8 +1,8 @@
 #include <cstring>
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 #include "gles/context_state.hpp"
 #include "gles/storage.hpp"
 

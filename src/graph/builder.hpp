@@ -6,29 +6,31 @@ namespace muntin::graph {
 
 /// Builds a graph node by node, so that it is valid by construction. Each node is checked as far
 /// as its inputs' shapes are known, and one that has only constants to read is computed at once.
-class Builder : public ops::Emitter {
+class Builder : public ops::NodeBuilder {
  public:
   Builder() = default;
   // Values point to their builder.
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
-  ops::Value add_input(const ops::Outline& outline);
+  ops::Value add_input(const ops::PartialInfo& partial_info);
   void add_output(ops::Value value) { graph_.outputs.push_back(value.id()); }
   /// The origin of the nodes that follow.
   void set_origin(const Origin& origin) { origin_ = std::make_shared<Origin>(origin); }
   void set_origin(OriginPtr origin) { origin_ = std::move(origin); }
 
-  ops::Values add_node(ops::OperatorPtr op, const ops::Values& inputs, int outputs) override;
+  ops::ValueList add_node(ops::OperatorPtr op, const ops::ValueList& inputs, int outputs) override;
   ops::Value add_constant(Tensor tensor) override;
   /// The same without a check or a copy, for another graph's constant or a result of `evaluate`.
   ops::Value share_constant(const Tensor& tensor);
-  const ops::Outline& outline(ValueId value) const override { return graph_.values[value].outline; }
+  const ops::PartialInfo& partial_info(ValueId value) const override {
+    return graph_.values[value].partial_info;
+  }
   const Tensor* stored(ValueId value) const override;
 
   /// Null for an input or a constant. Valid until the next node is added.
   const Node* producer(ops::Value value) const;
-  ops::Values inputs_of(const Node& node);
+  ops::ValueList inputs_of(const Node& node);
 
   bool contains(ValueId value) const { return value < std::ssize(graph_.values); }
   const Graph& graph() const { return graph_; }
@@ -37,8 +39,8 @@ class Builder : public ops::Emitter {
  private:
   ops::Value add_value(ValueRecord record);
   /// The inputs as `infer` wants them, unless something that it needs is not known yet.
-  std::optional<std::vector<ConstTensorView>> static_operands(const ops::Operator& op,
-                                                              const ops::Values& inputs) const;
+  std::optional<std::vector<ConstTensorView>> static_views(const ops::Operator& op,
+                                                           const ops::ValueList& inputs) const;
 
   Graph graph_;
   OriginPtr origin_ = std::make_shared<Origin>();

@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/memory_budget.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 
 namespace muntin::graph {
 
@@ -37,7 +37,7 @@ Graph without_dead_code(Graph graph) {
   }
   std::erase_if(graph.nodes, std::not_fn(is_needed));
   for (ValueId value = 0; value < std::ssize(needed); ++value) {
-    if (!needed[value]) graph.values[value] = {graph.values[value].outline};
+    if (!needed[value]) graph.values[value] = {graph.values[value].partial_info};
   }
   for (int node = 0; node < std::ssize(graph.nodes); ++node) {
     for (const ValueId output : graph.nodes[node].outputs) graph.values[output].producer = node;
@@ -45,8 +45,8 @@ Graph without_dead_code(Graph graph) {
   return graph;
 }
 
-std::vector<Tensor> evaluate(const ops::Operator& op, const ops::Operands& inputs,
-                             const ops::Infos& outputs) {
+std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
+                             const ops::InfoList& outputs) {
   std::vector<ConstTensorView> operands(inputs.begin(), inputs.end());
   std::vector<Tensor> aligned_copies;
   for (ConstTensorView& operand : operands) {

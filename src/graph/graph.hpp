@@ -34,7 +34,7 @@ struct Node {
 };
 
 struct ValueRecord {
-  ops::Outline outline;
+  ops::PartialInfo partial_info;
   /// Dense, but perhaps not aligned: weights stay where they lie in the model's file.
   std::optional<Tensor> constant{};
   /// The index of the node that computes it.
@@ -70,7 +70,7 @@ decltype(auto) at_node(const Origin& origin, const Action& action) {
 }
 
 /// Runs an operator's reference into new tensors. The inputs need not be aligned.
-std::vector<Tensor> evaluate(const ops::Operator& op, const ops::Operands& inputs,
-                             const ops::Infos& outputs);
+std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
+                             const ops::InfoList& outputs);
 
 }  // namespace muntin::graph

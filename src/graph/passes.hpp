@@ -14,10 +14,10 @@ Graph recognise_activations(const Graph& graph);
 /// The same for LayerNorm and RMSNorm along the last axis.
 Graph recognise_norms(const Graph& graph);
 
-/// The same for attention: two matrix products around a softmax, with their scales and masks.
+/// The same for attention: two matmuls around a softmax, with their scales and masks.
 Graph recognise_attention(const Graph& graph);
 
-/// Moves transpositions towards the outputs until they cancel or meet a node that cannot do without
+/// Moves transposes towards the outputs until they cancel or meet a node that cannot do without
 /// them. Since each convolution arrives between two, this leaves image networks channels-last.
 Graph propagate_layout(const Graph& graph);
 
@@ -28,7 +28,7 @@ Graph fuse_quantized(const Graph& graph);
 /// Moves zero padding into the convolution or average pooling that follows it.
 Graph fuse_padding(const Graph& graph);
 
-/// Moves scales, shifts, residuals and activations into the product before them.
+/// Moves scales, shifts, residuals and activations into the GEMM before them.
 Graph fuse_epilogues(const Graph& graph);
 
 /// Makes one convolution of narrow, pointwise ones that read the same image, as a detector's heads

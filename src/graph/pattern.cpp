@@ -80,7 +80,7 @@ bool Match::solve(std::vector<Binding> goals) {
   if (const ops::Value bound = (*this)[pattern]) return bound == value && solve(std::move(goals));
   if (!value || (pattern->accepts_value && !pattern->accepts_value(value))) return false;
 
-  ops::Values inputs;
+  ops::ValueList inputs;
   if (pattern->accepts_op) {
     const Node* node = graph_->producer(value);
     if (node == nullptr || !pattern->accepts_op(*node->op)) return false;
@@ -136,7 +136,7 @@ ops::Value Match::operator[](const Pattern& part) const {
   return found == bindings_.end() ? ops::Value() : found->second;
 }
 
-ops::Values Match::inputs(const Pattern& part) const {
+ops::ValueList Match::inputs(const Pattern& part) const {
   return graph_->inputs_of(*graph_->producer((*this)[part]));
 }
 

@@ -97,7 +97,7 @@ class Match {
   const Op& op(const Pattern& part) const {
     return *graph_->producer((*this)[part])->op->template as<Op>();
   }
-  ops::Values inputs(const Pattern& part) const;
+  ops::ValueList inputs(const Pattern& part) const;
   /// Gives the nodes that are added next this part's origin.
   void adopt_origin(const Pattern& part) const;
 

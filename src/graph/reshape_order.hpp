@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::graph {
 

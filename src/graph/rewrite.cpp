@@ -2,10 +2,10 @@
 
 namespace muntin::graph {
 
-ops::Values copy_leaves(const Graph& source, Builder& builder) {
-  ops::Values copies(source.values.size());
+ops::ValueList copy_leaves(const Graph& source, Builder& builder) {
+  ops::ValueList copies(source.values.size());
   for (const ValueId input : source.inputs) {
-    copies[input] = builder.add_input(source.values[input].outline);
+    copies[input] = builder.add_input(source.values[input].partial_info);
   }
   for (ValueId value = 0; value < std::ssize(copies); ++value) {
     const std::optional<Tensor>& constant = source.values[value].constant;
@@ -14,17 +14,19 @@ ops::Values copy_leaves(const Graph& source, Builder& builder) {
   return copies;
 }
 
-Graph rebuild(const Graph& source,
-              const std::function<ops::Values(Builder&, const Node&, const ops::Values&)>& add) {
+Graph rebuild(
+    const Graph& source,
+    const std::function<ops::ValueList(Builder&, const Node&, const ops::ValueList&)>& add) {
   Builder builder;
-  ops::Values copies = copy_leaves(source, builder);
+  ops::ValueList copies = copy_leaves(source, builder);
   for (const Node& node : source.nodes) {
-    ops::Values inputs;
+    ops::ValueList inputs;
     for (const ValueId input : node.inputs) {
       inputs.push_back(input == no_value ? ops::Value() : copies[input]);
     }
     builder.set_origin(node.origin);
-    const ops::Values outputs = at_node(*node.origin, [&] { return add(builder, node, inputs); });
+    const ops::ValueList outputs =
+        at_node(*node.origin, [&] { return add(builder, node, inputs); });
     for (int i = 0; i < std::ssize(outputs); ++i) copies[node.outputs[i]] = outputs[i];
   }
   for (const ValueId output : source.outputs) builder.add_output(copies[output]);
@@ -34,8 +36,8 @@ Graph rebuild(const Graph& source,
 Graph rewrite(const Graph& source, const std::vector<Rule>& rules) {
   const std::vector<int> old_uses = count_uses(source);
   std::vector<int> uses;
-  return rebuild(source, [&](Builder& builder, const Node& node, const ops::Values& inputs) {
-    ops::Values outputs = builder.add_node(node.op, inputs, std::ssize(node.outputs));
+  return rebuild(source, [&](Builder& builder, const Node& node, const ops::ValueList& inputs) {
+    ops::ValueList outputs = builder.add_node(node.op, inputs, std::ssize(node.outputs));
     for (int i = 0; i < std::ssize(outputs); ++i) {
       ops::Value& value = outputs[i];
       for (const Rule& rule : rules) {

@@ -9,11 +9,12 @@ namespace muntin::graph {
 
 /// Starts a new version of `source`: adds its inputs and constants to `builder`, and returns them
 /// under their old numbers.
-ops::Values copy_leaves(const Graph& source, Builder& builder);
+ops::ValueList copy_leaves(const Graph& source, Builder& builder);
 
 /// A new version of a graph, with `add(builder, node, new inputs)` in place of each node.
-Graph rebuild(const Graph& source,
-              const std::function<ops::Values(Builder&, const Node&, const ops::Values&)>& add);
+Graph rebuild(
+    const Graph& source,
+    const std::function<ops::ValueList(Builder&, const Node&, const ops::ValueList&)>& add);
 
 /// Replaces the value that `pattern` matches by another of the same type and shape. `replace` may
 /// decline, by returning a default Value.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/cast.hpp"
 #include "ops/concat.hpp"
 #include "ops/generators.hpp"
@@ -14,7 +14,7 @@ namespace {
 /// the nodes, which keeps a pass linear.
 std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
   const bool holds_sizes = list.type() == DataType::S64 || list.type() == DataType::S32;
-  if (!holds_sizes || list.outline().elements().value_or(max_rank + 1) > max_rank) return {};
+  if (!holds_sizes || list.partial_info().elements().value_or(max_rank + 1) > max_rank) return {};
   if (list.is_constant()) {
     Tensor sizes = ops::cast(list, DataType::S64).data();
     if (std::ranges::any_of(sizes.values<Index>(), [](Index size) { return size < -1; })) return {};
@@ -24,7 +24,7 @@ std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
   if (producer == nullptr || producer->outputs.size() != 1 || --budget < 0) return {};
   if (std::ssize(producer->inputs) > max_rank) return {};
   const ops::OperatorPtr op = producer->op;
-  const ops::Values inputs = graph.inputs_of(*producer);
+  const ops::ValueList inputs = graph.inputs_of(*producer);
   if (op->as<ops::Cast>()) return trace(graph, inputs[0], budget);
   if (op->as<ops::ShapeOf>()) {
     const std::optional<Dims> shape = traced_shape(inputs[0]);
@@ -49,22 +49,22 @@ std::optional<Tensor> trace(Builder& graph, ops::Value list, int& budget) {
 
 }  // namespace
 
-std::optional<std::vector<ConstTensorView>> stand_ins(const ops::Values& inputs) {
-  const int rank = inputs[0].outline().rank().value_or(max_rank);
+std::optional<std::vector<ConstTensorView>> stand_ins(const ops::ValueList& inputs) {
+  const int rank = inputs[0].partial_info().rank().value_or(max_rank);
   std::vector<ConstTensorView> operands(inputs.size());
   operands[0] = {nullptr, TensorInfo(Shape::filled(rank, 2), inputs[0].type())};
   for (int i = 1; i < std::ssize(inputs); ++i) {
     if (!inputs[i]) continue;
-    if (!inputs[i].is_constant() || inputs[i].outline().rank() > 1) return std::nullopt;
-    operands[i] = *inputs[i].emitter().stored(inputs[i].id());
+    if (!inputs[i].is_constant() || inputs[i].partial_info().rank() > 1) return std::nullopt;
+    operands[i] = *inputs[i].builder().stored(inputs[i].id());
   }
   return operands;
 }
 
 std::optional<Dims> traced_shape(ops::Value value) {
-  const ops::Outline outline = value.outline();
-  if (!outline.shape || outline.is_static()) return outline.shape;
-  Dims sizes = identity_order(outline.shape->rank());
+  const ops::PartialInfo partial_info = value.partial_info();
+  if (!partial_info.shape || partial_info.is_static()) return partial_info.shape;
+  Dims sizes = identity_order(partial_info.shape->rank());
   for (Index& size : sizes) size = -2 - size - (Index{value.id()} * max_rank);
   return sizes;
 }
@@ -73,7 +73,7 @@ std::optional<Dims> traced_sizes(Builder& graph, ops::Value list) {
   int budget = 64;
   const std::optional<Tensor> sizes = trace(graph, list, budget);
   if (!sizes || sizes->info().rank() != 1) return std::nullopt;
-  return ops::Operands(std::vector<ConstTensorView>{*sizes}).integers(0);
+  return ops::InputViews(std::vector<ConstTensorView>{*sizes}).integers(0);
 }
 
 }  // namespace muntin::graph

@@ -10,9 +10,9 @@
 
 namespace muntin::graph {
 
-/// Operands from which an operator can tell its axes: the first has no data, size 2 along each
+/// InputViews from which an operator can tell its axes: the first has no data, size 2 along each
 /// axis, and the highest rank if its own is not known. Unset unless the others are constant lists.
-std::optional<std::vector<ConstTensorView>> stand_ins(const ops::Values& inputs);
+std::optional<std::vector<ConstTensorView>> stand_ins(const ops::ValueList& inputs);
 
 /// A value's shape, with a number below −1 for each size that is not known yet. Two such numbers
 /// are equal only if the sizes always are.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 
 namespace muntin {
 

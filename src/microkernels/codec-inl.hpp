@@ -79,7 +79,8 @@ struct HalfCodec {
 
 /// Stores the low byte of round(steps) + zero_point, rounded half to even, for |steps| < 2^22.
 template <class Lanes>
-HWY_INLINE void store_codes(Lanes lanes, Floats steps, std::int32_t zero_point, std::uint8_t* to) {
+HWY_INLINE void store_quantized(Lanes lanes, Floats steps, std::int32_t zero_point,
+                                std::uint8_t* to) {
   // Adding this does the rounding, and leaves the integer in the low bits, which a NaN has clear.
   const hn::RebindToUnsigned<FloatTag> bits;
   const hn::Rebind<std::uint8_t, FloatTag> bytes;
@@ -87,29 +88,29 @@ HWY_INLINE void store_codes(Lanes lanes, Floats steps, std::int32_t zero_point, 
   lanes.store(hn::TruncateTo(bytes, hn::Add(rounded, hn::Set(bits, zero_point))), bytes, to);
 }
 
-/// Computes 8-bit codes as the real numbers that they stand for. No step is fused or approximate,
+/// Computes 8-bit values as the real numbers that they stand for. No step is fused or approximate,
 /// so every tier gives the same bytes.
-template <class Code>
+template <class QuantizedType>
 struct QuantizedCodec {
-  using Stored = Code;
+  using Stored = QuantizedType;
   using Tag = FloatTag;
   using Words = hn::RebindToSigned<Tag>;
-  using Codes = hn::Rebind<Code, Tag>;
+  using QuantizedTag = hn::Rebind<QuantizedType, Tag>;
 
   template <class Lanes>
-  HWY_INLINE Floats load(Lanes lanes, const Code* from) const {
-    const auto codes = hn::PromoteTo(Words(), lanes.load(Codes(), from));
-    return hn::Mul(hn::ConvertTo(Tag(), hn::Sub(codes, hn::Set(Words(), zero_point))),
+  HWY_INLINE Floats load(Lanes lanes, const QuantizedType* from) const {
+    const auto quantized = hn::PromoteTo(Words(), lanes.load(QuantizedTag(), from));
+    return hn::Mul(hn::ConvertTo(Tag(), hn::Sub(quantized, hn::Set(Words(), zero_point))),
                    splat(scale));
   }
 
   /// Rounds half to even, and saturates. A NaN that arithmetic made gives the zero point.
   template <class Lanes>
-  HWY_INLINE void store(Lanes lanes, Floats v, Code* to) const {
-    using Limits = std::numeric_limits<Code>;
+  HWY_INLINE void store(Lanes lanes, Floats v, QuantizedType* to) const {
+    using Limits = std::numeric_limits<QuantizedType>;
     const Floats steps = clamp(hn::Mul(v, splat(inverse_scale)), splat(Limits::min() - zero_point),
                                splat(Limits::max() - zero_point));
-    store_codes(lanes, steps, zero_point, reinterpret_cast<std::uint8_t*>(to));
+    store_quantized(lanes, steps, zero_point, reinterpret_cast<std::uint8_t*>(to));
   }
 
   float scale = 1;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
 #include "ops/map_elements.hpp"
@@ -20,7 +20,7 @@ struct Remainder final : Elementwise<Remainder> {
   explicit Remainder(bool has_sign_of_a) : has_sign_of_a(has_sign_of_a) {}
 
   std::string name() const override { return "Mod"; }
-  static void check(const Operands& inputs) { Arithmetic::check(inputs); }
+  static void check(const InputViews& inputs) { Arithmetic::check(inputs); }
 
   template <class T>
   T of(T a, T b) const {
@@ -33,7 +33,7 @@ struct Remainder final : Elementwise<Remainder> {
     return has_sign_of_a || rest == 0 || (rest > 0) == (b > 0) ? rest : rest + b;
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_type(inputs.type(0), [&]<class T>() {
       map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) {
         return convert<T>(of(convert<Native<T>>(a), convert<Native<T>>(b)));
@@ -44,10 +44,12 @@ struct Remainder final : Elementwise<Remainder> {
   bool has_sign_of_a;
 };
 
-Values define_mod(Call& call) { return emit(Remainder(call.attributes.flag("fmod")), call.inputs); }
+ValueList define_mod(Call& call) {
+  return emit(Remainder(call.attributes.flag("fmod")), call.inputs);
+}
 
 template <ArithmeticOperation Operation>
-Values define_fold(Call& call) {
+ValueList define_fold(Call& call) {
   Value result = call[0];
   for (const Value next : std::span(call.inputs).subspan(1)) {
     result = arithmetic(Operation, result, next);
@@ -55,15 +57,15 @@ Values define_fold(Call& call) {
   return result;
 }
 
-Values define_mean(Call& call) {
+ValueList define_mean(Call& call) {
   return define_fold<Add>(call)[0] / static_cast<double>(call.inputs.size());
 }
 
 /// The exponent may have another type than the base.
-Values define_pow(Call& call) {
+ValueList define_pow(Call& call) {
   const Value base = call[0];
   const Value exponent = call[1];
-  if (exponent.scalar() == 2 && exponent.outline().rank() == 0) return base * base;
+  if (exponent.scalar() == 2 && exponent.partial_info().rank() == 0) return base * base;
   const bool fractional = is_float(exponent.type()) && exponent.type() != base.type();
   const DataType type = fractional ? DataType::F64 : base.type();
   return cast(arithmetic(Power, cast(base, type), cast(exponent, type)), base.type());
@@ -71,7 +73,7 @@ Values define_pow(Call& call) {
 
 }  // namespace
 
-Definitions arithmetic_definitions() {
+DefinitionTable arithmetic_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Add", 2, 2, define_fold<Add>},
       {"Div", 2, 2, define_fold<Div>},
@@ -92,12 +94,12 @@ Value arithmetic(ArithmeticOperation operation, Value a, Value b) {
   return emit(Arithmetic(operation), {a, b});
 }
 
-void Arithmetic::check(const Operands& inputs) {
+void Arithmetic::check(const InputViews& inputs) {
   require_same_type(inputs, 2);
   require(inputs.type(0) != DataType::Bool, "it takes numbers, not Bool");
 }
 
-void Arithmetic::evaluate(const Operands& inputs, Results outputs) const {
+void Arithmetic::evaluate(const InputViews& inputs, Results outputs) const {
   visit_type(outputs[0].type(), [&]<class T>() {
     map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) { return apply(operation, a, b); });
   });

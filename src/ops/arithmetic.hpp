@@ -15,8 +15,8 @@ struct Arithmetic final : Elementwise<Arithmetic> {
     using enum ArithmeticOperation;
     return {.is_elementwise = true, .widens_range = operation == Power || operation == SquaredDiff};
   }
-  static void check(const Operands& inputs);
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  static void check(const InputViews& inputs);
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   ArithmeticOperation operation;
 };

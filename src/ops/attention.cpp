@@ -15,7 +15,7 @@ namespace {
 class ScoreRow {
  public:
   /// `at` is the position of its first score.
-  ScoreRow(const Operands& inputs, const Shape& scores, const Dims& at)
+  ScoreRow(const InputViews& inputs, const Shape& scores, const Dims& at)
       : inputs_(inputs), scores_(scores), at_(at), count_(scores[-1]) {
     if (inputs.has(Attention::diagonal)) {
       const Index diagonal = integer_at(inputs[Attention::diagonal], matrix(Attention::diagonal));
@@ -52,7 +52,7 @@ class ScoreRow {
   }
 
  private:
-  const Operands& inputs_;
+  const InputViews& inputs_;
   const Shape& scores_;
   const Dims& at_;
   Index count_;
@@ -99,7 +99,7 @@ Index Attention::visible_keys(Index query, Index diagonal, Index count) {
   return std::clamp(diagonal, -query - 1, count - query - 1) + query + 1;
 }
 
-Shape Attention::scores_shape(const Operands& inputs) {
+Shape Attention::scores_shape(const InputViews& inputs) {
   const Shape& q = inputs.shape(queries);
   const Shape& k = inputs.shape(keys);
   const Shape& v = inputs.shape(values);
@@ -114,7 +114,7 @@ Shape Attention::scores_shape(const Operands& inputs) {
   return shape;
 }
 
-Infos Attention::infer(const Operands& inputs) const {
+InfoList Attention::infer(const InputViews& inputs) const {
   require_float(inputs.type(queries));
   require_same_type(inputs, mask + 1);
   Shape shape = scores_shape(inputs);
@@ -122,16 +122,16 @@ Infos Attention::infer(const Operands& inputs) const {
   return {TensorInfo(shape, inputs.type(queries))};
 }
 
-Outline Attention::outline(Outlines inputs, int /*output*/) const {
+PartialInfo Attention::partial_info(PartialInfoList inputs, int /*output*/) const {
   std::optional<int> rank = 2;
   for (const int input : {queries, keys, values, mask, diagonal}) {
     if (input >= std::ssize(inputs) || inputs[input].type == DataType::Unknown) continue;
     rank = rank && inputs[input].rank() ? std::max(rank, inputs[input].rank()) : std::nullopt;
   }
-  return Outline::of_rank(inputs[queries].type, rank);
+  return PartialInfo::of_rank(inputs[queries].type, rank);
 }
 
-void Attention::evaluate(const Operands& inputs, Results outputs) const {
+void Attention::evaluate(const InputViews& inputs, Results outputs) const {
   if (outputs[0].info().elements() == 0) return;
   const Shape scores = scores_shape(inputs);
   Shape rows = scores;

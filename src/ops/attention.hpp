@@ -27,12 +27,12 @@ struct Attention final : Operator {
   explicit Attention(Guard guard) : guard(guard) {}
 
   std::string name() const override { return "Attention"; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
   /// Checks the inputs, and returns [..., M, N].
-  static Shape scores_shape(const Operands& inputs);
+  static Shape scores_shape(const InputViews& inputs);
   /// How many of `count` keys a query sees.
   static Index visible_keys(Index query, Index diagonal, Index count);
 

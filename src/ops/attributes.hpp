@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/error.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "muntin/attribute.hpp"
 
 namespace muntin::ops {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
@@ -18,7 +18,7 @@ struct BitCast final : Elementwise<BitCast> {
   std::string name() const override { return "BitCast"; }
   DataType result_type(DataType /*last_input*/) const { return type; }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
   }
 
@@ -31,7 +31,7 @@ DataType take_target_type(Call& call) {
   return type;
 }
 
-Values define_bit_cast(Call& call) {
+ValueList define_bit_cast(Call& call) {
   const DataType type = take_target_type(call);
   require(element_size(type) == element_size(call[0].type()), "{} and {} differ in size",
           call[0].type(), type);
@@ -41,18 +41,18 @@ Values define_bit_cast(Call& call) {
 
 }  // namespace
 
-Definitions cast_definitions() {
+DefinitionTable cast_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"BitCast", 1, 1, define_bit_cast},
-      {"Cast", 1, 1, [](Call& call) -> Values { return cast(call[0], take_target_type(call)); }},
-      {"CastLike", 2, 2, [](Call& call) -> Values { return cast(call[0], call[1].type()); }},
+      {"Cast", 1, 1, [](Call& call) -> ValueList { return cast(call[0], take_target_type(call)); }},
+      {"CastLike", 2, 2, [](Call& call) -> ValueList { return cast(call[0], call[1].type()); }},
   });
   return definitions;
 }
 
 Value cast(Value x, DataType type) { return x.type() == type ? x : emit(Cast(type), {x}); }
 
-void Cast::evaluate(const Operands& inputs, Results outputs) const {
+void Cast::evaluate(const InputViews& inputs, Results outputs) const {
   visit_type(inputs.type(0), [&]<class From>() {
     const std::span<const From> from(data_of<From>(inputs[0]), inputs.info(0).elements());
     if (type == DataType::Bool) {

@@ -11,7 +11,7 @@ struct Cast final : Elementwise<Cast> {
 
   std::string name() const override { return "Cast"; }
   DataType result_type(DataType /*last_input*/) const { return type; }
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   DataType type;
 };

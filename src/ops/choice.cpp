@@ -1,7 +1,7 @@
 #include "ops/choice.hpp"
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 
 namespace muntin::ops {
 
@@ -11,26 +11,26 @@ bool is_true(const ConstTensorView& condition) {
   return *data_of<std::uint8_t>(condition) != 0;
 }
 
-std::optional<int> Choice::chosen(const Operands& inputs) const {
+std::optional<int> Choice::chosen(const InputViews& inputs) const {
   if (!inputs.has(condition)) return std::nullopt;
   const std::optional<int> input = is_true(inputs[condition]) ? if_true : if_false;
   if (!input && refusal) throw Error(*refusal);
   return input;
 }
 
-Infos Choice::infer(const Operands& inputs) const {
+InfoList Choice::infer(const InputViews& inputs) const {
   const std::optional<int> input = chosen(inputs);
   return {input ? inputs.info(*input) : TensorInfo()};
 }
 
-void Choice::evaluate(const Operands& inputs, Results outputs) const {
+void Choice::evaluate(const InputViews& inputs, Results outputs) const {
   if (const std::optional<int> input = chosen(inputs)) copy_elements(inputs[*input], outputs[0]);
 }
 
-Outline Choice::outline(Outlines inputs, int /*output*/) const {
-  const Outline& first = inputs[1];
+PartialInfo Choice::partial_info(PartialInfoList inputs, int /*output*/) const {
+  const PartialInfo& first = inputs[1];
   if (first.shape == inputs.back().shape) return first;
-  return Outline::of_rank(first.type, has_one_rank ? first.rank() : std::nullopt);
+  return PartialInfo::of_rank(first.type, has_one_rank ? first.rank() : std::nullopt);
 }
 
 OperatorPtr Choice::transposed(const Dims& /*order*/) const {
@@ -50,7 +50,7 @@ Value choose(Value condition, Value if_true, Value if_false) {
   Choice choice;
   choice.if_true = 1;
   choice.if_false = 2;
-  choice.has_one_rank = if_true.outline().rank() == if_false.outline().rank();
+  choice.has_one_rank = if_true.partial_info().rank() == if_false.partial_info().rank();
   return emit(std::move(choice), {condition, if_true, if_false});
 }
 

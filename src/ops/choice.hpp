@@ -15,16 +15,16 @@ struct Choice final : Operator {
 
   std::string name() const override { return "If"; }
   /// An absent result has an empty info, as an absent input has.
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
   bool shapes_need(int input) const override { return input == condition; }
   bool reads(int input) const override { return input != condition; }
   OperatorPtr transposed(const Dims& order) const override;
   bool carries_layout(int input) const override { return input != condition; }
 
   /// The number of the input that is the result, if any is.
-  std::optional<int> chosen(const Operands& inputs) const;
+  std::optional<int> chosen(const InputViews& inputs) const;
 
   std::optional<int> if_true;
   std::optional<int> if_false;

@@ -30,7 +30,7 @@ struct Comparison final : Elementwise<Comparison> {
   std::string name() const override { return std::string(relation.name); }
   static DataType result_type(DataType /*last_input*/) { return DataType::Bool; }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_type(inputs.type(0), [&]<class T>() {
       map_elements<bool, T, T>(inputs, outputs[0], [wanted = relation](T left, T right) {
         const auto a = convert<Native<T>>(left);
@@ -48,12 +48,12 @@ struct Comparison final : Elementwise<Comparison> {
 struct Where final : Elementwise<Where> {
   std::string name() const override { return "Where"; }
 
-  static void check(const Operands& inputs) {
+  static void check(const InputViews& inputs) {
     require(inputs.type(0) == DataType::Bool, "the condition must be Bool, not {}", inputs.type(0));
-    require_same_type(Operands(inputs.begin() + 1, 2), 2);
+    require_same_type(InputViews(inputs.begin() + 1, 2), 2);
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_width(element_size(outputs[0].type()), [&]<class Word>() {
       map_elements<Word, std::uint8_t, Word, Word>(
           inputs, outputs[0],
@@ -64,18 +64,18 @@ struct Where final : Elementwise<Where> {
 
 template <const Relation& Which>
 constexpr Definition comparison{
-    Which.name, 2, 2, [](Call& call) -> Values { return emit(Comparison(Which), call.inputs); }};
+    Which.name, 2, 2, [](Call& call) -> ValueList { return emit(Comparison(Which), call.inputs); }};
 
 Value compare(const Relation& relation, Value x, double number) {
   return emit(Comparison(relation), {x, x.literal(number)});
 }
 
-Values define_is_nan(Call& call) {
+ValueList define_is_nan(Call& call) {
   require_float(call[0].type());
   return ops::call("Not", emit(Comparison(equal), {call[0], call[0]}));
 }
 
-Values define_is_infinite(Call& call) {
+ValueList define_is_infinite(Call& call) {
   require_float(call[0].type());
   const auto detect = [&](std::string_view side, double sign) {
     using Limits = std::numeric_limits<double>;
@@ -85,7 +85,7 @@ Values define_is_infinite(Call& call) {
   return ops::call("Or", {detect("detect_negative", -1), detect("detect_positive", 1)});
 }
 
-Values define_shrink(Call& call) {
+ValueList define_shrink(Call& call) {
   const float bias = call.attributes.real("bias", 0);
   const float threshold = call.attributes.real("lambd", 0.5F);
   const Value x = is_float(call[0].type()) ? call[0] : cast(call[0], DataType::F64);
@@ -95,7 +95,7 @@ Values define_shrink(Call& call) {
 
 }  // namespace
 
-Definitions comparison_definitions() {
+DefinitionTable comparison_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       comparison<equal>,
       comparison<greater>,
@@ -105,7 +105,7 @@ Definitions comparison_definitions() {
       {"IsInf", 1, 1, define_is_infinite},
       {"IsNaN", 1, 1, define_is_nan},
       {"Shrink", 1, 1, define_shrink},
-      {"Where", 3, 3, [](Call& call) -> Values { return emit(Where(), call.inputs); }},
+      {"Where", 3, 3, [](Call& call) -> ValueList { return emit(Where(), call.inputs); }},
   });
   return definitions;
 }

@@ -3,26 +3,26 @@
 #include <array>
 
 #include "core/math.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/registry.hpp"
 
 namespace muntin::ops {
 namespace {
 
-Values define_concat(Call& call) {
+ValueList define_concat(Call& call) {
   return emit(Concat(call.attributes.required<Index>("axis")), call.inputs);
 }
 
 }  // namespace
 
-Definitions concat_definitions() {
+DefinitionTable concat_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Concat", 1, Definition::any, define_concat},
   });
   return definitions;
 }
 
-Infos Concat::infer(const Operands& inputs) const {
+InfoList Concat::infer(const InputViews& inputs) const {
   require_same_type(inputs, std::ssize(inputs));
   const int axis = axes.single(inputs);
   Shape shape = inputs.shape(0);
@@ -37,16 +37,16 @@ Infos Concat::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), shape)};
 }
 
-Outline Concat::outline(Outlines inputs, int output) const {
+PartialInfo Concat::partial_info(PartialInfoList inputs, int output) const {
   const std::optional<int> first = inputs[0].rank();
-  for (const Outline& input : inputs) {
+  for (const PartialInfo& input : inputs) {
     require(!first || !input.rank() || input.rank() == first, "the inputs' ranks differ: {} and {}",
             first.value_or(0), input.rank().value_or(0));
   }
-  return Operator::outline(inputs, output);
+  return Operator::partial_info(inputs, output);
 }
 
-void Concat::evaluate(const Operands& inputs, Results outputs) const {
+void Concat::evaluate(const InputViews& inputs, Results outputs) const {
   const int axis = axes.single(inputs);
   Index start = 0;
   for (const ConstTensorView& input : inputs) {

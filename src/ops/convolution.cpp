@@ -49,25 +49,27 @@ Value outputs_first(Value weights, Index groups) {
   return resized(transpose(resized(weights, {groups, -1}, 1), swap), {-1}, 2);
 }
 
-Values define_conv(Call& call) { return emit_convolution(call, read_convolution(call), call[1]); }
+ValueList define_conv(Call& call) {
+  return emit_convolution(call, read_convolution(call), call[1]);
+}
 
-Values define_conv_transpose(Call& call) {
+ValueList define_conv_transpose(Call& call) {
   Convolution op = read_convolution(call);
   const int rank = op.sliding.rank();
   // Some exporters put the batch and the channels in front.
   const Shape given = call.attributes.take<Dims>("output_shape").value_or(Shape());
   require(given.rank() == 0 || given.rank() == rank || given.rank() == rank + 2,
           "output_shape must have {} sizes, not {}", rank, given.rank());
-  op.transposition = {
+  op.deconvolution = {
       .output_padding = take_sizes(call.attributes, "output_padding", rank, 0),
       .output_shape = subshape(given, std::max(given.rank() - rank, 0), given.rank())};
-  op.transposition->output_shape.elements();  // Throws if a size is negative or absurd.
+  op.deconvolution->output_shape.elements();  // Throws if a size is negative or absurd.
   return emit_convolution(call, op, outputs_first(call[1], op.groups));
 }
 
 }  // namespace
 
-Definitions convolution_definitions() {
+DefinitionTable convolution_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Conv", 2, 3, define_conv},
       {"ConvTranspose", 2, 3, define_conv_transpose},
@@ -77,7 +79,7 @@ Definitions convolution_definitions() {
 
 Convolution read_convolution(Call& call) {
   const std::optional<Dims> kernel = call.attributes.take<Dims>("kernel_shape");
-  const Outline weights = call[1].outline();
+  const PartialInfo weights = call[1].partial_info();
   const Sliding sliding(call.attributes, kernel ? kernel->rank() : call[1].rank() - 2);
   require(weights.rank().value_or(sliding.rank() + 2) == sliding.rank() + 2 &&
               (!kernel || !weights.is_static() || *kernel == kernel_of(*weights.shape)),
@@ -88,14 +90,14 @@ Convolution read_convolution(Call& call) {
   return {sliding, groups};
 }
 
-Geometry Convolution::geometry(const Operands& inputs) const {
+Geometry Convolution::geometry(const InputViews& inputs) const {
   const Shape kernel = kernel_of(inputs.shape(weights));
-  if (!transposition) return sliding.over(inputs.shape(data), kernel);
-  return sliding.transposed_over(inputs.shape(data), kernel, transposition->output_padding,
-                                 transposition->output_shape);
+  if (!deconvolution) return sliding.over(inputs.shape(data), kernel);
+  return sliding.transposed_over(inputs.shape(data), kernel, deconvolution->output_padding,
+                                 deconvolution->output_shape);
 }
 
-Shape Convolution::product_shape(const Operands& inputs) const {
+Shape Convolution::unfused_shape(const InputViews& inputs) const {
   const Shape& image = inputs.shape(data);
   const Shape& filters = inputs.shape(weights);
   require(filters.rank() == sliding.rank() + 2,
@@ -108,10 +110,10 @@ Shape Convolution::product_shape(const Operands& inputs) const {
           image[-1], shown, expected);
   require(filters[0] % groups == 0, "the {} output channels do not divide into {} groups",
           filters[0], groups);
-  return axes.image(image, transposition ? &SlidingAxis::input : &SlidingAxis::output, filters[0]);
+  return axes.image(image, deconvolution ? &SlidingAxis::input : &SlidingAxis::output, filters[0]);
 }
 
-double Convolution::product_at(const Operands& inputs, const Shape& shape, const Dims& at) const {
+double Convolution::sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const {
   const Geometry axes = geometry(inputs);
   const Strides& image = inputs.info(data).strides();
   const Strides& filters = inputs.info(weights).strides();
@@ -123,7 +125,7 @@ double Convolution::product_at(const Operands& inputs, const Shape& shape, const
   Index weight = at[-1] * filters[0];
   for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
     const std::optional<Index> pixel =
-        transposition ? contributing_pixel(axes, position, tap) : axes.source_pixel(position, tap);
+        deconvolution ? contributing_pixel(axes, position, tap) : axes.source_pixel(position, tap);
     if (pixel) {
       const Index first = (at[0] * image[0]) + (*pixel * image[-2]) + (group * depth);
       sum += dot_product({inputs[data], first, 1}, {inputs[weights], weight, filters[1]}, depth);

@@ -1,39 +1,39 @@
 #pragma once
 
-#include "ops/product.hpp"
+#include "ops/gemm_like.hpp"
 #include "ops/sliding.hpp"
 
 namespace muntin::ops {
 
 /// Convolves a channels-last image. The weights are [output channels, input channels / groups,
 /// kernel...], for a transposed convolution too.
-struct Convolution final : Product {
+struct Convolution final : GemmLike {
   /// What only a transposed convolution has; see `Sliding::transposed_over`.
-  struct Transposition {
+  struct Deconvolution {
     Dims output_padding;
     Shape output_shape;
   };
 
   Convolution(const Sliding& sliding, Index groups) : sliding(sliding), groups(groups) {}
 
-  Geometry geometry(const Operands& inputs) const;
+  Geometry geometry(const InputViews& inputs) const;
 
-  Shape product_shape(const Operands& inputs) const override;
+  Shape unfused_shape(const InputViews& inputs) const override;
   std::optional<int> channel_axis(int /*weights_rank*/) const override { return 0; }
-  std::shared_ptr<Product> clone() const override { return std::make_shared<Convolution>(*this); }
+  std::shared_ptr<GemmLike> clone() const override { return std::make_shared<Convolution>(*this); }
 
   Sliding sliding;
   Index groups;
-  std::optional<Transposition> transposition;
+  std::optional<Deconvolution> deconvolution;
   /// Whether the user knows the image as [N, C, ...], and messages should show it so.
   bool came_channels_first = false;
 
  private:
-  std::string_view product_name() const override {
-    return transposition ? "ConvTranspose" : "Conv";
+  std::string_view base_name() const override { return deconvolution ? "ConvTranspose" : "Conv"; }
+  std::optional<int> unfused_rank(PartialInfoList /*inputs*/) const override {
+    return sliding.rank() + 2;
   }
-  std::optional<int> product_rank(Outlines /*inputs*/) const override { return sliding.rank() + 2; }
-  double product_at(const Operands& inputs, const Shape& shape, const Dims& at) const override;
+  double sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const override;
 };
 
 struct Call;

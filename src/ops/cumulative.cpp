@@ -1,7 +1,7 @@
 #include <array>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
@@ -18,14 +18,14 @@ struct Cumulative final : Operator {
     return with_transposed_axes(*this, order);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require(inputs.type(0) != DataType::Bool, "it takes numbers, not Bool");
     require(axes.resolve(inputs).rank() == 1, "it takes one axis, not {}",
             list(inputs.integers(1)));
     return {densified(inputs.info(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     if (inputs.info(0).elements() == 0) return;
     const AxisSplit data(inputs.shape(0), axes.single(inputs));
     const auto operation = multiplies ? ArithmeticOperation::Mul : ArithmeticOperation::Add;
@@ -53,7 +53,7 @@ struct Cumulative final : Operator {
 };
 
 template <bool Multiplies>
-Values define_cumulative(Call& call) {
+ValueList define_cumulative(Call& call) {
   Cumulative op;
   op.multiplies = Multiplies;
   op.excludes_own = call.attributes.flag("exclusive");
@@ -63,7 +63,7 @@ Values define_cumulative(Call& call) {
 
 }  // namespace
 
-Definitions cumulative_definitions() {
+DefinitionTable cumulative_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"CumProd", 2, 2, define_cumulative<true>},
       {"CumSum", 2, 2, define_cumulative<false>},

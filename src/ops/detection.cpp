@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/math.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
@@ -61,7 +61,7 @@ std::span<Finding> suppress(std::span<Finding> candidates, Index most, float mos
 
 class Detection {
  public:
-  Detection(const DetectBoxes& op, const Operands& inputs) : op_(op), scores_(inputs[1]) {
+  Detection(const DetectBoxes& op, const InputViews& inputs) : op_(op), scores_(inputs[1]) {
     for (Index box = 0; box < inputs.shape(2)[0]; ++box) {
       const float* offset = data_of<float>(inputs[0]) + (box * inputs.shape(0)[2]);
       const float* anchor = data_of<float>(inputs[2]) + (box * 4);
@@ -135,15 +135,15 @@ struct SuppressBoxes final : Operator {
   std::string name() const override { return "NonMaxSuppression"; }
   bool shapes_need(int input) const override { return input == 2; }
 
-  Outline outline(Outlines /*inputs*/, int output) const override {
+  PartialInfo partial_info(PartialInfoList /*inputs*/, int output) const override {
     return {DataType::S64, output == 1 ? Shape{1} : Shape{Shape::dynamic, 3}};
   }
 
-  static Index most_of_a_class(const Operands& inputs) {
+  static Index most_of_a_class(const InputViews& inputs) {
     return inputs.has(2) ? std::clamp<Index>(integer_at(inputs[2], 0), 0, inputs.shape(0)[1]) : 0;
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Shape& boxes = inputs.shape(0);
     const Shape& scores = inputs.shape(1);
     require(scores.rank() == 3 && boxes == Shape{scores[0], scores[2], 4},
@@ -165,7 +165,7 @@ struct SuppressBoxes final : Operator {
     return {std::min(n[0], n[2]), std::min(n[1], n[3]), std::max(n[0], n[2]), std::max(n[1], n[3])};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const auto most_overlap = static_cast<float>(inputs.has(3) ? real_at(inputs[3], 0) : 0);
     require(most_overlap >= 0 && most_overlap <= 1, "iou_threshold must be from 0 to 1, not {}",
             most_overlap);
@@ -197,27 +197,27 @@ struct SuppressBoxes final : Operator {
   bool has_centres;
 };
 
-Values define_non_max_suppression(Call& call) {
-  Values inputs = call.inputs;
+ValueList define_non_max_suppression(Call& call) {
+  ValueList inputs = call.inputs;
   for (Value& input : std::span(inputs).first(2)) {
     require_float(input.type());
     input = cast(input, DataType::F32);
   }
   const auto op = std::make_shared<SuppressBoxes>(call.attributes.flag("center_point_box"));
-  const Values found = call.emitter.add_node(op, inputs, 3);
+  const ValueList found = call.builder.add_node(op, inputs, 3);
   return ops::call("Slice", {found[0], found[0].literal(Dims{0}), found[1]});
 }
 
 }  // namespace
 
-Definitions detection_definitions() {
+DefinitionTable detection_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"NonMaxSuppression", 2, 5, define_non_max_suppression},
   });
   return definitions;
 }
 
-Infos DetectBoxes::infer(const Operands& inputs) const {
+InfoList DetectBoxes::infer(const InputViews& inputs) const {
   require_same_type(inputs, 3);
   require(inputs.type(0) == DataType::F32, "it takes F32, not {}", inputs.type(0));
   require(classes > 0 && most_detections > 0 && classes_per_box > 0,
@@ -235,11 +235,11 @@ Infos DetectBoxes::infer(const Operands& inputs) const {
   return {{{1, count, 4}, F32}, {{1, count}, F32}, {{1, count}, F32}, {{1}, F32}};
 }
 
-Outline DetectBoxes::outline(Outlines /*inputs*/, int output) const {
-  return Outline::of_rank(DataType::F32, std::array{3, 2, 2, 1}[output]);
+PartialInfo DetectBoxes::partial_info(PartialInfoList /*inputs*/, int output) const {
+  return PartialInfo::of_rank(DataType::F32, std::array{3, 2, 2, 1}[output]);
 }
 
-void DetectBoxes::evaluate(const Operands& inputs, Results outputs) const {
+void DetectBoxes::evaluate(const InputViews& inputs, Results outputs) const {
   for (const TensorView& output : outputs) std::ranges::fill(output.values<float>(), 0);
   const Detection detection(*this, inputs);
   const auto write = [&](Index row, const Finding& finding) {

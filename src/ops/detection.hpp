@@ -14,9 +14,9 @@ namespace muntin::ops {
 /// the classes and the scores, [1, n]; and how many boxes were found, [1]. The rest is zero.
 struct DetectBoxes final : Operator {
   std::string name() const override { return "DetectBoxes"; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
   Index most_detections = 0;
   Index classes = 0;

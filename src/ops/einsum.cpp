@@ -11,7 +11,7 @@
 #include "ops/reshape.hpp"
 
 /// @file
-/// Einsum as transpositions, sums and matrix products, two operands at a time from the left.
+/// Einsum as transposes, sums and matmuls, two operands at a time from the left.
 
 namespace muntin::ops {
 namespace {
@@ -45,12 +45,12 @@ struct Diagonal final : Rearrangement {
 
   std::string name() const override { return "Diagonal"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
     const std::optional<int> rank = inputs[0].rank();
-    return Outline::of_rank(inputs[0].type, rank ? std::optional(*rank - 1) : std::nullopt);
+    return PartialInfo::of_rank(inputs[0].type, rank ? std::optional(*rank - 1) : std::nullopt);
   }
 
-  Region region(const Operands& inputs, int /*output*/) const override {
+  Region region(const InputViews& inputs, int /*output*/) const override {
     const Shape& shape = inputs.shape(0);
     require(shape[kept] == shape[dropped], "axes {} and {} of the shape {} have one label", kept,
             dropped, shape);
@@ -99,7 +99,7 @@ struct Term {
 
   /// Whether one of these axes might have size 1.
   bool may_broadcast(const Labels& wanted) const {
-    const std::optional<Shape> shape = value.outline().shape;
+    const std::optional<Shape> shape = value.partial_info().shape;
     return !shape || std::ranges::any_of(axes_of(wanted, labels),
                                          [&](Index axis) { return (*shape)[axis] <= 1; });
   }
@@ -162,7 +162,7 @@ Labels parse_labels(std::string subscripts, const Hidden& hidden) {
   return subscripts.insert(ellipsis, Labels("01234567").substr(max_rank - count));
 }
 
-std::vector<Term> parse_terms(std::string_view list, const Values& inputs) {
+std::vector<Term> parse_terms(std::string_view list, const ValueList& inputs) {
   const Index count = std::ranges::count(list, ',') + 1;
   require(count == std::ssize(inputs), "the equation has {} operands, but it has {} inputs", count,
           inputs.size());
@@ -201,7 +201,7 @@ Labels parse_result(const std::optional<std::string>& subscripts, const Labels& 
   return result;
 }
 
-Values define_einsum(Call& call) {
+ValueList define_einsum(Call& call) {
   require(call[0].type() != DataType::Bool, "it takes numbers, not Bool");
   check_limit(std::ssize(call.inputs), max_einsum_operands, "inputs");
   auto equation = call.attributes.required<std::string>("equation");
@@ -224,7 +224,7 @@ Values define_einsum(Call& call) {
 
 }  // namespace
 
-Definitions einsum_definitions() {
+DefinitionTable einsum_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Einsum", 1, Definition::any, define_einsum},
   });

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 
 namespace muntin::ops {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/loop_nest.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "muntin/tensor.hpp"
 
 /// @file

@@ -13,19 +13,19 @@ class Elementwise : public Operator {
  public:
   Properties properties() const override { return {.is_elementwise = true}; }
 
-  Infos infer(const Operands& inputs) const final {
+  InfoList infer(const InputViews& inputs) const final {
     self().check(inputs);
     Shape shape;
     for (const ConstTensorView& input : inputs) shape = broadcast(shape, input.shape());
     return {TensorInfo(shape, self().result_type(inputs.back().type()))};
   }
 
-  Outline outline(Outlines inputs, int /*output*/) const final {
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const final {
     std::optional<int> rank = 0;
-    for (const Outline& input : inputs) {
+    for (const PartialInfo& input : inputs) {
       rank = rank && input.rank() ? std::max(rank, input.rank()) : std::nullopt;
     }
-    return Outline::of_rank(self().result_type(inputs.back().type), rank);
+    return PartialInfo::of_rank(self().result_type(inputs.back().type), rank);
   }
 
   OperatorPtr transposed(const Dims& /*order*/) const final {
@@ -34,7 +34,7 @@ class Elementwise : public Operator {
   bool carries_layout(int /*input*/) const final { return true; }
 
   /// Self may hide these: its rules beyond broadcasting, and its type given its last input's.
-  static void check(const Operands& inputs) { require_same_type(inputs, std::ssize(inputs)); }
+  static void check(const InputViews& inputs) { require_same_type(inputs, std::ssize(inputs)); }
   static DataType result_type(DataType last_input) { return last_input; }
 
  private:

@@ -1,7 +1,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/elements.hpp"
 #include "ops/registry.hpp"
@@ -18,9 +18,9 @@ struct LibraryFunction final : Elementwise<LibraryFunction> {
       : label(label), of_float(function), of_double(function) {}
 
   std::string name() const override { return std::string(label); }
-  static void check(const Operands& inputs) { require_float(inputs.type(0)); }
+  static void check(const InputViews& inputs) { require_float(inputs.type(0)); }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Index count = inputs.info(0).elements();
     if (inputs.type(0) == DataType::F32) {
       // Several times faster than through float64, for the sines of position codes and vocoders.
@@ -36,11 +36,11 @@ struct LibraryFunction final : Elementwise<LibraryFunction> {
   double (*of_double)(double);
 };
 
-Values emit_function(Call& call, const LibraryFunction& function) {
+ValueList emit_function(Call& call, const LibraryFunction& function) {
   return emit(function, call.inputs);
 }
 
-Values define_sign(Call& call) {
+ValueList define_sign(Call& call) {
   const Value x = call[0];
   if (is_float(x.type())) {
     return emit_function(call, {"Sign", [](auto y) { return y > 0 ? 1 : y < 0 ? -1 : y; }});
@@ -57,7 +57,7 @@ Values define_sign(Call& call) {
   {Name, 1, 1,                                  \
    [](Call& call) { return emit_function(call, {Name, [](auto x) { return function(x); }}); }}
 
-Definitions function_definitions() {
+DefinitionTable function_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       MUNTIN_LIBRARY_FUNCTION("Acos", std::acos),
       MUNTIN_LIBRARY_FUNCTION("Acosh", std::acosh),

@@ -16,20 +16,20 @@ struct GatherNd final : Operator {
 
   std::string name() const override { return "GatherND"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
     const std::optional<Shape>& indices = inputs[1].shape;
     if (!inputs[0].rank() || !indices || indices->rank() == 0) return {inputs[0].type};
     const Index depth = (*indices)[-1];
     if (depth < 0 || depth > *inputs[0].rank() - batch_axes) return {inputs[0].type};
-    return Outline::of_rank(inputs[0].type,
-                            indices->rank() - 1 + *inputs[0].rank() - batch_axes - depth);
+    return PartialInfo::of_rank(inputs[0].type,
+                                indices->rank() - 1 + *inputs[0].rank() - batch_axes - depth);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     return {with_shape(inputs.info(0), indexed_runs_shape(inputs, batch_axes))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_width(element_size(inputs.type(0)), [&]<class Word>() {
       const Word* data = data_of<Word>(inputs[0]);
       Word* result = data_of<Word>(outputs[0]);
@@ -48,12 +48,12 @@ struct GatherElements final : Operator {
 
   std::string name() const override { return "GatherElements"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     check_element_indices(inputs, axis);
     return {with_shape(inputs.info(0), inputs.shape(1))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_width(element_size(inputs.type(0)), [&]<class Word>() {
       const Word* data = data_of<Word>(inputs[0]);
       Word* result = data_of<Word>(outputs[0]);
@@ -65,17 +65,17 @@ struct GatherElements final : Operator {
   Index axis;
 };
 
-Values define_gather_elements(Call& call) {
+ValueList define_gather_elements(Call& call) {
   return emit(GatherElements(call.attributes.integer("axis", 0)), call.inputs);
 }
 
-Values define_gather_nd(Call& call) {
+ValueList define_gather_nd(Call& call) {
   const Index batch_axes = call.attributes.integer("batch_dims", 0);
   require(batch_axes >= 0 && batch_axes < max_rank, "batch_dims cannot be {}", batch_axes);
   return emit(GatherNd(static_cast<int>(batch_axes)), call.inputs);
 }
 
-Values define_gather(Call& call) {
+ValueList define_gather(Call& call) {
   return emit(Gather(call.attributes.integer("axis", 0)), call.inputs);
 }
 
@@ -86,13 +86,13 @@ struct ReverseSequence final : Operator {
 
   std::string name() const override { return "ReverseSequence"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require(inputs.info(0).rank() >= 2, "the shape {} has no batch and time", inputs.shape(0));
     require_one_per_sequence(inputs, 1, inputs.shape(0)[batch_axis]);
     return {densified(inputs.info(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape steps = subshape(inputs.shape(0), 0, 2);
     const Strides& strides = inputs.info(0).strides();
     const int time_axis = 1 - batch_axis;
@@ -110,7 +110,7 @@ struct ReverseSequence final : Operator {
   int batch_axis;
 };
 
-Values define_reverse_sequence(Call& call) {
+ValueList define_reverse_sequence(Call& call) {
   const Index batch_axis = call.attributes.integer("batch_axis", 1);
   const Index time_axis = call.attributes.integer("time_axis", 0);
   require((batch_axis == 0 || batch_axis == 1) && time_axis == 1 - batch_axis,
@@ -120,7 +120,7 @@ Values define_reverse_sequence(Call& call) {
 
 }  // namespace
 
-Definitions gather_definitions() {
+DefinitionTable gather_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Gather", 2, 2, define_gather},
       {"GatherElements", 2, 2, define_gather_elements},
@@ -136,7 +136,7 @@ Index resolve_index(Index index, Index size) {
   return index < 0 ? index + size : index;
 }
 
-Infos Gather::infer(const Operands& inputs) const {
+InfoList Gather::infer(const InputViews& inputs) const {
   require_indices(inputs.type(1));
   const Shape& data = inputs.shape(0);
   const int along = resolve_axis(axis, data.rank());
@@ -144,13 +144,13 @@ Infos Gather::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), concatenated(head, subshape(data, along + 1, data.rank())))};
 }
 
-Outline Gather::outline(Outlines inputs, int /*output*/) const {
+PartialInfo Gather::partial_info(PartialInfoList inputs, int /*output*/) const {
   if (!inputs[0].rank() || !inputs[1].rank()) return {inputs[0].type};
   resolve_axis(axis, *inputs[0].rank());
-  return Outline::of_rank(inputs[0].type, *inputs[0].rank() + *inputs[1].rank() - 1);
+  return PartialInfo::of_rank(inputs[0].type, *inputs[0].rank() + *inputs[1].rank() - 1);
 }
 
-void Gather::evaluate(const Operands& inputs, Results outputs) const {
+void Gather::evaluate(const InputViews& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), resolve_axis(axis, inputs.info(0).rank()));
   const Index count = inputs.info(1).elements();
   const Indices indices(inputs[1]);

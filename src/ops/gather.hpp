@@ -11,9 +11,9 @@ struct Gather final : Operator {
 
   std::string name() const override { return "Gather"; }
   Properties properties() const override { return data_movement; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
   Index axis;
 };

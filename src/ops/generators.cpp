@@ -6,7 +6,7 @@
 
 #include "core/math.hpp"
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
@@ -24,11 +24,11 @@ struct Range final : Operator {
   std::string name() const override { return "Range"; }
   bool shapes_need(int /*input*/) const override { return true; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(inputs[0].type, 1);
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(inputs[0].type, 1);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_same_type(inputs, 3);
     for (const ConstTensorView& input : inputs) {
       require(input.info().elements() == 1, "it takes scalars, not the shape {}", input.shape());
@@ -44,7 +44,7 @@ struct Range final : Operator {
     return {TensorInfo({static_cast<Index>(std::max(count, 0.0L))}, inputs.type(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     using enum ArithmeticOperation;
     visit_type(inputs.type(0), [&]<class T>() {
       using Wide = std::conditional_t<std::is_integral_v<T>, Index, double>;
@@ -66,12 +66,12 @@ struct OneHot final : Operator {
   std::string name() const override { return "OneHot"; }
   bool shapes_need(int input) const override { return input == 1; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
     const std::optional<int> rank = inputs[0].rank();
-    return Outline::of_rank(inputs[2].type, rank ? std::optional(*rank + 1) : std::nullopt);
+    return PartialInfo::of_rank(inputs[2].type, rank ? std::optional(*rank + 1) : std::nullopt);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Dims depth = inputs.integers(1);
     require(depth.rank() == 1 && depth[0] >= 0, "the depth cannot be {}", list(depth));
     require(inputs.info(2).elements() == 2, "it takes two values, not {}", inputs.shape(2));
@@ -80,7 +80,7 @@ struct OneHot final : Operator {
     return {TensorInfo(shape, inputs.type(2))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const AxisSplit split(outputs[0].shape(), resolve_axis(axis, outputs[0].info().rank()));
     visit_width(element_size(inputs.type(2)), [&]<class Word>() {
       const Word* values = data_of<Word>(inputs[2]);
@@ -98,12 +98,12 @@ struct OneHot final : Operator {
   Index axis;
 };
 
-Values define_one_hot(Call& call) {
+ValueList define_one_hot(Call& call) {
   return emit(OneHot(call.attributes.integer("axis", -1)),
               {cast(call[0], DataType::S64), cast(call[1], DataType::S64), call[2]});
 }
 
-Values define_hardmax(Call& call) {
+ValueList define_hardmax(Call& call) {
   const Value x = call[0];
   require_float(x.type());
   const Index axis = call.attributes.integer("axis", -1);
@@ -112,18 +112,18 @@ Values define_hardmax(Call& call) {
   return emit(OneHot(axis), {largest, depth, cast(x.literal(Dims{0, 1}), x.type())});
 }
 
-Values define_constant_of_shape(Call& call) {
+ValueList define_constant_of_shape(Call& call) {
   const Tensor value = call.attributes.take<Tensor>("value").value_or(scalar_tensor(0.0F));
   require(value.info().elements() == 1, "the value must be one element, not {}", value.shape());
-  return expand(reshape(call.emitter.add_constant(value), Shape{}), call[0]);
+  return expand(reshape(call.builder.add_constant(value), Shape{}), call[0]);
 }
 
-Values define_range(Call& call) {
+ValueList define_range(Call& call) {
   call.attributes.ignore("stash_type");  // Floats are always counted in float64.
   return emit(Range(), call.inputs);
 }
 
-Values define_shape(Call& call) {
+ValueList define_shape(Call& call) {
   constexpr Index all = std::numeric_limits<Index>::max();
   const Index start = call.attributes.integer("start", 0);
   const Index end = call.attributes.integer("end", all);
@@ -131,13 +131,13 @@ Values define_shape(Call& call) {
   return start == 0 && end == all ? shape : slice(shape, 0, start, end);
 }
 
-Values define_size(Call& call) {
+ValueList define_size(Call& call) {
   return squeeze(reduce(Reduction::Prod, shape_of(call[0]), {0}), {0});
 }
 
 }  // namespace
 
-Definitions generator_definitions() {
+DefinitionTable generator_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ConstantOfShape", 1, 1, define_constant_of_shape},
       {"Hardmax", 1, 1, define_hardmax},
@@ -149,15 +149,15 @@ Definitions generator_definitions() {
   return definitions;
 }
 
-Infos ShapeOf::infer(const Operands& inputs) const {
+InfoList ShapeOf::infer(const InputViews& inputs) const {
   return {TensorInfo({inputs.info(0).rank()}, DataType::S64)};
 }
 
-void ShapeOf::evaluate(const Operands& inputs, Results outputs) const {
+void ShapeOf::evaluate(const InputViews& inputs, Results outputs) const {
   std::ranges::copy(inputs.shape(0), data_of<Index>(outputs[0]));
 }
 
-Outline ShapeOf::outline(Outlines inputs, int /*output*/) const {
+PartialInfo ShapeOf::partial_info(PartialInfoList inputs, int /*output*/) const {
   return {DataType::S64, Shape{inputs[0].rank().value_or(Shape::dynamic)}};
 }
 

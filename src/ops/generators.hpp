@@ -7,9 +7,9 @@ namespace muntin::ops {
 /// The input's shape, as a list of S64.
 struct ShapeOf final : Operator {
   std::string name() const override { return "Shape"; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
   bool reads(int /*input*/) const override { return false; }
 };
 

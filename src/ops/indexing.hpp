@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/gather.hpp"
 
 /// @file
@@ -18,7 +18,7 @@ inline void require_indices(DataType type) {
           type);
 }
 
-inline void require_one_per_sequence(const Operands& inputs, int input, Index sequences) {
+inline void require_one_per_sequence(const InputViews& inputs, int input, Index sequences) {
   require_indices(inputs.type(input));
   require(inputs.shape(input) == Shape{sequences}, "input {} must have the shape {}, not {}", input,
           sequences, inputs.shape(input));
@@ -53,7 +53,7 @@ void copy_words(const Word* source, Index count, Word* destination) {
 }
 
 /// Throws unless each index stands for one element of the data: its own, moved along `axis`.
-inline void check_element_indices(const Operands& inputs, Index axis) {
+inline void check_element_indices(const InputViews& inputs, Index axis) {
   require_indices(inputs.type(1));
   const Shape& indices = inputs.shape(1);
   Shape most = inputs.shape(0);
@@ -65,7 +65,7 @@ inline void check_element_indices(const Operands& inputs, Index axis) {
 
 /// Calls `visit(offset in the data, offset in the list)` for each such index, in order.
 template <class Visitor>
-void for_each_indexed_element(const Operands& inputs, Index axis, const Visitor& visit) {
+void for_each_indexed_element(const InputViews& inputs, Index axis, const Visitor& visit) {
   const int along = resolve_axis(axis, inputs.info(0).rank());
   const Index size = inputs.shape(0)[along];
   Strides strides = inputs.info(0).strides();
@@ -78,7 +78,7 @@ void for_each_indexed_element(const Operands& inputs, Index axis, const Visitor&
 
 /// The list's shape where the indices' last axis holds positions in the data's first axes after
 /// `batch_axes`, and so names a run of elements. Throws if the indices do not suit the data.
-inline Shape indexed_runs_shape(const Operands& inputs, int batch_axes) {
+inline Shape indexed_runs_shape(const InputViews& inputs, int batch_axes) {
   require_indices(inputs.type(1));
   const Shape& data = inputs.shape(0);
   const Shape& indices = inputs.shape(1);
@@ -91,7 +91,7 @@ inline Shape indexed_runs_shape(const Operands& inputs, int batch_axes) {
 
 /// Calls `visit(offset in the data, offset in the list, length)` for each such run, in order.
 template <class Visitor>
-void for_each_indexed_run(const Operands& inputs, int batch_axes, const Visitor& visit) {
+void for_each_indexed_run(const InputViews& inputs, int batch_axes, const Visitor& visit) {
   const Shape data = inputs.shape(0);
   const auto depth = static_cast<int>(inputs.shape(1)[-1]);
   const Index length = AxisSplit(data, batch_axes, batch_axes + depth).inner;

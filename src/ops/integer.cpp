@@ -3,46 +3,46 @@
 #include <numeric>
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/elements.hpp"
 
 namespace muntin::ops {
 namespace {
 
-/// scale·(codes − zero_point), in F64.
-Tensor real_values(const ConstTensorView& codes, std::int32_t zero_point, double scale = 1) {
-  const Tensor reals(TensorInfo(codes.shape(), DataType::F64));
+/// scale·(quantized − zero_point), in F64.
+Tensor real_values(const ConstTensorView& quantized, std::int32_t zero_point, double scale = 1) {
+  const Tensor reals(TensorInfo(quantized.shape(), DataType::F64));
   for (Index i = 0; i < reals.info().elements(); ++i) {
-    data_of<double>(reals)[i] = scale * (real_at(codes, i) - zero_point);
+    data_of<double>(reals)[i] = scale * (real_at(quantized, i) - zero_point);
   }
   return reals;
 }
 
-Tensor evaluate_in_f64(const Operator& op, const Operands& inputs, const Shape& shape) {
+Tensor evaluate_in_f64(const Operator& op, const InputViews& inputs, const Shape& shape) {
   const Tensor result(TensorInfo(shape, DataType::F64));
   op.evaluate(inputs, {static_cast<const TensorView*>(&result), 1});
   return result;
 }
 
-ConstTensorView as_f32(const ConstTensorView& codes) {
-  return {nullptr, TensorInfo(codes.shape(), DataType::F32)};
+ConstTensorView as_f32(const ConstTensorView& quantized) {
+  return {nullptr, TensorInfo(quantized.shape(), DataType::F32)};
 }
 
 }  // namespace
 
-void Lookup::evaluate(const Operands& inputs, Results outputs) const {
+void Lookup::evaluate(const InputViews& inputs, Results outputs) const {
   std::ranges::transform(std::span(data_of<std::uint8_t>(inputs[0]), inputs.info(0).elements()),
                          data_of<std::uint8_t>(outputs[0]),
                          [&](std::uint8_t byte) { return table[byte]; });
 }
 
-Infos Quantized::infer(const Operands& inputs) const {
+InfoList Quantized::infer(const InputViews& inputs) const {
   std::vector<ConstTensorView> operands(inputs.begin(), inputs.end());
   for (std::size_t i = 0; i < sources.size(); ++i) operands[i] = as_f32(operands[i]);
   return {TensorInfo(real->infer(operands)[0].shape(), result.type)};
 }
 
-void Quantized::evaluate(const Operands& inputs, Results outputs) const {
+void Quantized::evaluate(const InputViews& inputs, Results outputs) const {
   std::vector<ConstTensorView> operands(inputs.begin(), inputs.end());
   std::vector<Tensor> reals;
   for (std::size_t i = 0; i < sources.size(); ++i) {
@@ -51,18 +51,17 @@ void Quantized::evaluate(const Operands& inputs, Results outputs) const {
   }
   const Tensor exact = evaluate_in_f64(*real, operands, outputs[0].shape());
   std::ranges::transform(exact.values<double>(), data_of<std::uint8_t>(outputs[0]),
-                         [&](double value) { return result.code_at(value / result.scale); });
+                         [&](double value) { return result.from_steps(value / result.scale); });
 }
 
-IntegerProduct::IntegerProduct(std::shared_ptr<const Product> product,
-                               const ConstTensorView& weights, std::int32_t data_zero_point,
-                               std::vector<std::int32_t> zero_points)
-    : product(std::move(product)),
+IntegerGemm::IntegerGemm(std::shared_ptr<const GemmLike> gemm, const ConstTensorView& weights,
+                         std::int32_t data_zero_point, std::vector<std::int32_t> zero_points)
+    : gemm(std::move(gemm)),
       data_zero_point(data_zero_point),
       weights_zero_points(std::move(zero_points)) {
-  const AxisSplit split(weights.shape(), *this->product->channel_axis(weights.info().rank()));
+  const AxisSplit split(weights.shape(), *this->gemm->channel_axis(weights.info().rank()));
   reservation = Reservation(4 * split.size * Index{sizeof(std::int32_t)});
-  // Flipping its top bit makes a signed code an unsigned one that is 128 higher.
+  // Flipping its top bit makes a signed value an unsigned one that is 128 higher.
   const std::uint8_t flip = weights.type() == DataType::S8 ? 128 : 0;
   if (weights_zero_points.size() == 1)
     weights_zero_points = std::vector(split.size, weights_zero_points[0]);
@@ -84,30 +83,30 @@ IntegerProduct::IntegerProduct(std::shared_ptr<const Product> product,
   bias.resize(split.size);
 }
 
-Infos IntegerProduct::infer(const Operands& inputs) const {
+InfoList IntegerGemm::infer(const InputViews& inputs) const {
   const std::array operands{as_f32(inputs[0]), as_f32(inputs[1])};
-  return {TensorInfo(product->infer(operands)[0].shape(), result_type())};
+  return {TensorInfo(gemm->infer(operands)[0].shape(), result_type())};
 }
 
-Outline IntegerProduct::outline(Outlines inputs, int output) const {
-  return Outline::of_rank(result_type(), product->outline(inputs, output).rank());
+PartialInfo IntegerGemm::partial_info(PartialInfoList inputs, int output) const {
+  return PartialInfo::of_rank(result_type(), gemm->partial_info(inputs, output).rank());
 }
 
-void IntegerProduct::evaluate(const Operands& inputs, Results outputs) const {
+void IntegerGemm::evaluate(const InputViews& inputs, Results outputs) const {
   const Tensor data = real_values(inputs[0], data_zero_point);
   const Tensor weights = real_values(inputs[1], 0);
-  const AxisSplit split(weights.shape(), *product->channel_axis(weights.info().rank()));
+  const AxisSplit split(weights.shape(), *gemm->channel_axis(weights.info().rank()));
   for (Index i = 0; i < weights.info().elements(); ++i) {
     data_of<double>(weights)[i] -= weights_zero_points[i / split.inner % split.size];
   }
   const Tensor sums =
-      evaluate_in_f64(*product, std::array<ConstTensorView, 2>{data, weights}, outputs[0].shape());
+      evaluate_in_f64(*gemm, std::array<ConstTensorView, 2>{data, weights}, outputs[0].shape());
   for (Index i = 0; i < sums.info().elements(); ++i) {
     const Index channel = i % std::ssize(bias);
     auto sum = static_cast<std::int32_t>(static_cast<Index>(real_at(sums, i)) + bias[channel]);
     if (stage) {
       const float steps = static_cast<float>(sum) * stage->scales[channel];
-      sum = std::min(std::max(stage->encoding.code_at(steps), stage->min), stage->max);
+      sum = std::min(std::max(stage->encoding.from_steps(steps), stage->min), stage->max);
     }
     set_real(outputs[0], i, sum);
   }

@@ -3,15 +3,15 @@
 #include <array>
 
 #include "core/memory_budget.hpp"
-#include "ops/product.hpp"
+#include "ops/gemm_like.hpp"
 #include "ops/quantization.hpp"
 
 /// @file
-/// Operators from codes to codes, which give the same bytes on every tier.
+/// Operators from quantized values to quantized values, which give the same bytes on every tier.
 
 namespace muntin::ops {
 
-/// Any function of one code. The table is in the order of the input's bytes.
+/// Any function of one quantized value. The table is in the order of the input's bytes.
 struct Lookup final : Elementwise<Lookup> {
   using Table = std::array<std::uint8_t, 256>;
 
@@ -19,22 +19,22 @@ struct Lookup final : Elementwise<Lookup> {
 
   std::string name() const override { return "Lookup"; }
   DataType result_type(DataType /*last_input*/) const { return type; }
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   DataType type;
   Table table;
 };
 
-/// A float operator whose first inputs and whose result are codes, all of one type.
+/// A float operator whose first inputs and whose result are quantized values, all of one type.
 struct Quantized final : Operator {
   Quantized(OperatorPtr real, std::vector<Encoding> sources, const Encoding& result)
       : real(std::move(real)), sources(std::move(sources)), result(result) {}
 
   std::string name() const override { return "Quantized" + real->name(); }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override {
-    return real->outline(inputs, output);
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return real->partial_info(inputs, output);
   }
   bool shapes_need(int input) const override { return real->shapes_need(input); }
 
@@ -43,11 +43,11 @@ struct Quantized final : Operator {
   Encoding result;
 };
 
-/// A convolution or matrix product of codes by constant codes, summed exactly:
+/// A convolution or matmul of quantized data by quantized weights, summed exactly:
 ///
-///     sum = product(data − data_zero_point, weights − weights_zero_points) + bias
-struct IntegerProduct final : Operator {
-  /// code = clamp(round(sum·scales[channel]) + zero point, min, max), in F32 and half to even.
+///     sum = gemm(data − data_zero_point, weights − weights_zero_points) + bias
+struct IntegerGemm final : Operator {
+  /// q = clamp(round(sum·scales[channel]) + zero point, min, max), in F32 and half to even.
   struct Requantization {
     std::vector<float> scales;
     Encoding encoding;
@@ -55,19 +55,19 @@ struct IntegerProduct final : Operator {
     std::int32_t max = 0;
   };
 
-  /// `product` has nothing fused into it, and `weights` have a channel axis. They have one zero
+  /// `gemm` has nothing fused into it, and `weights` have a channel axis. They have one zero
   /// point, or one for each channel.
-  IntegerProduct(std::shared_ptr<const Product> product, const ConstTensorView& weights,
-                 std::int32_t data_zero_point, std::vector<std::int32_t> zero_points);
+  IntegerGemm(std::shared_ptr<const GemmLike> gemm, const ConstTensorView& weights,
+              std::int32_t data_zero_point, std::vector<std::int32_t> zero_points);
 
-  std::string name() const override { return "Integer" + product->name(); }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  std::string name() const override { return "Integer" + gemm->name(); }
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
   DataType result_type() const { return stage ? stage->encoding.type : DataType::S32; }
 
-  std::shared_ptr<const Product> product;
+  std::shared_ptr<const GemmLike> gemm;
   std::int32_t data_zero_point;
   /// These three have an entry for each channel. A sum is of the weights less their zero point.
   std::vector<std::int32_t> weights_zero_points;

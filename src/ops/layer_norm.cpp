@@ -14,7 +14,7 @@ Shape LayerNorm::rows_of(const Shape& shape) const {
   return {split.outer, split.size};
 }
 
-Infos LayerNorm::infer(const Operands& inputs) const {
+InfoList LayerNorm::infer(const InputViews& inputs) const {
   require_float(inputs.type(data));
   require_same_type(inputs, bias + 1);
   Shape shape = inputs.shape(data);
@@ -28,7 +28,7 @@ Infos LayerNorm::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(data), shape)};
 }
 
-void LayerNorm::evaluate(const Operands& inputs, Results outputs) const {
+void LayerNorm::evaluate(const InputViews& inputs, Results outputs) const {
   const Shape& shape = outputs[0].shape();
   if (shape.elements() == 0) return;
   std::array<Strides, bias + 1> strides;

@@ -18,8 +18,8 @@ struct LayerNorm final : Operator {
       : centres(centres), axis(axis), epsilon(epsilon) {}
 
   std::string name() const override { return centres ? "LayerNorm" : "RMSNorm"; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   /// The data as a matrix, of which each row is normalised.
   Shape rows_of(const Shape& shape) const;

@@ -27,11 +27,11 @@ struct LinearAttention final : Operator {
 
   std::string name() const override { return "LinearAttention"; }
 
-  Outline outline(Outlines inputs, int output) const override {
-    return Outline::of_rank(inputs[0].type, 3 + output);
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return PartialInfo::of_rank(inputs[0].type, 3 + output);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_same_type(inputs, std::ssize(inputs));
     const Shape& queries = inputs.shape(Queries);
     require(queries.rank() == 3 && inputs.info(HeadValues).rank() == 3,
@@ -59,7 +59,7 @@ struct LinearAttention final : Operator {
 
   /// One step of one key head. `token` counts over batch and time.
   template <class T>
-  void step(const Operands& inputs, Results outputs, Index token, Index head) const {
+  void step(const InputViews& inputs, Results outputs, Index token, Index head) const {
     const Index rows = outputs[1].shape()[2];
     const Index columns = outputs[1].shape()[3];
     T* state = data_of<T>(outputs[1]) +
@@ -94,7 +94,7 @@ struct LinearAttention final : Operator {
     }
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     visit_wide_range(inputs.type(0), [&]<class T>() {
       const Index count = outputs[1].info().elements();
       std::fill_n(data_of<T>(outputs[1]), count, 0);
@@ -111,11 +111,11 @@ struct LinearAttention final : Operator {
   float scale = 0;
 };
 
-Values define_causal_conv_with_state(Call& call) {
+ValueList define_causal_conv_with_state(Call& call) {
   const Value x = call[0];
   const Value weights = call[1];
-  const Shape shape = weights.outline().shape.value_or(Shape());
-  if (!weights.outline().is_static()) {
+  const Shape shape = weights.partial_info().shape.value_or(Shape());
+  if (!weights.partial_info().is_static()) {
     fail(ErrorCode::Unsupported, "the weights' shape must be known when the model is loaded");
   }
   require(shape.rank() == 3 && shape[1] == 1 && shape[2] > 0,
@@ -134,7 +134,7 @@ Values define_causal_conv_with_state(Call& call) {
           slice(whole, 2, 1 - shape[2], shape[2] > 1 ? max_elements : 0)};
 }
 
-Values define_linear_attention(Call& call) {
+ValueList define_linear_attention(Call& call) {
   using enum LinearAttention::Input;
   require_float(call[0].type());
   const auto op = std::make_shared<LinearAttention>();
@@ -151,16 +151,16 @@ Values define_linear_attention(Call& call) {
                                                                     {"linear", {false, false}}});
   require(decays == static_cast<bool>(call[Decays]) && corrects == static_cast<bool>(call[Rates]),
           "a gated update_rule takes a decay, a delta one takes a beta, and no other does");
-  Values inputs;
+  ValueList inputs;
   for (const Value input : call.inputs) inputs.push_back(input ? in_wide_range(input) : input);
-  const Values results = call.emitter.add_node(op, inputs, 2);
+  const ValueList results = call.builder.add_node(op, inputs, 2);
   return {cast(results[0], call[0].type()),
           cast(results[1], call[call[State] ? State : Queries].type())};
 }
 
 }  // namespace
 
-Definitions linear_attention_definitions() {
+DefinitionTable linear_attention_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"CausalConvWithState", 2, 4, define_causal_conv_with_state},
       {"LinearAttention", 3, 6, define_linear_attention},

@@ -33,7 +33,7 @@ struct Logic final : Elementwise<Logic> {
     return std::array{"And", "Or", "Xor", "BitShift", "BitShift"}.at(static_cast<int>(gate));
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     if (inputs.type(0) == DataType::Bool) {
       using Byte = std::uint8_t;
       // Bit 2a + b is the result, which keeps the choice of gate out of the loop.
@@ -54,24 +54,24 @@ struct Logic final : Elementwise<Logic> {
 /// Where a call has no second operand, that is all ones, so that Xor inverts.
 Value emit_gate(Gate gate, Call& call) {
   const Value x = call[0];
-  const auto ones = [&] { return cast(call.emitter.add_constant(scalar_tensor(-1)), x.type()); };
+  const auto ones = [&] { return cast(call.builder.add_constant(scalar_tensor(-1)), x.type()); };
   return emit(Logic(gate), {x, call[1] ? call[1] : ones()});
 }
 
 template <Gate Which>
-Values define_logical(Call& call) {
+ValueList define_logical(Call& call) {
   require(call[0].type() == DataType::Bool, "it takes Bool, not {}", call[0].type());
   return emit_gate(Which, call);
 }
 
 template <Gate Which>
-Values define_bitwise(Call& call) {
+ValueList define_bitwise(Call& call) {
   const DataType type = call[0].type();
   require(!is_float(type) && type != DataType::Bool, "it takes integers, not {}", type);
   return emit_gate(Which, call);
 }
 
-Values define_bit_shift(Call& call) {
+ValueList define_bit_shift(Call& call) {
   using enum DataType;
   const DataType type = call[0].type();
   if (type != U8 && type != U16 && type != U32 && type != U64) {
@@ -85,7 +85,7 @@ Values define_bit_shift(Call& call) {
 
 }  // namespace
 
-Definitions logic_definitions() {
+DefinitionTable logic_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"And", 2, 2, define_logical<Gate::And>},
       {"BitShift", 2, 2, define_bit_shift},

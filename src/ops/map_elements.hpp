@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/elements.hpp"
 #include "ops/operator.hpp"
 
@@ -21,7 +21,7 @@ using Native = std::conditional_t<std::is_same_v<T, Half>, float, T>;
 /// output = function(inputs...), element by element and with broadcasting. The inputs' elements
 /// have the types `Sources`.
 template <class Result, class... Sources, class Function>
-void map_elements(const Operands& inputs, const TensorView& output, Function function) {
+void map_elements(const InputViews& inputs, const TensorView& output, Function function) {
   [&]<std::size_t... Input>(std::index_sequence<Input...>) {
     const auto loops = broadcast_loops(output.shape(), inputs[Input]..., output);
     loops.for_each(1, [&](const auto& at) {

@@ -19,16 +19,16 @@ struct IntegerMatMul final : Operator {
   explicit IntegerMatMul(MatMul layout) : layout(std::move(layout)) {}
 
   std::string name() const override { return "MatMul"; }
-  Outline outline(Outlines inputs, int output) const override {
-    return layout.outline(inputs, output);
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return layout.partial_info(inputs, output);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_same_type(inputs, 2);
-    return {TensorInfo(layout.product_shape(inputs), inputs.type(0))};
+    return {TensorInfo(layout.unfused_shape(inputs), inputs.type(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     Index written = 0;
     for_each_position(outputs[0].shape(), [&](const Dims& at) {
       const auto [a, b, depth] = layout.factors_at(inputs, outputs[0].shape(), at);
@@ -51,9 +51,9 @@ Value multiply(const MatMul& op, Value a, Value b) {
   return is_float(a.type()) ? emit(op, {a, b}) : emit(IntegerMatMul(op), {a, b});
 }
 
-Values define_gemm(Call& call) {
+ValueList define_gemm(Call& call) {
   for (const Value matrix : {call[0], call[1]}) {
-    const int rank = matrix.outline().rank().value_or(2);
+    const int rank = matrix.partial_info().rank().value_or(2);
     require(rank == 2, "it takes matrices, not a tensor of rank {}", rank);
   }
   MatMul op;
@@ -70,10 +70,10 @@ Values define_gemm(Call& call) {
 
 }  // namespace
 
-Definitions matmul_definitions() {
+DefinitionTable matmul_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Gemm", 2, 3, define_gemm},
-      {"MatMul", 2, 2, [](Call& call) -> Values { return multiply({}, call[0], call[1]); }},
+      {"MatMul", 2, 2, [](Call& call) -> ValueList { return multiply({}, call[0], call[1]); }},
   });
   return definitions;
 }
@@ -87,7 +87,7 @@ std::pair<TensorInfo, TensorInfo> MatMul::matrices(const TensorInfo& a, const Te
                                    : b};
 }
 
-Shape MatMul::product_shape(const Operands& inputs) const {
+Shape MatMul::unfused_shape(const InputViews& inputs) const {
   const auto [a, b] = matrices(inputs.info(data), inputs.info(weights));
   require(a.shape()[-1] == b.shape()[-2],
           "the left operand has {} columns (shape {}), but the right one has {} rows (shape {})",
@@ -103,14 +103,14 @@ std::optional<int> MatMul::channel_axis(int weights_rank) const {
   return weights_rank - (weights_are_transposed ? 2 : 1);
 }
 
-std::optional<int> MatMul::product_rank(Outlines inputs) const {
+std::optional<int> MatMul::unfused_rank(PartialInfoList inputs) const {
   const std::optional<int> a = inputs[data].rank();
   const std::optional<int> b = inputs[weights].rank();
   if (!a || !b) return std::nullopt;
   return std::max({*a, *b, 2}) - (*a == 1 ? 1 : 0) - (*b == 1 ? 1 : 0);
 }
 
-std::tuple<Run, Run, Index> MatMul::factors_at(const Operands& inputs, const Shape& shape,
+std::tuple<Run, Run, Index> MatMul::factors_at(const InputViews& inputs, const Shape& shape,
                                                const Dims& at) const {
   const auto [a, b] = matrices(inputs.info(data), inputs.info(weights));
   int batch_rank = shape.rank();
@@ -125,7 +125,7 @@ std::tuple<Run, Run, Index> MatMul::factors_at(const Operands& inputs, const Sha
           a.shape()[-1]};
 }
 
-double MatMul::product_at(const Operands& inputs, const Shape& shape, const Dims& at) const {
+double MatMul::sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const {
   return std::apply(dot_product, factors_at(inputs, shape, at));
 }
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
 #include "ops/generators.hpp"
@@ -22,7 +22,7 @@ struct Triangle final : Operator {
 
   std::string name() const override { return "Trilu"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require(inputs.info(0).rank() >= 2, "it takes matrices, not the shape {}", inputs.shape(0));
     if (inputs.has(1)) {
       require(inputs.info(1).elements() == 1 && !is_float(inputs.type(1)),
@@ -31,7 +31,7 @@ struct Triangle final : Operator {
     return {densified(inputs.info(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Index elements = inputs.info(0).elements();
     if (elements == 0) return;
     const Index rows = inputs.shape(0)[-2];
@@ -73,13 +73,14 @@ double determinant(double* matrix, Index size) {
 struct Determinant final : Operator {
   std::string name() const override { return "Det"; }
 
-  Outline outline(Outlines inputs, int output) const override {
-    if (output == 1) return Outline::of_rank(DataType::F64, 2);
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    if (output == 1) return PartialInfo::of_rank(DataType::F64, 2);
     const std::optional<int> rank = inputs[0].rank();
-    return Outline::of_rank(inputs[0].type, rank >= 2 ? std::optional(*rank - 2) : std::nullopt);
+    return PartialInfo::of_rank(inputs[0].type,
+                                rank >= 2 ? std::optional(*rank - 2) : std::nullopt);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_float(inputs.type(0));
     const Shape& shape = inputs.shape(0);
     require(shape.rank() >= 2 && shape[-1] == shape[-2],
@@ -88,7 +89,7 @@ struct Determinant final : Operator {
             TensorInfo({shape[-1], shape[-1]}, DataType::F64)};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Index size = inputs.shape(0)[-1];
     double* matrix = data_of<double>(outputs[1]);
     for (Index batch = 0; batch < outputs[0].info().elements(); ++batch) {
@@ -100,12 +101,12 @@ struct Determinant final : Operator {
   }
 };
 
-Values define_determinant(Call& call) {
-  return call.emitter.add_node(std::make_shared<Determinant>(), call.inputs, 2)[0];
+ValueList define_determinant(Call& call) {
+  return call.builder.add_node(std::make_shared<Determinant>(), call.inputs, 2)[0];
 }
 
-Values define_eye_like(Call& call) {
-  const int rank = call[0].outline().rank().value_or(2);
+ValueList define_eye_like(Call& call) {
+  const int rank = call[0].partial_info().rank().value_or(2);
   require(rank == 2, "it takes a matrix, not a tensor of rank {}", rank);
   const DataType type = call.attributes.take<DataType>("dtype").value_or(call[0].type());
   const Value diagonal = call[0].literal(Dims{call.attributes.integer("k", 0)});
@@ -113,13 +114,13 @@ Values define_eye_like(Call& call) {
   return emit(Triangle(false), {emit(Triangle(true), {ones, diagonal}), diagonal});
 }
 
-Values define_triangle(Call& call) {
+ValueList define_triangle(Call& call) {
   return emit(Triangle(call.attributes.flag("upper", true)), call.inputs);
 }
 
 }  // namespace
 
-Definitions matrix_definitions() {
+DefinitionTable matrix_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Det", 1, 1, define_determinant},
       {"EyeLike", 1, 1, define_eye_like},

@@ -42,7 +42,7 @@ struct Moments {
   Value variance;
 };
 
-Values define_batch_normalization(Call& call) {
+ValueList define_batch_normalization(Call& call) {
   if (call.attributes.flag("training_mode")) {
     fail(ErrorCode::Unsupported, "training mode is not supported; export the model for inference");
   }
@@ -54,7 +54,7 @@ Values define_batch_normalization(Call& call) {
   return cast(x * scale + shift, call[0].type());
 }
 
-Values define_instance_normalization(Call& call) {
+ValueList define_instance_normalization(Call& call) {
   const Value x = widened(call[0]);
   require(x.rank() >= 3, "the input needs spatial axes, but has rank {}", x.rank());
   const Moments moments(x, subshape(identity_order(x.rank()), 2, x.rank()));
@@ -63,7 +63,7 @@ Values define_instance_normalization(Call& call) {
   return cast(moments.centred * scale + per_channel(call[2], x), call[0].type());
 }
 
-Values define_local_response_normalization(Call& call) {
+ValueList define_local_response_normalization(Call& call) {
   constexpr Index largest_size = 1024;
   const auto size = call.attributes.required<Index>("size");
   require(size >= 1 && size <= largest_size, "size must be from 1 to {}, not {}", largest_size,
@@ -84,13 +84,13 @@ double take_epsilon(Call& call) {
 }
 
 template <bool Centres>
-Values define_layer_normalization(Call& call) {
+ValueList define_layer_normalization(Call& call) {
   const Value x = widened(call[0]);
   const Index axis = call.attributes.integer("axis", -1);
   const LayerNorm op(Centres, axis, take_epsilon(call));
   const Value y =
       emit(op, {x, cast(call[1], x.type()), call[2] ? cast(call[2], x.type()) : Value()});
-  Values results = cast(y, call[Centres ? 0 : 1].type());
+  ValueList results = cast(y, call[Centres ? 0 : 1].type());
   if (Centres && call.outputs > 1) {
     const Moments moments(
         x, subshape(identity_order(x.rank()), resolve_axis(axis, x.rank()), x.rank()));
@@ -102,7 +102,7 @@ Values define_layer_normalization(Call& call) {
 }
 
 /// The scale and the bias have a value for each channel or, as in opset 18, for each group.
-Values define_group_normalization(Call& call) {
+ValueList define_group_normalization(Call& call) {
   const auto groups = call.attributes.required<Index>("num_groups");
   require(groups > 0, "num_groups must be positive, not {}", groups);
   const Value x = widened(call[0]);
@@ -120,7 +120,7 @@ Values define_group_normalization(Call& call) {
   return cast(reshape(y, shape), call[0].type());
 }
 
-Values define_lp_normalization(Call& call) {
+ValueList define_lp_normalization(Call& call) {
   const Index power = call.attributes.integer("p", 2);
   require(power == 1 || power == 2, "p must be 1 or 2, not {}", power);
   const Value x = widened(call[0]);
@@ -133,7 +133,7 @@ Values define_lp_normalization(Call& call) {
   return cast(x / divisor, call[0].type());
 }
 
-Values define_mean_variance_normalization(Call& call) {
+ValueList define_mean_variance_normalization(Call& call) {
   const Moments moments(widened(call[0]),
                         call.attributes.take<Dims>("axes").value_or(Dims{0, 2, 3}));
   return cast(moments.centred / (square_root(moments.variance) + 1e-9), call[0].type());
@@ -141,7 +141,7 @@ Values define_mean_variance_normalization(Call& call) {
 
 }  // namespace
 
-Definitions normalization_definitions() {
+DefinitionTable normalization_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"BatchNormalization", 5, 5, define_batch_normalization},
       {"GroupNormalization", 3, 3, define_group_normalization},

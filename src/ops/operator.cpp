@@ -7,20 +7,20 @@
 
 namespace muntin::ops {
 
-Outline Outline::of_rank(DataType type, std::optional<int> rank) {
+PartialInfo PartialInfo::of_rank(DataType type, std::optional<int> rank) {
   if (!rank) return {type};
   return {type, Shape::filled(*rank, Shape::dynamic)};
 }
 
-std::optional<int> Outline::rank() const {
+std::optional<int> PartialInfo::rank() const {
   return shape ? std::optional(shape->rank()) : std::nullopt;
 }
 
-std::optional<Index> Outline::elements() const {
+std::optional<Index> PartialInfo::elements() const {
   return is_static() ? std::optional(shape->elements()) : std::nullopt;
 }
 
-Dims Operands::integers(int input) const {
+Dims InputViews::integers(int input) const {
   require(info(input).rank() <= 1, "input {} must be a list, not of shape {}", input, shape(input));
   Dims numbers;
   for (Index i = 0; i < info(input).elements(); ++i) {
@@ -29,8 +29,8 @@ Dims Operands::integers(int input) const {
   return numbers;
 }
 
-Outline Operator::outline(Outlines inputs, int /*output*/) const {
-  return Outline::of_rank(inputs[0].type, inputs[0].rank());
+PartialInfo Operator::partial_info(PartialInfoList inputs, int /*output*/) const {
+  return PartialInfo::of_rank(inputs[0].type, inputs[0].rank());
 }
 
 Axes Axes::from_input(int input) {
@@ -39,7 +39,7 @@ Axes Axes::from_input(int input) {
   return axes;
 }
 
-Dims Axes::resolve(const Operands& inputs) const {
+Dims Axes::resolve(const InputViews& inputs) const {
   const int rank = inputs.info(0).rank();
   Dims axes = fixed_.value_or(identity_order(rank));
   if (input_ && inputs.has(*input_)) axes = inputs.integers(*input_);
@@ -58,7 +58,7 @@ Axes Axes::before_transposing(const Dims& order) const {
   return axes;
 }
 
-void require_same_type(const Operands& inputs, int count) {
+void require_same_type(const InputViews& inputs, int count) {
   for (int input = 1; input < count; ++input) {
     if (!inputs.has(input)) continue;
     require(inputs.type(input) == inputs.type(0), "the inputs' types differ: {} and {}",

@@ -8,14 +8,14 @@
 #include <typeinfo>
 #include <vector>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin::ops {
 
-/// What is known about a value before the model's input shapes are.
-struct Outline {
-  static Outline of_rank(DataType type, std::optional<int> rank);
+/// A value's type and partial shape: what is known before the model's input shapes are.
+struct PartialInfo {
+  static PartialInfo of_rank(DataType type, std::optional<int> rank);
 
   std::optional<int> rank() const;
   bool is_static() const { return shape && shape->is_static(); }
@@ -26,8 +26,8 @@ struct Outline {
   std::optional<Shape> shape{};
 };
 
-/// An operator's inputs. One that is left out has an empty info.
-class Operands : public std::span<const ConstTensorView> {
+/// An operator's inputs, as tensors that may have no data. One that is left out has an empty info.
+class InputViews : public std::span<const ConstTensorView> {
  public:
   using std::span<const ConstTensorView>::span;
 
@@ -41,8 +41,8 @@ class Operands : public std::span<const ConstTensorView> {
 };
 
 using Results = std::span<const TensorView>;
-using Outlines = std::span<const Outline>;
-using Infos = std::vector<TensorInfo>;
+using PartialInfoList = std::span<const PartialInfo>;
+using InfoList = std::vector<TensorInfo>;
 
 /// What passes and the planner may know about an operator without knowing its class.
 struct Properties {
@@ -89,15 +89,15 @@ class Operator {
 
   /// Checks the inputs and returns the outputs' dense infos. Only the inputs that `shapes_need`
   /// names have data here.
-  virtual Infos infer(const Operands& inputs) const = 0;
+  virtual InfoList infer(const InputViews& inputs) const = 0;
 
   /// The reference: simple, slow and as exact as float64 allows. It serves constant folding, the
   /// tests, and the cases that a back end has no kernel for. Tensors are dense and passed `infer`.
-  virtual void evaluate(const Operands& inputs, Results outputs) const = 0;
+  virtual void evaluate(const InputViews& inputs, Results outputs) const = 0;
 
   /// An output's type and, if it can be told, its rank, while some shapes are unknown. By default
   /// those of the first input.
-  virtual Outline outline(Outlines inputs, int output) const;
+  virtual PartialInfo partial_info(PartialInfoList inputs, int output) const;
 
   /// Whether the outputs' shapes depend on this input's elements.
   virtual bool shapes_need(int /*input*/) const { return false; }
@@ -118,9 +118,9 @@ class Axes {
   static Axes from_input(int input);
 
   /// Distinct axes of the first input, each in [0, rank).
-  Dims resolve(const Operands& inputs) const;
+  Dims resolve(const InputViews& inputs) const;
   /// The only one.
-  int single(const Operands& inputs) const { return static_cast<int>(resolve(inputs)[0]); }
+  int single(const InputViews& inputs) const { return static_cast<int>(resolve(inputs)[0]); }
 
   /// The same axes in a tensor x, if so far they were those of transpose(x, order).
   Axes before_transposing(const Dims& order) const;
@@ -139,7 +139,7 @@ OperatorPtr with_transposed_axes(Op op, const Dims& order) {
 }
 
 /// Throws unless the first `count` inputs, where present, have one type.
-void require_same_type(const Operands& inputs, int count);
+void require_same_type(const InputViews& inputs, int count);
 /// Throws Unsupported unless `type` is F16, F32 or F64.
 void require_float(DataType type);
 

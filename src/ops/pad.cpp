@@ -17,15 +17,15 @@ namespace {
 
 Index floor_mod(Index a, Index b) { return ((a % b) + b) % b; }
 
-Values define_pad(Call& call) {
+ValueList define_pad(Call& call) {
   using enum Pad::Mode;
   const auto mode = call.attributes.choice<Pad::Mode>(
       "mode", {{"constant", Constant}, {"reflect", Reflect}, {"edge", Edge}, {"wrap", Wrap}});
-  const bool has_value = call[2] && call[2].outline().elements() != 0;
+  const bool has_value = call[2] && call[2].partial_info().elements() != 0;
   return emit(Pad(mode), {call[0], call[1], has_value ? call[2] : call[0].literal(0), call[3]});
 }
 
-Values define_center_crop_pad(Call& call) {
+ValueList define_center_crop_pad(Call& call) {
   const Value x = call[0];
   const Value axes =
       x.literal(call.attributes.take<Dims>("axes").value_or(identity_order(x.rank())));
@@ -38,7 +38,7 @@ Values define_center_crop_pad(Call& call) {
 
 }  // namespace
 
-Definitions pad_definitions() {
+DefinitionTable pad_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"CenterCropPad", 2, 2, define_center_crop_pad},
       {"Pad", 2, 4, define_pad},
@@ -51,7 +51,7 @@ Value pad(Value x, Index axis, Index before, Index after) {
               {x, x.literal(Dims{before, after}), x.literal(0), x.literal(Dims{axis})});
 }
 
-Pad::Amounts Pad::amounts(const Operands& inputs) const {
+Pad::Amounts Pad::amounts(const InputViews& inputs) const {
   const Dims along = axes.resolve(inputs);
   require(inputs.info(1).elements() == 2 * along.rank(), "{} axes need {} pads, not {}",
           along.rank(), 2 * along.rank(), inputs.info(1).elements());
@@ -85,7 +85,7 @@ std::optional<Index> Pad::source(const Amounts& amounts, const Shape& input, int
   return first + (kept - 1) - std::abs(floor_mod(at, 2 * (kept - 1)) - (kept - 1));
 }
 
-Infos Pad::infer(const Operands& inputs) const {
+InfoList Pad::infer(const InputViews& inputs) const {
   require(inputs.info(2).elements() == 1 && inputs.type(2) == inputs.type(0),
           "the value to pad with must be one {}, not {}", inputs.type(0), inputs.info(2));
   const auto [before, after] = amounts(inputs);
@@ -101,7 +101,7 @@ Infos Pad::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), shape)};
 }
 
-void Pad::evaluate(const Operands& inputs, Results outputs) const {
+void Pad::evaluate(const InputViews& inputs, Results outputs) const {
   const Amounts padding = amounts(inputs);
   Index written = 0;
   for_each_position(outputs[0].shape(), [&](const Dims& at) {

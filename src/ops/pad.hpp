@@ -22,14 +22,14 @@ struct Pad final : Operator {
 
   std::string name() const override { return "Pad"; }
   Properties properties() const override { return {.selects_elements = true}; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
   bool shapes_need(int input) const override { return input == 1 || input == 3; }
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
   }
 
-  Amounts amounts(const Operands& inputs) const;
+  Amounts amounts(const InputViews& inputs) const;
   /// The input position that output `position` along `axis` shows; unset for the constant.
   std::optional<Index> source(const Amounts& amounts, const Shape& input, int axis,
                               Index position) const;

@@ -26,11 +26,11 @@ struct Col2Im final : Operator {
   std::string name() const override { return "Col2Im"; }
   bool shapes_need(int input) const override { return input > 0; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(inputs[0].type, sliding.rank() + 2);
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(inputs[0].type, sliding.rank() + 2);
   }
 
-  Geometry geometry(const Operands& inputs) const {
+  Geometry geometry(const InputViews& inputs) const {
     const Shape sizes = inputs.integers(1);
     const Shape kernel = inputs.integers(2);
     require(kernel.rank() == sizes.rank() && sizes.elements() > 0 && kernel.elements() > 0,
@@ -38,7 +38,7 @@ struct Col2Im final : Operator {
     return sliding.over(concatenated(concatenated({1}, sizes), {1}), kernel);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Geometry axes = geometry(inputs);
     const Index taps = axes.sizes(&SlidingAxis::kernel).elements();
     const Index positions = axes.sizes(&SlidingAxis::output).elements();
@@ -49,7 +49,7 @@ struct Col2Im final : Operator {
                        concatenated({patches[0], patches[1] / taps}, inputs.integers(1)))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Geometry axes = geometry(inputs);
     const AxisSplit planes(outputs[0].shape(), 0, 2);
     visit_wide_range(inputs.type(0), [&]<class T>() {
@@ -79,7 +79,7 @@ struct DeformedPatches final : Operator {
   std::string name() const override { return "DeformedPatches"; }
   bool shapes_need(int input) const override { return input == 2; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Shape& image = inputs.shape(0);
     const Geometry axes = sliding.over(image, inputs.integers(2));
     const auto per_tap = [&](Index count) {
@@ -96,7 +96,7 @@ struct DeformedPatches final : Operator {
     return {with_shape(inputs.info(0), per_tap(image[-1]))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape& image = inputs.shape(0);
     const Geometry axes = sliding.over(image, inputs.integers(2));
     const Shape kernel = axes.sizes(&SlidingAxis::kernel);
@@ -132,8 +132,8 @@ struct DeformedPatches final : Operator {
   Index groups;
 };
 
-Values define_col2im(Call& call) {
-  const std::optional<Index> rank = call[1].outline().elements();
+ValueList define_col2im(Call& call) {
+  const std::optional<Index> rank = call[1].partial_info().elements();
   if (!rank)
     fail(ErrorCode::Unsupported,
          "the length of image_shape must be known when the model is loaded");
@@ -141,8 +141,8 @@ Values define_col2im(Call& call) {
   return cast(emit(op, {in_wide_range(call[0]), call[1], call[2]}), call[0].type());
 }
 
-/// Samples the patches, and leaves the product to a convolution of one tap.
-Values define_deform_conv(Call& call) {
+/// Samples the patches, and leaves the GEMM to a convolution of one tap.
+ValueList define_deform_conv(Call& call) {
   require_float(call[0].type());
   const Convolution convolution = read_convolution(call);
   const int rank = convolution.sliding.rank();
@@ -162,7 +162,7 @@ Values define_deform_conv(Call& call) {
 
 /// The indices count in the smallest image that pools to the input, which is then padded at its
 /// ends to any shape that is asked for.
-Values define_max_unpool(Call& call) {
+ValueList define_max_unpool(Call& call) {
   const Value x = call[0];
   const auto kernel = call.attributes.required<Dims>("kernel_shape");
   require(kernel.elements() > 0, "the kernel {} is empty", kernel);
@@ -186,7 +186,7 @@ Values define_max_unpool(Call& call) {
 
 }  // namespace
 
-Definitions patch_definitions() {
+DefinitionTable patch_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Col2Im", 3, 3, define_col2im},
       {"DeformConv", 3, 5, define_deform_conv},

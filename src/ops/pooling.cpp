@@ -76,9 +76,9 @@ struct SumPool final : Operator {
   explicit SumPool(Pool pool) : pool(std::move(pool)) {}
 
   std::string name() const override { return "SumPool"; }
-  Infos infer(const Operands& inputs) const override { return pool.infer(inputs); }
+  InfoList infer(const InputViews& inputs) const override { return pool.infer(inputs); }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     pool_patches(pool.geometry(inputs), inputs[0], outputs[0], std::mem_fn(&Patch::sum));
   }
 
@@ -92,15 +92,15 @@ struct MaxPoolIndices final : Operator {
 
   std::string name() const override { return "MaxPoolIndices"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(DataType::S64, inputs[0].rank());
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(DataType::S64, inputs[0].rank());
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     return {TensorInfo(pool.infer(inputs)[0].shape(), DataType::S64)};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Geometry axes = pool.geometry(inputs);
     pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
       Index pixel = patch.largest().first;
@@ -140,15 +140,15 @@ struct Pooling {
   bool is_channels_last;
 };
 
-Values define_max_pool(Call& call) {
+ValueList define_max_pool(Call& call) {
   const Pooling pooling(call, Pool::Kind::Max);
   const MaxPoolIndices indices(pooling.pool, call.attributes.flag("storage_order"));
-  Values results = pooling.apply(pooling.pool, call[0]);
+  ValueList results = pooling.apply(pooling.pool, call[0]);
   if (call.outputs > 1) results.push_back(pooling.apply(indices, call[0]));
   return results;
 }
 
-Values define_average_pool(Call& call) {
+ValueList define_average_pool(Call& call) {
   const bool counts_padding = call.attributes.flag("count_include_pad");
   const Pooling pooling(call,
                         counts_padding ? Pool::Kind::AverageWithPadding : Pool::Kind::Average);
@@ -163,12 +163,12 @@ Value pool_globally(Call& call, Reduction reduction, Value image) {
 }
 
 template <Reduction Which>
-Values define_global_pool(Call& call) {
+ValueList define_global_pool(Call& call) {
   return pool_globally(call, Which, call[0]);
 }
 
 template <bool IsGlobal>
-Values define_lp_pool(Call& call) {
+ValueList define_lp_pool(Call& call) {
   require_float(call[0].type());
   const auto p = static_cast<double>(call.attributes.integer("p", 2));
   require(p > 0, "p must be positive, not {}", p);
@@ -186,7 +186,7 @@ Values define_lp_pool(Call& call) {
 
 }  // namespace
 
-Definitions pooling_definitions() {
+DefinitionTable pooling_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"AveragePool", 1, 1, define_average_pool},
       {"GlobalAveragePool", 1, 1, define_global_pool<Reduction::Mean>},
@@ -205,7 +205,7 @@ Index Pool::divisor(Kind kind, const SlidingAxis& axis, Index position) {
   return std::max<Index>(count, 1);
 }
 
-Infos Pool::infer(const Operands& inputs) const {
+InfoList Pool::infer(const InputViews& inputs) const {
   // Bytes are exact in the reference's float64, and their maximum is a byte.
   const DataType type = inputs.type(0);
   if (kind != Kind::Max || (type != DataType::U8 && type != DataType::S8)) require_float(type);
@@ -214,7 +214,7 @@ Infos Pool::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), axes.image(image, &SlidingAxis::output, image[-1]))};
 }
 
-void Pool::evaluate(const Operands& inputs, Results outputs) const {
+void Pool::evaluate(const InputViews& inputs, Results outputs) const {
   const Geometry axes = geometry(inputs);
   pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
     if (kind == Kind::Max) return patch.largest().second;

@@ -17,10 +17,12 @@ struct Pool final : Operator {
 
   std::string name() const override { return kind == Kind::Max ? "MaxPool" : "AveragePool"; }
   Properties properties() const override { return {.selects_elements = kind == Kind::Max}; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
-  Geometry geometry(const Operands& inputs) const { return sliding.over(inputs.shape(0), kernel); }
+  Geometry geometry(const InputViews& inputs) const {
+    return sliding.over(inputs.shape(0), kernel);
+  }
   /// The factor along one axis of the number that an average divides by; at least 1.
   static Index divisor(Kind kind, const SlidingAxis& axis, Index position);
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
@@ -23,7 +23,7 @@ struct Sharing {
 
 /// A scale or a zero point, in a shape that broadcasts to x.
 Value spread(Value parameter, Value x, const Sharing& sharing) {
-  if (parameter.outline().elements() == 1) return reshape(parameter, Shape{});
+  if (parameter.partial_info().elements() == 1) return reshape(parameter, Shape{});
   const int axis = resolve_axis(sharing.axis, x.rank());
   if (sharing.block == 0) {
     require(parameter.rank() == 1, "without blocks, scales are a list, not of rank {}",
@@ -52,14 +52,15 @@ std::vector<Encoding> known_encodings(DataType type, Value scale, Value zero_poi
   return std::ranges::all_of(encodings, &Encoding::is_usable) ? encodings : std::vector<Encoding>();
 }
 
-void require_codes(DataType type) {
+void require_quantized_type(DataType type) {
   if (is_float(type) || type == DataType::Bool || element_size(type) > 4) {
-    fail(ErrorCode::Unsupported, "codes must be integers of up to 32 bits, not {}", type);
+    fail(ErrorCode::Unsupported, "quantized values must be integers of up to 32 bits, not {}",
+         type);
   }
 }
 
 Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const Sharing& sharing) {
-  require_codes(type);
+  require_quantized_type(type);
   require_float(scale.type());
   x = cast(x, scale.type());
   const std::vector<Encoding> known = known_encodings(type, scale, zero_point);
@@ -71,19 +72,20 @@ Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const S
   return cast(steps, type);  // It saturates.
 }
 
-Value dequantize_as(DataType type, Value codes, Value scale, Value zero_point,
+Value dequantize_as(DataType type, Value quantized, Value scale, Value zero_point,
                     const Sharing& sharing) {
-  require_codes(codes.type());
+  require_quantized_type(quantized.type());
   require_float(type);
-  const std::vector<Encoding> known = known_encodings(codes.type(), scale, zero_point);
-  if (known.size() == 1) return cast(emit(Dequantize(known[0]), {codes}), type);
-  if (!known.empty() && codes.is_constant() && sharing.block == 0) {
-    return cast(emit(DequantizeChannels(known, resolve_axis(sharing.axis, codes.rank())), {codes}),
-                type);
+  const std::vector<Encoding> known = known_encodings(quantized.type(), scale, zero_point);
+  if (known.size() == 1) return cast(emit(Dequantize(known[0]), {quantized}), type);
+  if (!known.empty() && quantized.is_constant() && sharing.block == 0) {
+    return cast(
+        emit(DequantizeChannels(known, resolve_axis(sharing.axis, quantized.rank())), {quantized}),
+        type);
   }
-  Value steps = cast(codes, DataType::F32);
-  if (zero_point) steps = steps - spread(cast(zero_point, DataType::F32), codes, sharing);
-  return cast(steps * spread(cast(scale, DataType::F32), codes, sharing), type);
+  Value steps = cast(quantized, DataType::F32);
+  if (zero_point) steps = steps - spread(cast(zero_point, DataType::F32), quantized, sharing);
+  return cast(steps * spread(cast(scale, DataType::F32), quantized, sharing), type);
 }
 
 Sharing read_sharing(Attributes& attributes) {
@@ -92,7 +94,7 @@ Sharing read_sharing(Attributes& attributes) {
   return sharing;
 }
 
-Values define_quantize(Call& node) {
+ValueList define_quantize(Call& node) {
   const Value zero_point = node[2];
   const DataType type = node.attributes.take<DataType>("output_dtype")
                             .value_or(zero_point ? zero_point.type() : DataType::U8);
@@ -102,14 +104,14 @@ Values define_quantize(Call& node) {
                      read_sharing(node.attributes));
 }
 
-Values define_dequantize(Call& node) {
+ValueList define_dequantize(Call& node) {
   require(!node[2] || node[2].type() == node[0].type(), "the zero point must be {}",
           node[0].type());
   const DataType type = node.attributes.take<DataType>("output_dtype").value_or(node[1].type());
   return dequantize_as(type, node[0], node[1], node[2], read_sharing(node.attributes));
 }
 
-Values define_dynamic_quantize(Call& node) {
+ValueList define_dynamic_quantize(Call& node) {
   const Value x = node[0];
   const auto extreme = [&](std::string_view of_all, std::string_view of_two) {
     return call(of_two, {reshape(call(of_all, {x}), Shape{}), x.literal(0)});
@@ -122,18 +124,19 @@ Values define_dynamic_quantize(Call& node) {
   return {quantize(x, scale, zero_point), scale, zero_point};
 }
 
-void dequantize_run(const Encoding& encoding, const ConstTensorView& codes, const TensorView& reals,
-                    Index first, Index count) {
-  const auto* bytes = data_of<std::uint8_t>(codes);
+void dequantize_run(const Encoding& encoding, const ConstTensorView& quantized,
+                    const TensorView& reals, Index first, Index count) {
+  const auto* bytes = data_of<std::uint8_t>(quantized);
   for (Index i = first; i < first + count; ++i) {
-    const std::int32_t code = encoding.type == DataType::U8 ? bytes[i] : std::int8_t(bytes[i]);
-    data_of<float>(reals)[i] = encoding.real_of(code);
+    const std::int32_t quantized_value =
+        encoding.type == DataType::U8 ? bytes[i] : std::int8_t(bytes[i]);
+    data_of<float>(reals)[i] = encoding.dequantize(quantized_value);
   }
 }
 
 }  // namespace
 
-Definitions quantization_definitions() {
+DefinitionTable quantization_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"DequantizeLinear", 2, 3, define_dequantize},
       {"DynamicQuantizeLinear", 1, 1, define_dynamic_quantize},
@@ -146,8 +149,8 @@ Value quantize(Value x, Value scale, Value zero_point, Index axis) {
   return quantize_as(zero_point ? zero_point.type() : DataType::U8, x, scale, zero_point, {axis});
 }
 
-Value dequantize(Value codes, Value scale, Value zero_point, Index axis) {
-  return dequantize_as(scale.type(), codes, scale, zero_point, {axis});
+Value dequantize(Value quantized, Value scale, Value zero_point, Index axis) {
+  return dequantize_as(scale.type(), quantized, scale, zero_point, {axis});
 }
 
 bool Encoding::is_usable() const {
@@ -155,29 +158,29 @@ bool Encoding::is_usable() const {
          zero_point >= least() && zero_point <= most();
 }
 
-std::int32_t Encoding::code_at(double steps) const {
+std::int32_t Encoding::from_steps(double steps) const {
   if (std::isnan(steps)) return zero_point;
   return static_cast<std::int32_t>(
       std::clamp<double>(std::nearbyint(steps) + zero_point, least(), most()));
 }
 
-void Quantize::evaluate(const Operands& inputs, Results outputs) const {
+void Quantize::evaluate(const InputViews& inputs, Results outputs) const {
   std::ranges::transform(inputs[0].values<float>(), data_of<std::uint8_t>(outputs[0]),
-                         [&](float real) { return encoding.code_of(real); });
+                         [&](float real) { return encoding.quantize(real); });
 }
 
-void Dequantize::evaluate(const Operands& inputs, Results outputs) const {
+void Dequantize::evaluate(const InputViews& inputs, Results outputs) const {
   dequantize_run(encoding, inputs[0], outputs[0], 0, inputs.info(0).elements());
 }
 
-Infos DequantizeChannels::infer(const Operands& inputs) const {
+InfoList DequantizeChannels::infer(const InputViews& inputs) const {
   require(inputs.shape(0)[axis] == std::ssize(encodings),
           "there are {} scales for axis {} of the shape {}", encodings.size(), axis,
           inputs.shape(0));
   return {TensorInfo(inputs.shape(0), DataType::F32)};
 }
 
-void DequantizeChannels::evaluate(const Operands& inputs, Results outputs) const {
+void DequantizeChannels::evaluate(const InputViews& inputs, Results outputs) const {
   const AxisSplit split(inputs.shape(0), axis);
   for (Index run = 0; run < split.outer * split.size; ++run) {
     dequantize_run(encodings[run % split.size], inputs[0], outputs[0], run * split.inner,

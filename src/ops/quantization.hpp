@@ -8,23 +8,26 @@
 #include "ops/value.hpp"
 
 /// @file
-/// In a graph, codes are plain U8 or S8, and it is these operators that say what they stand for.
-/// Importers spell each quantized operator as a float one between them, and a pass fuses the three.
+/// In a graph, quantized values are plain U8 or S8, and it is these operators that say what they
+/// stand for. Importers spell each quantized operator as a float one between them, and a pass fuses
+/// the three.
 
 namespace muntin::ops {
 
-/// real = scale·(code − zero_point), for a whole tensor.
+/// real = scale·(q − zero_point), for a whole tensor.
 struct Encoding {
   /// Whether it is of 8 bits, with a zero point among them and a scale that is an ordinary number.
   bool is_usable() const;
   std::int32_t least() const { return type == DataType::U8 ? 0 : -128; }
   std::int32_t most() const { return least() + 255; }
 
-  float real_of(std::int32_t code) const { return static_cast<float>(code - zero_point) * scale; }
+  float dequantize(std::int32_t quantized_value) const {
+    return static_cast<float>(quantized_value - zero_point) * scale;
+  }
   /// Rounds half to even, and saturates. NaN gives the zero point.
-  std::int32_t code_of(float real) const { return code_at(real / scale); }
+  std::int32_t quantize(float real) const { return from_steps(real / scale); }
   /// The same, from a number of steps of the scale.
-  std::int32_t code_at(double steps) const;
+  std::int32_t from_steps(double steps) const;
 
   bool operator==(const Encoding&) const = default;
 
@@ -33,25 +36,25 @@ struct Encoding {
   std::int32_t zero_point = 0;
 };
 
-/// From F32 to codes.
+/// From F32 to quantized values.
 struct Quantize final : Elementwise<Quantize> {
   explicit Quantize(const Encoding& encoding) : encoding(encoding) {}
 
   std::string name() const override { return "Quantize"; }
   DataType result_type(DataType /*last_input*/) const { return encoding.type; }
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   Encoding encoding;
 };
 
-/// From codes to F32.
+/// From quantized values to F32.
 struct Dequantize final : Elementwise<Dequantize> {
   explicit Dequantize(const Encoding& encoding) : encoding(encoding) {}
 
   std::string name() const override { return "Dequantize"; }
   Properties properties() const override { return {.is_elementwise = true, .dequantizes = true}; }
   static DataType result_type(DataType /*last_input*/) { return DataType::F32; }
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   Encoding encoding;
 };
@@ -65,8 +68,8 @@ struct DequantizeChannels final : Operator {
 
   std::string name() const override { return "Dequantize"; }
   Properties properties() const override { return {.dequantizes = true}; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   Reservation reservation;
   std::vector<Encoding> encodings;
@@ -76,6 +79,6 @@ struct DequantizeChannels final : Operator {
 /// ONNX's QuantizeLinear and DequantizeLinear. The scale and the zero point, which is optional, are
 /// for the whole tensor or else along `axis`.
 Value quantize(Value x, Value scale, Value zero_point, Index axis = 1);
-Value dequantize(Value codes, Value scale, Value zero_point, Index axis = 1);
+Value dequantize(Value quantized, Value scale, Value zero_point, Index axis = 1);
 
 }  // namespace muntin::ops

@@ -22,7 +22,7 @@ struct Slice final : Rearrangement {
     return with_transposed_axes(*this, order);
   }
 
-  Region region(const Operands& inputs, int /*output*/) const override {
+  Region region(const InputViews& inputs, int /*output*/) const override {
     const Dims starts = inputs.integers(1);
     const Dims ends = inputs.integers(2);
     const Dims along = axes.resolve(inputs);
@@ -74,11 +74,11 @@ struct Split final : Rearrangement {
     return with_transposed_axes(*this, order);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Index total = inputs.shape(0)[axes.single(inputs)];
     require(!inputs.has(1) || inputs.info(1).elements() == parts,
             "it has {} outputs, but another number of sizes", parts);
-    Infos infos;
+    InfoList infos;
     Index sum = 0;
     for (int part = 0; part < parts; ++part) {
       const Index size = size_of(inputs, part);
@@ -91,13 +91,13 @@ struct Split final : Rearrangement {
     return infos;
   }
 
-  Region region(const Operands& inputs, int output) const override {
+  Region region(const InputViews& inputs, int output) const override {
     Index start = inputs.has(1) ? 0 : output * size_of(inputs, 0);
     for (int part = 0; inputs.has(1) && part < output; ++part) start += size_of(inputs, part);
     return slab(inputs.info(0), axes.single(inputs), start, size_of(inputs, output));
   }
 
-  Index size_of(const Operands& inputs, int part) const {
+  Index size_of(const InputViews& inputs, int part) const {
     if (inputs.has(1)) return integer_at(inputs[1], part);
     const Index total = inputs.shape(0)[axes.single(inputs)];
     const Index share = ceil_div(total, parts);
@@ -112,13 +112,13 @@ struct Split final : Rearrangement {
 struct Expand final : Rearrangement {
   std::string name() const override { return "Expand"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
     if (!inputs[0].rank() || !inputs[1].elements()) return {inputs[0].type};
-    return Outline::of_rank(inputs[0].type,
-                            std::max<int>(*inputs[0].rank(), *inputs[1].elements()));
+    return PartialInfo::of_rank(inputs[0].type,
+                                std::max<int>(*inputs[0].rank(), *inputs[1].elements()));
   }
 
-  Region region(const Operands& inputs, int /*output*/) const override {
+  Region region(const InputViews& inputs, int /*output*/) const override {
     const Shape shape = broadcast(inputs.shape(0), inputs.integers(1));
     return strided(inputs.info(0), shape, broadcast_strides(inputs.info(0), shape));
   }
@@ -128,7 +128,7 @@ struct Expand final : Rearrangement {
 struct Tile final : Rearrangement {
   std::string name() const override { return "Tile"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     Shape shape = inputs.integers(1);
     require(shape.rank() == inputs.info(0).rank() && shape.elements() >= 0,
             "there are {} repeats for the shape {}", shape.rank(), inputs.shape(0));
@@ -138,7 +138,7 @@ struct Tile final : Rearrangement {
     return {with_shape(inputs.info(0), shape)};
   }
 
-  Region region(const Operands& inputs, int /*output*/) const override {
+  Region region(const InputViews& inputs, int /*output*/) const override {
     const Dims repeats = inputs.integers(1);
     Shape shape;
     Strides strides;
@@ -167,7 +167,7 @@ struct BlockShuffle final : Rearrangement {
     return kind == Kind::SpaceToDepth ? "SpaceToDepth" : "DepthToSpace";
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Shape& in = inputs.shape(0);
     require(in.rank() == 4, "the input must be NxCxHxW, not {}", in);
     const Index area = block * block;
@@ -181,7 +181,7 @@ struct BlockShuffle final : Rearrangement {
     return {with_shape(inputs.info(0), out)};
   }
 
-  Region region(const Operands& inputs, int /*output*/) const override {
+  Region region(const InputViews& inputs, int /*output*/) const override {
     const Shape& in = inputs.shape(0);
     const Index depth = in[1] / (block * block);
     const auto shuffle = [&](const Shape& split, const Dims& order) {
@@ -201,7 +201,7 @@ struct BlockShuffle final : Rearrangement {
   Index block;
 };
 
-Values define_transpose(Call& call) {
+ValueList define_transpose(Call& call) {
   if (const auto order = call.attributes.take<Dims>("perm")) {
     return emit(Transpose(*order), call.inputs);
   }
@@ -210,17 +210,17 @@ Values define_transpose(Call& call) {
   return transpose(call[0], reversed);
 }
 
-Values define_split(Call& call) {
+ValueList define_split(Call& call) {
   const Index parts = call.attributes.integer("num_outputs", call.outputs);
   require(parts == call.outputs && parts > 0, "num_outputs is {}, but it has {} outputs", parts,
           call.outputs);
   const auto split = std::make_shared<Split>(call.attributes.integer("axis", 0), call.outputs);
-  return call.emitter.add_node(split, call.inputs, call.outputs);
+  return call.builder.add_node(split, call.inputs, call.outputs);
 }
 
-Values define_tile(Call& call) {
+ValueList define_tile(Call& call) {
   // Each repeated axis adds one to the region, so a tensor of high rank takes one at a time.
-  const int rank = call[0].outline().rank().value_or(0);
+  const int rank = call[0].partial_info().rank().value_or(0);
   if (2 * rank <= max_rank) return emit(Tile(), call.inputs);
   Value tiled = call[0];
   for (int axis = 0; axis < rank; ++axis) {
@@ -232,25 +232,25 @@ Values define_tile(Call& call) {
   return tiled;
 }
 
-Values define_depth_to_space(Call& call) {
+ValueList define_depth_to_space(Call& call) {
   using enum BlockShuffle::Kind;
   const auto kind = call.attributes.choice<BlockShuffle::Kind>(
       "mode", {{"DCR", DepthToSpace}, {"CRD", DepthToSpaceByChannel}});
   return emit(BlockShuffle(kind, call.attributes.required<Index>("blocksize")), call.inputs);
 }
 
-Values define_space_to_depth(Call& call) {
+ValueList define_space_to_depth(Call& call) {
   const auto block = call.attributes.required<Index>("blocksize");
   return emit(BlockShuffle(BlockShuffle::Kind::SpaceToDepth, block), call.inputs);
 }
 
 }  // namespace
 
-Definitions rearrangement_definitions() {
+DefinitionTable rearrangement_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"DepthToSpace", 1, 1, define_depth_to_space},
-      {"Expand", 2, 2, [](Call& call) -> Values { return expand(call[0], call[1]); }},
-      {"Slice", 3, 5, [](Call& call) -> Values { return emit(Slice(), call.inputs); }},
+      {"Expand", 2, 2, [](Call& call) -> ValueList { return expand(call[0], call[1]); }},
+      {"Slice", 3, 5, [](Call& call) -> ValueList { return emit(Slice(), call.inputs); }},
       {"SpaceToDepth", 1, 1, define_space_to_depth},
       {"Split", 1, 2, define_split},
       {"Tile", 2, 2, define_tile},
@@ -259,11 +259,11 @@ Definitions rearrangement_definitions() {
   return definitions;
 }
 
-Infos Rearrangement::infer(const Operands& inputs) const {
+InfoList Rearrangement::infer(const InputViews& inputs) const {
   return {densified(region(inputs, 0).info)};
 }
 
-void Rearrangement::evaluate(const Operands& inputs, Results outputs) const {
+void Rearrangement::evaluate(const InputViews& inputs, Results outputs) const {
   for (int output = 0; output < std::ssize(outputs); ++output) {
     const Region source = region(inputs, output);
     copy_elements(view_of(inputs[0], source), {outputs[output].data(), densified(source.info)});
@@ -275,13 +275,13 @@ Transpose::Transpose(const Dims& order) : order(order) {
           "{} is not a permutation of the axes", list(order));
 }
 
-Outline Transpose::outline(Outlines inputs, int /*output*/) const {
+PartialInfo Transpose::partial_info(PartialInfoList inputs, int /*output*/) const {
   require(inputs[0].rank().value_or(order.rank()) == order.rank(),
           "it needs an input of rank {}, not {}", order.rank(), inputs[0].rank().value_or(0));
-  return Outline::of_rank(inputs[0].type, order.rank());
+  return PartialInfo::of_rank(inputs[0].type, order.rank());
 }
 
-Region Transpose::region(const Operands& inputs, int /*output*/) const {
+Region Transpose::region(const InputViews& inputs, int /*output*/) const {
   require(inputs.info(0).rank() == order.rank(), "it needs an input of rank {}, not the shape {}",
           order.rank(), inputs.shape(0));
   return {0, permuted(inputs.info(0), order)};

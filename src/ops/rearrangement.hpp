@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/value.hpp"
 
 namespace muntin::ops {
@@ -11,11 +11,11 @@ class Rearrangement : public Operator {
  public:
   /// Where an output's elements lie, in row-major order, given the input's strides. The output's
   /// shape may merge some of the region's axes.
-  virtual Region region(const Operands& inputs, int output) const = 0;
+  virtual Region region(const InputViews& inputs, int output) const = 0;
 
   Properties properties() const final { return data_movement; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const final;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const final;
   bool shapes_need(int input) const final { return input > 0; }
 };
 
@@ -25,8 +25,8 @@ struct Transpose final : Rearrangement {
   explicit Transpose(const Dims& order);
 
   std::string name() const override { return "Transpose"; }
-  Outline outline(Outlines inputs, int output) const override;
-  Region region(const Operands& inputs, int output) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
+  Region region(const InputViews& inputs, int output) const override;
 
   Dims order;
 };

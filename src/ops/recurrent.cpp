@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/elements.hpp"
 #include "ops/unary.hpp"
 
@@ -16,7 +16,7 @@ class Recurrence {
  public:
   static TensorInfo scratch_info(const Recurrent& op) { return {{5, op.units}, DataType::F64}; }
 
-  Recurrence(const Recurrent& op, const Operands& inputs, Index direction, Index sequence,
+  Recurrence(const Recurrent& op, const InputViews& inputs, Index direction, Index sequence,
              double* scratch)
       : op_(op),
         inputs_(inputs),
@@ -132,7 +132,7 @@ class Recurrence {
   }
 
   const Recurrent& op_;
-  const Operands& inputs_;
+  const InputViews& inputs_;
   Index direction_;
   Index sequence_;
   Index batch_;
@@ -162,7 +162,7 @@ std::string Recurrent::name() const {
   return cell == Cell::Lstm ? "LSTM" : cell == Cell::Gru ? "GRU" : "RNN";
 }
 
-Infos Recurrent::infer(const Operands& inputs) const {
+InfoList Recurrent::infer(const InputViews& inputs) const {
   const DataType type = inputs.type(projected);
   require_float(type);
   require(inputs.info(projected).rank() == 3, "the input must have 3 axes, not {}",
@@ -183,13 +183,13 @@ Infos Recurrent::infer(const Operands& inputs) const {
   check(initial_hidden, "initial_h", {state, type});
   check(initial_cell, "initial_c", {state, type});
   check(peepholes, "P", {{directions(), 3 * units}, type});
-  Infos infos(results(), {state, type});
+  InfoList infos(results(), {state, type});
   infos[0] = {concatenated({steps}, state), type};
   infos.push_back(Recurrence::scratch_info(*this));
   return infos;
 }
 
-void Recurrent::evaluate(const Operands& inputs, Results outputs) const {
+void Recurrent::evaluate(const InputViews& inputs, Results outputs) const {
   for (Index index = 0; index < directions(); ++index) {
     for (Index sequence = 0; sequence < inputs.shape(projected)[1]; ++sequence) {
       Recurrence(*this, inputs, index, sequence, data_of<double>(outputs.back())).run(outputs);
@@ -197,9 +197,9 @@ void Recurrent::evaluate(const Operands& inputs, Results outputs) const {
   }
 }
 
-Outline Recurrent::outline(Outlines inputs, int output) const {
-  if (output == results()) return Outline::of_rank(DataType::F64, 2);
-  return Outline::of_rank(inputs[projected].type, output == 0 ? 4 : 3);
+PartialInfo Recurrent::partial_info(PartialInfoList inputs, int output) const {
+  if (output == results()) return PartialInfo::of_rank(DataType::F64, 2);
+  return PartialInfo::of_rank(inputs[projected].type, output == 0 ? 4 : 3);
 }
 
 }  // namespace muntin::ops

@@ -7,7 +7,7 @@
 
 namespace muntin::ops {
 
-/// The part of an RNN, a GRU or an LSTM that must go step by step. The product of the input and its
+/// The part of an RNN, a GRU or an LSTM that must go step by step. The GEMM of the input and its
 /// weights need not, and is a MatMul before it.
 ///
 /// With T steps, B sequences, D directions, H units, and G gates in ONNX's order, the results are
@@ -44,9 +44,9 @@ struct Recurrent final : Operator {
   static constexpr int peepholes = 6;
 
   std::string name() const override;
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
   Index gates() const { return cell == Cell::Lstm ? 4 : cell == Cell::Gru ? 3 : 1; }
   int results() const { return cell == Cell::Lstm ? 3 : 2; }

@@ -74,7 +74,7 @@ Recurrent read_settings(Call& call, Cell cell) {
   op.cell = cell;
   op.direction = attributes.choice<Recurrent::Direction>(
       "direction", {{"forward", Forward}, {"reverse", Reverse}, {"bidirectional", Both}});
-  const Outline weights = call[2].outline();
+  const PartialInfo weights = call[2].partial_info();
   op.units = weights.rank() == 3 && (*weights.shape)[2] > 0
                  ? attributes.integer("hidden_size", (*weights.shape)[2])
                  : attributes.required<Index>("hidden_size");
@@ -89,7 +89,7 @@ Recurrent read_settings(Call& call, Cell cell) {
 
 /// As far as the shape is known. A dynamic size in `wanted` allows any.
 void expect_layer_shape(Value value, std::string_view role, const Shape& wanted) {
-  const std::optional<Shape> shape = value ? value.outline().shape : std::nullopt;
+  const std::optional<Shape> shape = value ? value.partial_info().shape : std::nullopt;
   const auto fits = [](Index a, Index b) {
     return a == b || a == Shape::dynamic || b == Shape::dynamic;
   };
@@ -108,7 +108,7 @@ Value add_biases(const Recurrent& op, Value biases, Value& projected) {
   return op.resets_product ? slice(biases, 1, width + merged, 2 * width) : Value();
 }
 
-Values define_layer(Call& call, Cell cell) {
+ValueList define_layer(Call& call, Cell cell) {
   const auto op = std::make_shared<Recurrent>(read_settings(call, cell));
   const Index width = op->gates() * op->units;
   expect_layer_shape(call[0], "X", Shape::filled(3, Shape::dynamic));
@@ -126,14 +126,14 @@ Values define_layer(Call& call, Cell cell) {
   };
 
   // Transposing nothing makes the rank known, without which the biases would not be fused.
-  const Value x = call[0].outline().rank() ? call[0] : emit(Transpose({0, 1, 2}), {call[0]});
+  const Value x = call[0].partial_info().rank() ? call[0] : emit(Transpose({0, 1, 2}), {call[0]});
   MatMul projection;
   projection.weights_are_transposed = true;
   Value projected = emit(
       projection,
       {batch_second(wide(x)), reshape(wide(call[1]), {op->directions() * width, Shape::dynamic})});
   const Value inner_bias = call[3] ? add_biases(*op, wide(call[3]), projected) : Value();
-  Values results = call.emitter.add_node(
+  ValueList results = call.builder.add_node(
       op,
       {projected, wide(call[2]), inner_bias, call[4], batch_second(wide(call[5])),
        batch_second(wide(call[6])), wide(call[7])},
@@ -148,7 +148,7 @@ Values define_layer(Call& call, Cell cell) {
 
 }  // namespace
 
-Definitions recurrent_definitions() {
+DefinitionTable recurrent_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"GRU", 3, 6, [](Call& call) { return define_layer(call, Cell::Gru); }},
       {"LSTM", 3, 8, [](Call& call) { return define_layer(call, Cell::Lstm); }},

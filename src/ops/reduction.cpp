@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/elements.hpp"
@@ -62,7 +62,7 @@ class Reducer {
 
   Value operator()(Reduction reduction, Value x) const {
     // Dropping the axes in a node of its own lets the reduction run in any layout.
-    if (!keeps_axes_ && axes_ && axes_.outline().elements() > 0) {
+    if (!keeps_axes_ && axes_ && axes_.partial_info().elements() > 0) {
       return call("Squeeze", {node(reduction, x, true), axes_});
     }
     return node(reduction, x, keeps_axes_);
@@ -72,7 +72,7 @@ class Reducer {
     Reduce op(reduction);
     op.defaults_to_all = defaults_to_all_;
     op.keeps_axes = keeps_axes;
-    return emit(op, axes_ ? Values{x, axes_} : x);
+    return emit(op, axes_ ? ValueList{x, axes_} : x);
   }
 
  private:
@@ -82,29 +82,29 @@ class Reducer {
 };
 
 template <Reduction Which>
-Values define_reduce(Call& call) {
+ValueList define_reduce(Call& call) {
   return Reducer(call)(Which, call[0]);
 }
 
-Values define_reduce_l1(Call& call) {
+ValueList define_reduce_l1(Call& call) {
   return Reducer(call)(Reduction::Sum, ops::call("Abs", call[0]));
 }
 
-Values define_reduce_sum_square(Call& call) {
+ValueList define_reduce_sum_square(Call& call) {
   return Reducer(call)(Reduction::Sum, call[0] * call[0]);
 }
 
-Values define_reduce_l2(Call& call) {
+ValueList define_reduce_l2(Call& call) {
   const Value x = in_wide_range(call[0]);
   return cast(ops::call("Sqrt", Reducer(call)(Reduction::Sum, x * x)), call[0].type());
 }
 
-Values define_reduce_log_sum(Call& call) {
+ValueList define_reduce_log_sum(Call& call) {
   const Value sum = Reducer(call)(Reduction::Sum, in_wide_range(call[0]));
   return cast(ops::call("Log", sum), call[0].type());
 }
 
-Values define_reduce_log_sum_exp(Call& call) {
+ValueList define_reduce_log_sum_exp(Call& call) {
   const Reducer reducer(call);
   const Value x = in_wide_range(call[0]);
   // Taking off the maximum keeps exp in range. It is made finite, since inf - inf is NaN.
@@ -117,7 +117,7 @@ Values define_reduce_log_sum_exp(Call& call) {
 }
 
 template <bool Largest>
-Values define_arg_reduce(Call& call) {
+ValueList define_arg_reduce(Call& call) {
   const Index axis = call.attributes.integer("axis", 0);
   const Value positions =
       emit(ArgReduce(Largest, axis, call.attributes.flag("select_last_index")), call.inputs);
@@ -126,7 +126,7 @@ Values define_arg_reduce(Call& call) {
 
 }  // namespace
 
-Infos ArgReduce::infer(const Operands& inputs) const {
+InfoList ArgReduce::infer(const InputViews& inputs) const {
   Shape shape = inputs.shape(0);
   const int axis = axes.single(inputs);
   require(shape[axis] > 0, "axis {} of the shape {} is empty", axis, shape);
@@ -134,7 +134,7 @@ Infos ArgReduce::infer(const Operands& inputs) const {
   return {TensorInfo(shape, DataType::S64)};
 }
 
-void ArgReduce::evaluate(const Operands& inputs, Results outputs) const {
+void ArgReduce::evaluate(const InputViews& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), axes.single(inputs));
   visit_type(inputs.type(0), [&]<class T>() {
     for (Index i = 0; i < data.outer * data.inner; ++i) {
@@ -150,7 +150,7 @@ void ArgReduce::evaluate(const Operands& inputs, Results outputs) const {
   });
 }
 
-Definitions reduction_definitions() {
+DefinitionTable reduction_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ArgMax", 1, 1, define_arg_reduce<true>},
       {"ArgMin", 1, 1, define_arg_reduce<false>},
@@ -177,18 +177,18 @@ std::string Reduce::name() const {
   return names.at(static_cast<int>(reduction));
 }
 
-Dims Reduce::reduced_axes(const Operands& inputs) const {
+Dims Reduce::reduced_axes(const InputViews& inputs) const {
   if (inputs.has(1) && inputs.info(1).elements() > 0) return axes.resolve(inputs);
   return identity_order(defaults_to_all ? inputs.info(0).rank() : 0);
 }
 
-Shape Reduce::kept_shape(const Operands& inputs) const {
+Shape Reduce::kept_shape(const InputViews& inputs) const {
   Shape shape = inputs.shape(0);
   for (const Index axis : reduced_axes(inputs)) shape[axis] = 1;
   return shape;
 }
 
-Infos Reduce::infer(const Operands& inputs) const {
+InfoList Reduce::infer(const InputViews& inputs) const {
   if (keeps_axes) return {with_shape(inputs.info(0), kept_shape(inputs))};
   const Dims reduced = reduced_axes(inputs);
   Shape shape;
@@ -198,14 +198,15 @@ Infos Reduce::infer(const Operands& inputs) const {
   return {with_shape(inputs.info(0), shape)};
 }
 
-Outline Reduce::outline(Outlines inputs, int output) const {
+PartialInfo Reduce::partial_info(PartialInfoList inputs, int output) const {
   const bool names_no_axis =
       inputs.size() < 2 || inputs[1].type == DataType::Unknown || inputs[1].elements() == 0;
-  if (keeps_axes || (names_no_axis && !defaults_to_all)) return Operator::outline(inputs, output);
-  return names_no_axis ? Outline::of_rank(inputs[0].type, 0) : Outline{inputs[0].type};
+  if (keeps_axes || (names_no_axis && !defaults_to_all))
+    return Operator::partial_info(inputs, output);
+  return names_no_axis ? PartialInfo::of_rank(inputs[0].type, 0) : PartialInfo{inputs[0].type};
 }
 
-void Reduce::evaluate(const Operands& inputs, Results outputs) const {
+void Reduce::evaluate(const InputViews& inputs, Results outputs) const {
   const Strides& strides = inputs.info(0).strides();
   Shape group = Shape::filled(strides.rank(), 1);
   for (const Index axis : reduced_axes(inputs)) group[axis] = inputs.shape(0)[axis];

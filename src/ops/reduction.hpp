@@ -11,16 +11,16 @@ struct Reduce final : Operator {
 
   std::string name() const override;
   Properties properties() const override { return {.widens_range = true}; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
-  Outline outline(Outlines inputs, int output) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
   bool shapes_need(int input) const override { return input == 1; }
   OperatorPtr transposed(const Dims& order) const override {
     return keeps_axes ? with_transposed_axes(*this, order) : nullptr;
   }
 
   /// The input's shape, with 1 along each axis that is reduced.
-  Shape kept_shape(const Operands& inputs) const;
+  Shape kept_shape(const InputViews& inputs) const;
 
   Reduction reduction;
   Axes axes = Axes::from_input(1);
@@ -30,7 +30,7 @@ struct Reduce final : Operator {
   bool defaults_to_all = true;
 
  private:
-  Dims reduced_axes(const Operands& inputs) const;
+  Dims reduced_axes(const InputViews& inputs) const;
 };
 
 /// The position of the largest or smallest element along an axis, which it keeps.
@@ -42,11 +42,11 @@ struct ArgReduce final : Operator {
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
   }
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(DataType::S64, inputs[0].rank());
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(DataType::S64, inputs[0].rank());
   }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   bool largest;
   bool prefers_last;

@@ -17,7 +17,7 @@ constexpr auto families = {
     function_definitions,
     gather_definitions,
     generator_definitions,
-    integer_product_definitions,
+    integer_layer_definitions,
     linear_attention_definitions,
     logic_definitions,
     matmul_definitions,
@@ -64,11 +64,11 @@ const Definition* find_definition(std::string_view name) {
   return found == by_name.end() ? nullptr : found->second;
 }
 
-Values define(std::string_view name, Call& call) {
+ValueList define(std::string_view name, Call& call) {
   const Definition* definition = find_definition(name);
   if (definition == nullptr) fail(ErrorCode::Unsupported, "there is no operator \"{}\"", name);
   check_inputs(*definition, call);
-  Values results = definition->define(call);
+  ValueList results = definition->define(call);
   call.attributes.require_all_taken();
   if (std::ssize(results) < call.outputs) {
     fail(ErrorCode::Unsupported, "only {} of its {} outputs can be computed", results.size(),
@@ -78,9 +78,9 @@ Values define(std::string_view name, Call& call) {
   return results;
 }
 
-Value call(std::string_view name, const Values& inputs, std::vector<Attribute> attributes) {
+Value call(std::string_view name, const ValueList& inputs, std::vector<Attribute> attributes) {
   require(!inputs.empty() && inputs[0], "input 0 is missing");
-  Call request{inputs[0].emitter(), inputs, Attributes(std::move(attributes))};
+  Call request{inputs[0].builder(), inputs, Attributes(std::move(attributes))};
   return define(name, request)[0];
 }
 

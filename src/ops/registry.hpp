@@ -14,8 +14,8 @@ struct Call {
   /// An input, or a default Value if it is left out.
   Value operator[](int input) const { return input < std::ssize(inputs) ? inputs[input] : Value(); }
 
-  Emitter& emitter;
-  Values inputs;
+  NodeBuilder& builder;
+  ValueList inputs;
   Attributes attributes;
   /// How many results the caller wants.
   int outputs = 1;
@@ -29,51 +29,51 @@ struct Definition {
   std::string_view name;
   int required_inputs;
   int most_inputs;
-  Values (*define)(Call& call);
+  ValueList (*define)(Call& call);
 };
 
-using Definitions = std::span<const Definition>;
+using DefinitionTable = std::span<const Definition>;
 
 /// One list per family.
-Definitions arithmetic_definitions();
-Definitions cast_definitions();
-Definitions comparison_definitions();
-Definitions concat_definitions();
-Definitions convolution_definitions();
-Definitions cumulative_definitions();
-Definitions detection_definitions();
-Definitions einsum_definitions();
-Definitions function_definitions();
-Definitions gather_definitions();
-Definitions generator_definitions();
-Definitions integer_product_definitions();
-Definitions linear_attention_definitions();
-Definitions logic_definitions();
-Definitions matmul_definitions();
-Definitions matrix_definitions();
-Definitions normalization_definitions();
-Definitions pad_definitions();
-Definitions patch_definitions();
-Definitions pooling_definitions();
-Definitions quantization_definitions();
-Definitions rearrangement_definitions();
-Definitions recurrent_definitions();
-Definitions reduction_definitions();
-Definitions reshape_definitions();
-Definitions resize_definitions();
-Definitions sampling_definitions();
-Definitions scatter_definitions();
-Definitions selection_definitions();
-Definitions softmax_definitions();
-Definitions transformer_definitions();
-Definitions unary_definitions();
+DefinitionTable arithmetic_definitions();
+DefinitionTable cast_definitions();
+DefinitionTable comparison_definitions();
+DefinitionTable concat_definitions();
+DefinitionTable convolution_definitions();
+DefinitionTable cumulative_definitions();
+DefinitionTable detection_definitions();
+DefinitionTable einsum_definitions();
+DefinitionTable function_definitions();
+DefinitionTable gather_definitions();
+DefinitionTable generator_definitions();
+DefinitionTable integer_layer_definitions();
+DefinitionTable linear_attention_definitions();
+DefinitionTable logic_definitions();
+DefinitionTable matmul_definitions();
+DefinitionTable matrix_definitions();
+DefinitionTable normalization_definitions();
+DefinitionTable pad_definitions();
+DefinitionTable patch_definitions();
+DefinitionTable pooling_definitions();
+DefinitionTable quantization_definitions();
+DefinitionTable rearrangement_definitions();
+DefinitionTable recurrent_definitions();
+DefinitionTable reduction_definitions();
+DefinitionTable reshape_definitions();
+DefinitionTable resize_definitions();
+DefinitionTable sampling_definitions();
+DefinitionTable scatter_definitions();
+DefinitionTable selection_definitions();
+DefinitionTable softmax_definitions();
+DefinitionTable transformer_definitions();
+DefinitionTable unary_definitions();
 
 /// Null if there is none of this name.
 const Definition* find_definition(std::string_view name);
 
 /// Checks a call against its definition, and adds the nodes.
-Values define(std::string_view name, Call& call);
+ValueList define(std::string_view name, Call& call);
 /// The same for one result, in the graph of the first input.
-Value call(std::string_view name, const Values& inputs, std::vector<Attribute> attributes = {});
+Value call(std::string_view name, const ValueList& inputs, std::vector<Attribute> attributes = {});
 
 }  // namespace muntin::ops

@@ -10,10 +10,10 @@ namespace muntin::ops {
 namespace {
 
 /// The first input's type, at its rank plus `sign` times the length of the second input.
-Outline outline_by_axes(Outlines inputs, int sign) {
+PartialInfo partial_info_by_axes(PartialInfoList inputs, int sign) {
   const std::optional<Index> count = inputs.size() > 1 ? inputs[1].elements() : std::nullopt;
   if (!count || !inputs[0].rank()) return {inputs[0].type};
-  return Outline::of_rank(inputs[0].type, *inputs[0].rank() + (sign * *count));
+  return PartialInfo::of_rank(inputs[0].type, *inputs[0].rank() + (sign * *count));
 }
 
 std::bitset<max_rank> axis_set(const Dims& axes, int rank) {
@@ -28,11 +28,11 @@ struct Reshape final : Reshaping {
 
   std::string name() const override { return "Reshape"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(inputs[0].type, inputs[1].elements());
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(inputs[0].type, inputs[1].elements());
   }
 
-  Shape new_shape(const Operands& inputs) const override {
+  Shape new_shape(const InputViews& inputs) const override {
     const Dims asked = inputs.integers(1);
     const auto check = [&](bool holds) {
       if (holds) return;
@@ -64,11 +64,11 @@ struct Flatten final : Reshaping {
 
   std::string name() const override { return "Flatten"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(inputs[0].type, 2);
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(inputs[0].type, 2);
   }
 
-  Shape new_shape(const Operands& inputs) const override {
+  Shape new_shape(const InputViews& inputs) const override {
     const int rank = inputs.info(0).rank();
     const int first = axis == rank ? rank : resolve_axis(axis, rank);
     const AxisSplit split(inputs.shape(0), first, rank);
@@ -81,11 +81,11 @@ struct Flatten final : Reshaping {
 struct Squeeze final : Reshaping {
   std::string name() const override { return "Squeeze"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return outline_by_axes(inputs, -1);
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return partial_info_by_axes(inputs, -1);
   }
 
-  Shape new_shape(const Operands& inputs) const override {
+  Shape new_shape(const InputViews& inputs) const override {
     const Shape& old = inputs.shape(0);
     const auto named = axis_set(inputs.has(1) ? inputs.integers(1) : Dims(), old.rank());
     Shape shape;
@@ -101,11 +101,11 @@ struct Squeeze final : Reshaping {
 struct Unsqueeze final : Reshaping {
   std::string name() const override { return "Unsqueeze"; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return outline_by_axes(inputs, 1);
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return partial_info_by_axes(inputs, 1);
   }
 
-  Shape new_shape(const Operands& inputs) const override {
+  Shape new_shape(const InputViews& inputs) const override {
     const Dims axes = inputs.integers(1);
     Shape shape = Shape::filled(inputs.info(0).rank() + axes.rank(), 1);
     const auto added = axis_set(axes, shape.rank());
@@ -117,30 +117,32 @@ struct Unsqueeze final : Reshaping {
   }
 };
 
-Values define_reshape(Call& call) {
+ValueList define_reshape(Call& call) {
   return emit(Reshape(!call.attributes.flag("allowzero")), call.inputs);
 }
 
-Values define_flatten(Call& call) { return flatten(call[0], call.attributes.integer("axis", 1)); }
+ValueList define_flatten(Call& call) {
+  return flatten(call[0], call.attributes.integer("axis", 1));
+}
 
 }  // namespace
 
-Definitions reshape_definitions() {
+DefinitionTable reshape_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Flatten", 1, 1, define_flatten},
-      {"Identity", 1, 1, [](Call& call) -> Values { return call[0]; }},
+      {"Identity", 1, 1, [](Call& call) -> ValueList { return call[0]; }},
       {"Reshape", 2, 2, define_reshape},
-      {"Squeeze", 1, 2, [](Call& call) -> Values { return emit(Squeeze(), call.inputs); }},
-      {"Unsqueeze", 2, 2, [](Call& call) -> Values { return emit(Unsqueeze(), call.inputs); }},
+      {"Squeeze", 1, 2, [](Call& call) -> ValueList { return emit(Squeeze(), call.inputs); }},
+      {"Unsqueeze", 2, 2, [](Call& call) -> ValueList { return emit(Unsqueeze(), call.inputs); }},
   });
   return definitions;
 }
 
-Infos Reshaping::infer(const Operands& inputs) const {
+InfoList Reshaping::infer(const InputViews& inputs) const {
   return {with_shape(inputs.info(0), new_shape(inputs))};
 }
 
-void Reshaping::evaluate(const Operands& inputs, Results outputs) const {
+void Reshaping::evaluate(const InputViews& inputs, Results outputs) const {
   copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
 }
 

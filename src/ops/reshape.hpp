@@ -8,12 +8,12 @@ namespace muntin::ops {
 class Reshaping : public Operator {
  public:
   Properties properties() const final { return data_movement; }
-  Infos infer(const Operands& inputs) const final;
-  void evaluate(const Operands& inputs, Results outputs) const final;
+  InfoList infer(const InputViews& inputs) const final;
+  void evaluate(const InputViews& inputs, Results outputs) const final;
   bool shapes_need(int input) const final { return input > 0; }
 
  private:
-  virtual Shape new_shape(const Operands& inputs) const = 0;
+  virtual Shape new_shape(const InputViews& inputs) const = 0;
 };
 
 /// In `shape`, -1 stands for whatever size is left.

@@ -43,7 +43,7 @@ class PerAxis {
   int size_ = 0;
 };
 
-bool is_given(const Operands& inputs, int input) {
+bool is_given(const InputViews& inputs, int input) {
   return inputs.has(input) && inputs.info(input).elements() > 0;
 }
 
@@ -76,7 +76,7 @@ Stretch stretch_by_scale(Stretch stretch, double scale) {
   return stretch;
 }
 
-PerAxis<Stretch> stretches_of(const Resize& op, const Operands& inputs) {
+PerAxis<Stretch> stretches_of(const Resize& op, const InputViews& inputs) {
   const Dims axes = op.axes.resolve(inputs);
   const bool by_size = is_given(inputs, Resize::sizes);
   require(by_size != is_given(inputs, Resize::scales), "it needs either scales or sizes");
@@ -221,7 +221,7 @@ class AxisFilter {
 };
 
 /// Those that change something. An axis that becomes empty has none, since its scale may be 0.
-PerAxis<AxisFilter> filters_of(const Resize& op, const Operands& inputs) {
+PerAxis<AxisFilter> filters_of(const Resize& op, const InputViews& inputs) {
   PerAxis<AxisFilter> filters;
   for (const Stretch& stretch : stretches_of(op, inputs)) {
     if (stretch.output == 0) continue;
@@ -244,7 +244,7 @@ Resampling tabulate(const AxisFilter& filter) {
   return table;
 }
 
-Values define_resize(Call& call) {
+ValueList define_resize(Call& call) {
   using Filter = Resize::Filter;
   using Aspect = Resize::Aspect;
   using enum Resize::Mapping;
@@ -285,26 +285,26 @@ Values define_resize(Call& call) {
 
 }  // namespace
 
-Definitions resize_definitions() {
+DefinitionTable resize_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Resize", 1, 4, define_resize},
   });
   return definitions;
 }
 
-Infos Resize::infer(const Operands& inputs) const {
+InfoList Resize::infer(const InputViews& inputs) const {
   Shape shape = inputs.shape(0);
   for (const Stretch& stretch : stretches_of(*this, inputs)) shape[stretch.axis] = stretch.output;
   return {with_shape(inputs.info(0), shape)};
 }
 
-std::vector<Resampling> Resize::resamplings(const Operands& inputs) const {
+std::vector<Resampling> Resize::resamplings(const InputViews& inputs) const {
   std::vector<Resampling> tables;
   for (const AxisFilter& along : filters_of(*this, inputs)) tables.push_back(tabulate(along));
   return tables;
 }
 
-void Resize::evaluate(const Operands& inputs, Results outputs) const {
+void Resize::evaluate(const InputViews& inputs, Results outputs) const {
   PerAxis<AxisFilter> filters = filters_of(*this, inputs);
   Shape taps;
   for (const AxisFilter& along : filters) taps.push_back(along.taps());

@@ -44,8 +44,8 @@ struct Resize final : Operator {
   Properties properties() const override {
     return {.selects_elements = filter == Filter::Nearest && is_plain()};
   }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
   bool shapes_need(int input) const override { return input > 0; }
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
@@ -55,7 +55,7 @@ struct Resize final : Operator {
   bool is_plain() const { return !antialias && mapping != Mapping::Crop; }
   /// Every filter is separable: these, applied in any order, are the whole operator. An axis that
   /// stays as it is, or becomes empty, has none.
-  std::vector<Resampling> resamplings(const Operands& inputs) const;
+  std::vector<Resampling> resamplings(const InputViews& inputs) const;
 
   Filter filter = Filter::Nearest;
   Mapping mapping = Mapping::HalfPixel;

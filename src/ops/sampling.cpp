@@ -22,7 +22,7 @@ Shape spatial_sizes(const Shape& image) { return subshape(image, 1, image.rank()
 struct GridSample final : Operator {
   std::string name() const override { return "GridSample"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_float(inputs.type(1));
     const Shape& image = inputs.shape(0);
     Shape shape = inputs.shape(1);
@@ -38,7 +38,7 @@ struct GridSample final : Operator {
                           : (((coordinate + 1) * extent) - 1) / 2;
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape sizes = spatial_sizes(inputs.shape(0));
     const AxisSplit points(outputs[0].shape(), 1, sizes.rank() + 1);
     const Index channels = points.inner;
@@ -74,11 +74,11 @@ struct AffineGrid final : Operator {
   std::string name() const override { return "AffineGrid"; }
   bool shapes_need(int input) const override { return input == 1; }
 
-  Outline outline(Outlines inputs, int /*output*/) const override {
-    return Outline::of_rank(inputs[0].type, inputs[1].elements());
+  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
+    return PartialInfo::of_rank(inputs[0].type, inputs[1].elements());
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_float(inputs.type(0));
     const Shape image = inputs.integers(1);
     const int axes = image.rank() - 2;
@@ -88,7 +88,7 @@ struct AffineGrid final : Operator {
     return {with_shape(inputs.info(0), concatenated(grid, {axes}))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape& shape = outputs[0].shape();
     const auto axes = static_cast<int>(shape[-1]);
     Index written = 0;
@@ -125,11 +125,12 @@ struct RoiAlign final : Operator {
 
   std::string name() const override { return "RoiAlign"; }
 
-  Outline outline(Outlines inputs, int output) const override {
-    return output == 0 ? Outline::of_rank(inputs[0].type, 4) : Outline::of_rank(DataType::F64, 1);
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return output == 0 ? PartialInfo::of_rank(inputs[0].type, 4)
+                       : PartialInfo::of_rank(DataType::F64, 1);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_float(inputs.type(1));
     require_indices(inputs.type(2));
     const Shape& images = inputs.shape(2);
@@ -140,7 +141,7 @@ struct RoiAlign final : Operator {
             TensorInfo({channels}, DataType::F64)};
   }
 
-  Span span_of(const Operands& inputs, Index region, int axis) const {
+  Span span_of(const InputViews& inputs, Index region, int axis) const {
     // In float32, so that a size on the verge of another sample falls as it did in training.
     const auto corner = [&](int which) {
       const double given = real_at(inputs[1], (4 * region) + (2 * which) + 1 - axis);
@@ -170,7 +171,7 @@ struct RoiAlign final : Operator {
     }
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape sizes = spatial_sizes(inputs.shape(0));
     const std::span totals(data_of<double>(outputs[1]), inputs.shape(0)[-1]);
     Stencil stencil(Interpolation::Linear, Outside::Border);
@@ -209,11 +210,11 @@ struct RoiAlign final : Operator {
   bool takes_max = false;
 };
 
-Values define_affine_grid(Call& call) {
+ValueList define_affine_grid(Call& call) {
   return emit(AffineGrid(call.attributes.flag("align_corners")), call.inputs);
 }
 
-Values define_grid_sample(Call& call) {
+ValueList define_grid_sample(Call& call) {
   using enum Interpolation;
   GridSample op;
   op.aligns_corners = call.attributes.flag("align_corners");
@@ -224,7 +225,7 @@ Values define_grid_sample(Call& call) {
       {{"zeros", Outside::Zeros},
        {"border", Outside::Border},
        {"reflection", op.aligns_corners ? Outside::MirrorAtCentre : Outside::MirrorAtEdge}});
-  const int rank = call[call[0].outline().rank() ? 0 : 1].rank() - 2;
+  const int rank = call[call[0].partial_info().rank() ? 0 : 1].rank() - 2;
   if (rank < 1 || rank > max_spatial_rank) {
     fail(ErrorCode::Unsupported, "it takes 1 to {} spatial axes, not {}", max_spatial_rank, rank);
   }
@@ -232,7 +233,7 @@ Values define_grid_sample(Call& call) {
   return cast(to_channels_first(emit(op, {image, call[1]}), rank), call[0].type());
 }
 
-Values define_roi_align(Call& call) {
+ValueList define_roi_align(Call& call) {
   require_float(call[0].type());
   RoiAlign op;
   op.bins = {call.attributes.integer("output_height", 1),
@@ -245,14 +246,14 @@ Values define_roi_align(Call& call) {
   op.shifts_half_pixel = call.attributes.choice<bool>(
       "coordinate_transformation_mode", {{"half_pixel", true}, {"output_half_pixel", false}});
   op.takes_max = call.attributes.choice<bool>("mode", {{"avg", false}, {"max", true}});
-  const Values inputs{to_channels_last(in_wide_range(call[0]), 2), call[1], call[2]};
-  const Value pooled = call.emitter.add_node(std::make_shared<RoiAlign>(op), inputs, 2)[0];
+  const ValueList inputs{to_channels_last(in_wide_range(call[0]), 2), call[1], call[2]};
+  const Value pooled = call.builder.add_node(std::make_shared<RoiAlign>(op), inputs, 2)[0];
   return cast(to_channels_first(pooled, 2), call[0].type());
 }
 
 }  // namespace
 
-Definitions sampling_definitions() {
+DefinitionTable sampling_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"AffineGrid", 2, 2, define_affine_grid},
       {"GridSample", 2, 2, define_grid_sample},

@@ -17,7 +17,7 @@ namespace {
 struct Scatter final : Operator {
   std::string name() const override { return axis ? "ScatterElements" : "ScatterND"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     if (axis) check_element_indices(inputs, *axis);
     const TensorInfo updates(axis ? inputs.shape(1) : indexed_runs_shape(inputs, 0),
                              inputs.type(0));
@@ -26,7 +26,7 @@ struct Scatter final : Operator {
     return {densified(inputs.info(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
     if (reduction) {
       return for_each_update(inputs, [&](Index in_data, Index in_list, Index count) {
@@ -43,7 +43,7 @@ struct Scatter final : Operator {
   }
 
   template <class Visitor>
-  void for_each_update(const Operands& inputs, const Visitor& visit) const {
+  void for_each_update(const InputViews& inputs, const Visitor& visit) const {
     if (!axis) return for_each_indexed_run(inputs, 0, visit);
     for_each_indexed_element(inputs, *axis,
                              [&](Index in_data, Index in_list) { visit(in_data, in_list, 1); });
@@ -64,7 +64,7 @@ struct Scatter final : Operator {
 };
 
 /// Where along `axis` a slab of `size` starts, if ScatterND's indices name just that, in order.
-std::optional<Index> start_of_slab(const Operands& inputs, int axis, Index size) {
+std::optional<Index> start_of_slab(const InputViews& inputs, int axis, Index size) {
   const AxisSplit data(inputs.shape(0), axis);
   const Index length = size * data.inner;
   Index start = 0;
@@ -81,11 +81,12 @@ std::optional<Index> start_of_slab(const Operands& inputs, int axis, Index size)
 /// PyTorch exports `x[:, a:b] = y` with an index for every element. As a concatenation it needs
 /// none of them, and runs in any layout and on any device. Gives no value for another scatter.
 Value as_concatenation(const Scatter& op, Value data, Value indices, Value updates) {
-  if (!indices.is_constant() || !data.outline().is_static() || !updates.outline().is_static()) {
+  if (!indices.is_constant() || !data.partial_info().is_static() ||
+      !updates.partial_info().is_static()) {
     return {};
   }
   const auto without_data = [](Value x) {
-    return ConstTensorView(nullptr, TensorInfo(*x.outline().shape, x.type()));
+    return ConstTensorView(nullptr, TensorInfo(*x.partial_info().shape, x.type()));
   };
   const Tensor positions = indices.data();
   const std::array<ConstTensorView, 3> inputs{without_data(data), positions, without_data(updates)};
@@ -98,7 +99,7 @@ Value as_concatenation(const Scatter& op, Value data, Value indices, Value updat
     slab[axis] = count / slab.elements();
     const std::optional<Index> start = start_of_slab(inputs, axis, slab[axis]);
     if (!start) continue;
-    Values parts = slab == inputs[2].shape() ? updates : reshape(updates, slab);
+    ValueList parts = slab == inputs[2].shape() ? updates : reshape(updates, slab);
     if (*start > 0) parts.insert(parts.begin(), slice(data, axis, 0, *start));
     if (*start + slab[axis] < end) parts.push_back(slice(data, axis, *start + slab[axis], end));
     return parts.size() == 1 ? parts[0] : emit(Concat(axis), parts);
@@ -107,7 +108,7 @@ Value as_concatenation(const Scatter& op, Value data, Value indices, Value updat
 }
 
 template <bool AlongAxis>
-Values define_scatter(Call& call) {
+ValueList define_scatter(Call& call) {
   using enum ArithmeticOperation;
   const bool is_bool = call[0].type() == DataType::Bool;
   Scatter op;
@@ -131,7 +132,7 @@ struct TensorScatter final : Operator {
 
   std::string name() const override { return "TensorScatter"; }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     require_same_type(inputs, 2);
     const Shape& cache = inputs.shape(0);
     const int along = resolve_axis(axis, cache.rank());
@@ -144,7 +145,7 @@ struct TensorScatter final : Operator {
     return {densified(inputs.info(0))};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
     if (inputs.info(1).elements() == 0) return;
     const int along = resolve_axis(axis, inputs.info(0).rank());
@@ -167,14 +168,14 @@ struct TensorScatter final : Operator {
   bool wraps;
 };
 
-Values define_tensor_scatter(Call& call) {
+ValueList define_tensor_scatter(Call& call) {
   const bool wraps = call.attributes.choice<bool>("mode", {{"linear", false}, {"circular", true}});
   return emit(TensorScatter(call.attributes.integer("axis", -2), wraps), call.inputs);
 }
 
 }  // namespace
 
-Definitions scatter_definitions() {
+DefinitionTable scatter_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"ScatterElements", 3, 3, define_scatter<true>},
       {"ScatterND", 3, 3, define_scatter<false>},

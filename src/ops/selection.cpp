@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "core/scalar_arithmetic.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
@@ -46,11 +46,11 @@ struct TopPositions final : Operator {
   std::string name() const override { return "TopK"; }
   bool shapes_need(int input) const override { return input == 1; }
 
-  Outline outline(Outlines inputs, int output) const override {
-    return Outline::of_rank(DataType::S64, output == 0 ? inputs[0].rank() : 2);
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return PartialInfo::of_rank(DataType::S64, output == 0 ? inputs[0].rank() : 2);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     Shape shape = inputs.shape(0);
     const int along = resolve_axis(axis, shape.rank());
     const Dims k = inputs.integers(1);
@@ -60,7 +60,7 @@ struct TopPositions final : Operator {
     return {TensorInfo(shape, DataType::S64), TensorInfo({size, 2}, DataType::S64)};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     if (outputs[0].info().elements() == 0) return;
     const int along = resolve_axis(axis, inputs.info(0).rank());
     const AxisSplit data(inputs.shape(0), along);
@@ -86,12 +86,12 @@ struct TopPositions final : Operator {
 /// How many of a Bool input's elements are true, as a list of one.
 struct CountTrue final : Operator {
   std::string name() const override { return "CountTrue"; }
-  Outline outline(Outlines /*inputs*/, int /*output*/) const override {
+  PartialInfo partial_info(PartialInfoList /*inputs*/, int /*output*/) const override {
     return {DataType::S64, Shape{1}};
   }
-  Infos infer(const Operands& /*inputs*/) const override { return {{{1}, DataType::S64}}; }
+  InfoList infer(const InputViews& /*inputs*/) const override { return {{{1}, DataType::S64}}; }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const std::span mask(data_of<std::uint8_t>(inputs[0]), inputs.info(0).elements());
     *data_of<Index>(outputs[0]) = std::ssize(mask) - std::ranges::count(mask, 0);
   }
@@ -102,15 +102,15 @@ struct TruePositions final : Operator {
   std::string name() const override { return "NonZero"; }
   bool shapes_need(int input) const override { return input == 1; }
 
-  Outline outline(Outlines /*inputs*/, int /*output*/) const override {
-    return Outline::of_rank(DataType::S64, 2);
+  PartialInfo partial_info(PartialInfoList /*inputs*/, int /*output*/) const override {
+    return PartialInfo::of_rank(DataType::S64, 2);
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     return {TensorInfo({inputs.info(0).rank(), inputs.integers(1)[0]}, DataType::S64)};
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape& shape = inputs.shape(0);
     const Index count = outputs[0].shape()[1];
     const auto* mask = data_of<std::uint8_t>(inputs[0]);
@@ -133,13 +133,13 @@ struct GroupEqual final : Operator {
 
   std::string name() const override { return "Unique"; }
 
-  Outline outline(Outlines /*inputs*/, int output) const override {
+  PartialInfo partial_info(PartialInfoList /*inputs*/, int output) const override {
     return {DataType::S64, Shape{output == Groups ? 1 : Shape::dynamic}};
   }
 
-  Infos infer(const Operands& inputs) const override {
+  InfoList infer(const InputViews& inputs) const override {
     const Index slices = inputs.shape(0)[resolve_axis(axis, inputs.info(0).rank())];
-    Infos infos(Outputs, TensorInfo({slices}, DataType::S64));
+    InfoList infos(Outputs, TensorInfo({slices}, DataType::S64));
     infos[Groups] = TensorInfo({1}, DataType::S64);
     return infos;
   }
@@ -156,7 +156,7 @@ struct GroupEqual final : Operator {
     });
   }
 
-  void evaluate(const Operands& inputs, Results outputs) const override {
+  void evaluate(const InputViews& inputs, Results outputs) const override {
     const AxisSplit data(inputs.shape(0), resolve_axis(axis, inputs.info(0).rank()));
     Index* order = data_of<Index>(outputs[Scratch]);
     std::iota(order, order + data.size, 0);
@@ -196,29 +196,29 @@ std::pair<Value, Index> data_and_axis(Call& call) {
   return {axis ? call[0] : reshape(call[0], {-1}), axis.value_or(0)};
 }
 
-Values define_compress(Call& call) {
+ValueList define_compress(Call& call) {
   const Value condition = call[1];
-  require(condition.type() == DataType::Bool && condition.outline().rank().value_or(1) == 1,
+  require(condition.type() == DataType::Bool && condition.partial_info().rank().value_or(1) == 1,
           "the condition must be a list of Bool");
   const auto [data, axis] = data_and_axis(call);
   return emit(Gather(axis), {data, squeeze(true_positions(condition), {0})});
 }
 
-Values define_non_zero(Call& call) { return true_positions(cast(call[0], DataType::Bool)); }
+ValueList define_non_zero(Call& call) { return true_positions(cast(call[0], DataType::Bool)); }
 
-Values define_top_k(Call& call) {
+ValueList define_top_k(Call& call) {
   const Index axis = call.attributes.integer("axis", -1);
   call.attributes.ignore("sorted");  // They always are.
   const auto op = std::make_shared<TopPositions>(axis, call.attributes.flag("largest", true));
-  const Value positions = call.emitter.add_node(op, call.inputs, 2)[0];
+  const Value positions = call.builder.add_node(op, call.inputs, 2)[0];
   return {ops::call("GatherElements", {call[0], positions}, {{"axis", axis}}), positions};
 }
 
-Values define_unique(Call& call) {
+ValueList define_unique(Call& call) {
   using enum GroupEqual::Output;
   const auto [data, axis] = data_and_axis(call);
   const auto op = std::make_shared<GroupEqual>(axis, call.attributes.flag("sorted", true));
-  const Values found = call.emitter.add_node(op, data, Outputs);
+  const ValueList found = call.builder.add_node(op, data, Outputs);
   const auto filled_part = [&](Value list) {
     return ops::call("Slice", {list, list.literal(Dims{0}), found[Groups]});
   };
@@ -229,7 +229,7 @@ Values define_unique(Call& call) {
 
 }  // namespace
 
-Definitions selection_definitions() {
+DefinitionTable selection_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Compress", 2, 2, define_compress},
       {"NonZero", 1, 1, define_non_zero},

@@ -67,7 +67,7 @@ struct Sliding {
   int rank() const { return strides.rank(); }
   /// Throws if the kernel does not fit the padded image.
   Geometry over(const Shape& image, const Shape& kernel) const;
-  /// The geometry of the convolution whose transposition takes `image`. `output_shape` has rank 0
+  /// The geometry of the convolution whose transposed form takes `image`. `output_shape` has rank 0
   /// unless it sets the result's spatial sizes.
   Geometry transposed_over(const Shape& image, const Shape& kernel, const Dims& output_padding,
                            const Shape& output_shape) const;

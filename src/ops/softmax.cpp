@@ -11,13 +11,13 @@ namespace muntin::ops {
 namespace {
 
 template <bool IsLog>
-Values define_softmax(Call& call) {
+ValueList define_softmax(Call& call) {
   return emit(Softmax(IsLog, call.attributes.integer("axis", -1)), call.inputs);
 }
 
 }  // namespace
 
-Definitions softmax_definitions() {
+DefinitionTable softmax_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"LogSoftmax", 1, 1, define_softmax<true>},
       {"Softmax", 1, 1, define_softmax<false>},
@@ -25,13 +25,13 @@ Definitions softmax_definitions() {
   return definitions;
 }
 
-Infos Softmax::infer(const Operands& inputs) const {
+InfoList Softmax::infer(const InputViews& inputs) const {
   require_float(inputs.type(0));
   axes.resolve(inputs);
   return {densified(inputs.info(0))};
 }
 
-void Softmax::evaluate(const Operands& inputs, Results outputs) const {
+void Softmax::evaluate(const InputViews& inputs, Results outputs) const {
   const AxisSplit data(inputs.shape(0), axes.single(inputs));
   for (Index line = 0; line < data.outer * data.inner; ++line) {
     const Index first = start_of_line(data, line);

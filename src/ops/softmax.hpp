@@ -9,8 +9,8 @@ struct Softmax final : Operator {
   Softmax(bool is_log, Index axis) : is_log(is_log), axes({axis}) {}
 
   std::string name() const override { return is_log ? "LogSoftmax" : "Softmax"; }
-  Infos infer(const Operands& inputs) const override;
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
   }

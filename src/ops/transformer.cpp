@@ -29,7 +29,7 @@ Value axis_size(Value x, Index axis) {
   return emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
 }
 
-Value joined(const Values& parts, Index axis = 0) { return emit(Concat(axis), parts); }
+Value joined(const ValueList& parts, Index axis = 0) { return emit(Concat(axis), parts); }
 
 /// 0, 1, ..., one for each position of `heads`.
 Value positions_of(Value heads) {
@@ -68,7 +68,7 @@ Value hiding(Value is_seen, Value like) {
 
 /// A mask as numbers to add to the scores. A short one hides the keys beyond its end.
 Value additive_mask(Value mask, Value keys) {
-  const int rank = mask.outline().rank().value_or(4);
+  const int rank = mask.partial_info().rank().value_or(4);
   require(rank >= 1 && rank <= 4, "the mask cannot have rank {}", rank);
   mask = mask.type() == DataType::Bool ? hiding(mask, keys) : cast(mask, keys.type());
   const Value none = mask.literal(Dims{0});
@@ -80,7 +80,7 @@ Value additive_mask(Value mask, Value keys) {
 }
 
 /// The inputs of `Attention`, from those of ONNX's operator and its updated cache.
-Values attention_inputs(Call& node, Value queries, Value keys, Value values) {
+ValueList attention_inputs(Call& node, Value queries, Value keys, Value values) {
   const Value q = widened(queries);
   const std::optional<float> scale = node.attributes.take<float>("scale");
   const Value root = unary({Activation::Function::Sqrt}, cast(axis_size(q, 3), q.type()));
@@ -104,7 +104,7 @@ Values attention_inputs(Call& node, Value queries, Value keys, Value values) {
 }
 
 /// The scores after each step: scaled, capped, masked, and as weights.
-Values spelled_out_scores(const Values& inputs, float cap) {
+ValueList spelled_out_scores(const ValueList& inputs, float cap) {
   const Value q = inputs[Attention::queries];
   const Value scaled = call("MatMul", {q, inputs[Attention::keys]}) * inputs[Attention::scale];
   const Value capped = cap > 0 ? unary({Activation::Function::Tanh}, scaled / cap) * cap : scaled;
@@ -120,7 +120,7 @@ Values spelled_out_scores(const Values& inputs, float cap) {
           call("Where", {is_hidden, q.literal(0), emit(Softmax(false, -1), {masked})})};
 }
 
-Values define_attention(Call& node) {
+ValueList define_attention(Call& node) {
   const Index shared_heads = node.attributes.integer("kv_num_heads", 0);
   const Value queries = split_heads(node[0], node.attributes.integer("q_num_heads", 0));
   Value keys = split_heads(node[1], shared_heads);
@@ -136,18 +136,18 @@ Values define_attention(Call& node) {
   const Index step = node.attributes.integer("qk_matmul_output_mode", 0);
   require(step >= 0 && step <= 3, "qk_matmul_output_mode cannot be {}", step);
 
-  const Values inputs = attention_inputs(node, queries, keys, values);
+  const ValueList inputs = attention_inputs(node, queries, keys, values);
   const bool needs_scores = cap > 0 || node.outputs > 3;
-  const Values scores = needs_scores ? spelled_out_scores(inputs, cap) : Values();
+  const ValueList scores = needs_scores ? spelled_out_scores(inputs, cap) : ValueList();
   const Value heads = needs_scores ? call("MatMul", {scores.back(), inputs[Attention::values]})
                                    : emit(Attention(Attention::Guard::Masked), inputs);
-  Values results{cast(node[0].rank() == 3 ? merge_heads(heads) : heads, queries.type()), keys,
-                 values};
+  ValueList results{cast(node[0].rank() == 3 ? merge_heads(heads) : heads, queries.type()), keys,
+                    values};
   if (needs_scores) results.push_back(cast(scores[step], queries.type()));
   return results;
 }
 
-Values define_rotary_embedding(Call& node) {
+ValueList define_rotary_embedding(Call& node) {
   const Value x = widened(split_heads(node[0], node.attributes.integer("num_heads", 0)));
   const Index rotated = node.attributes.integer("rotary_embedding_dim", 0);
   require(rotated >= 0, "rotary_embedding_dim cannot be {}", rotated);
@@ -178,7 +178,7 @@ Values define_rotary_embedding(Call& node) {
 
 }  // namespace
 
-Definitions transformer_definitions() {
+DefinitionTable transformer_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Attention", 3, 7, define_attention},
       {"RotaryEmbedding", 3, 4, define_rotary_embedding},

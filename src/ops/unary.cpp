@@ -27,36 +27,36 @@ double gelu_by_tanh(double x) {
 }
 
 template <Function Which>
-Values define_plain(Call& call) {
+ValueList define_plain(Call& call) {
   return unary({Which}, call[0]);
 }
 
 template <Function Which, int DefaultPercent = 100>
-Values define_with_alpha(Call& call) {
+ValueList define_with_alpha(Call& call) {
   return unary({Which, call.attributes.real("alpha", DefaultPercent / 100.0F)}, call[0]);
 }
 
 // Integers take the exact route through Arithmetic.
 
-Values define_neg(Call& call) {
+ValueList define_neg(Call& call) {
   const Value x = call[0];
   return is_float(x.type()) ? unary({Function::Neg}, x) : x.literal(0) - x;
 }
 
-Values define_abs(Call& call) {
+ValueList define_abs(Call& call) {
   const Value x = call[0];
   if (is_float(x.type())) return unary({Function::Abs}, x);
   // An unsigned type turns the -1 into 0, and never multiplies by it.
   return arithmetic(ArithmeticOperation::Prelu, x, x.literal(-1));
 }
 
-Values define_relu(Call& call) {
+ValueList define_relu(Call& call) {
   const Value x = call[0];
   if (is_float(x.type())) return unary(Activation::relu(), x);
   return arithmetic(ArithmeticOperation::Max, x, x.literal(0));
 }
 
-Values define_clip(Call& call) {
+ValueList define_clip(Call& call) {
   constexpr double infinity = std::numeric_limits<double>::infinity();
   Value x = call[0];
   const std::optional<double> min = call[1] ? call[1].scalar() : -infinity;
@@ -70,38 +70,38 @@ Values define_clip(Call& call) {
   return x;
 }
 
-Values define_celu(Call& call) {
+ValueList define_celu(Call& call) {
   const float alpha = call.attributes.real("alpha", 1);
   require(alpha > 0, "alpha must be positive, not {}", alpha);
   return unary({Function::Elu, 1}, call[0] / alpha) * alpha;
 }
 
-Values define_selu(Call& call) {
+ValueList define_selu(Call& call) {
   const float alpha = call.attributes.real("alpha", 1.67326319F);
   return unary({Function::Elu, alpha}, call[0]) * call.attributes.real("gamma", 1.05070102F);
 }
 
-Values define_gelu(Call& call) {
+ValueList define_gelu(Call& call) {
   return unary({call.attributes.choice<Function>(
                    "approximate", {{"none", Function::Gelu}, {"tanh", Function::GeluTanh}})},
                call[0]);
 }
 
 /// ONNX does not have it, but tf2onnx writes it for TensorFlow's GELU.
-Values define_erfc(Call& call) { return call[0].literal(1) - unary({Function::Erf}, call[0]); }
+ValueList define_erfc(Call& call) { return call[0].literal(1) - unary({Function::Erf}, call[0]); }
 
-Values define_hard_sigmoid(Call& call) {
+ValueList define_hard_sigmoid(Call& call) {
   const float alpha = call.attributes.real("alpha", 0.2F);
   return unary({Function::HardSigmoid, alpha, call.attributes.real("beta", 0.5F)}, call[0]);
 }
 
-Values define_hard_swish(Call& call) {
+ValueList define_hard_swish(Call& call) {
   return unary({Function::HardSwish, 1.0F / 6, 0.5F}, call[0]);
 }
 
 }  // namespace
 
-Definitions unary_definitions() {
+DefinitionTable unary_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"Abs", 1, 1, define_abs},
       {"Ceil", 1, 1, define_plain<Function::Ceil>},
@@ -168,7 +168,7 @@ double activate(const Activation& activation, double x) {
   return x;
 }
 
-void Unary::evaluate(const Operands& inputs, Results outputs) const {
+void Unary::evaluate(const InputViews& inputs, Results outputs) const {
   for (Index i = 0; i < inputs.info(0).elements(); ++i) {
     set_real(outputs[0], i, activate(activation, real_at(inputs[0], i)));
   }

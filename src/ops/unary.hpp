@@ -14,8 +14,8 @@ struct Unary final : Elementwise<Unary> {
   explicit Unary(const Activation& activation) : activation(activation) {}
 
   std::string name() const override { return std::string(to_string(activation)); }
-  static void check(const Operands& inputs) { require_float(inputs.type(0)); }
-  void evaluate(const Operands& inputs, Results outputs) const override;
+  static void check(const InputViews& inputs) { require_float(inputs.type(0)); }
+  void evaluate(const InputViews& inputs, Results outputs) const override;
 
   Activation activation;
 };

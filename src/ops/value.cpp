@@ -1,20 +1,20 @@
 #include "ops/value.hpp"
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/elements.hpp"
 
 namespace muntin::ops {
 
-Emitter& Value::emitter() const {
+NodeBuilder& Value::builder() const {
   require(id_ != no_value, "an input that it needs is missing");
-  return *emitter_;
+  return *builder_;
 }
 
-Outline Value::outline() const { return emitter().outline(id_); }
+PartialInfo Value::partial_info() const { return builder().partial_info(id_); }
 
 int Value::rank() const {
-  const std::optional<int> rank = outline().rank();
+  const std::optional<int> rank = partial_info().rank();
   if (!rank) {
     fail(ErrorCode::Unsupported,
          "the rank of its input must be known when the model is loaded; declare the ranks of the "
@@ -23,23 +23,23 @@ int Value::rank() const {
   return *rank;
 }
 
-bool Value::is_constant() const { return *this && emitter_->stored(id_) != nullptr; }
+bool Value::is_constant() const { return *this && builder_->stored(id_) != nullptr; }
 
-Tensor Value::data() const { return aligned(*emitter().stored(id_)); }
+Tensor Value::data() const { return aligned(*builder().stored(id_)); }
 
 std::optional<double> Value::scalar() const {
-  if (!is_constant() || outline().elements() != 1) return std::nullopt;
+  if (!is_constant() || partial_info().elements() != 1) return std::nullopt;
   return real_at(data(), 0);
 }
 
 Value Value::literal(double number) const {
   const Tensor tensor(TensorInfo({}, type()));
   set_real(tensor, 0, number);
-  return emitter().add_constant(tensor);
+  return builder().add_constant(tensor);
 }
 
 Value Value::literal(const Dims& numbers) const {
-  return emitter().add_constant(make_tensor<Index>({numbers.rank()}, numbers));
+  return builder().add_constant(make_tensor<Index>({numbers.rank()}, numbers));
 }
 
 }  // namespace muntin::ops

@@ -14,22 +14,22 @@ using ValueId = int;
 /// An optional input that is left out.
 inline constexpr ValueId no_value = -1;
 
-class Emitter;
+class NodeBuilder;
 
 /// A value of a graph under construction. A default one is an input that is left out.
 class Value {
  public:
   Value() = default;
-  Value(Emitter& emitter, ValueId id) : emitter_(&emitter), id_(id) {}
+  Value(NodeBuilder& builder, ValueId id) : builder_(&builder), id_(id) {}
 
   explicit operator bool() const { return id_ != no_value; }
   bool operator==(const Value& other) const { return id_ == other.id_; }
   ValueId id() const { return id_; }
   /// Throws for an input that is left out, as does all that needs the graph.
-  Emitter& emitter() const;
+  NodeBuilder& builder() const;
 
-  Outline outline() const;
-  DataType type() const { return outline().type; }
+  PartialInfo partial_info() const;
+  DataType type() const { return partial_info().type; }
   /// Throws Unsupported if the rank is not known yet.
   int rank() const;
   bool is_constant() const;
@@ -44,33 +44,33 @@ class Value {
   Value literal(const Dims& numbers) const;
 
  private:
-  Emitter* emitter_ = nullptr;
+  NodeBuilder* builder_ = nullptr;
   ValueId id_ = no_value;
 };
 
 /// The results of a node, of which there is usually one.
-class Values : public std::vector<Value> {
+class ValueList : public std::vector<Value> {
  public:
   using std::vector<Value>::vector;
-  Values(Value value) : std::vector<Value>{value} {}
+  ValueList(Value value) : std::vector<Value>{value} {}
 };
 
 /// What operators' definitions and graph rewrites add nodes to.
-class Emitter {
+class NodeBuilder {
  public:
-  virtual ~Emitter() = default;
+  virtual ~NodeBuilder() = default;
 
-  virtual Values add_node(OperatorPtr op, const Values& inputs, int outputs) = 0;
+  virtual ValueList add_node(OperatorPtr op, const ValueList& inputs, int outputs) = 0;
   virtual Value add_constant(Tensor tensor) = 0;
-  virtual const Outline& outline(ValueId value) const = 0;
+  virtual const PartialInfo& partial_info(ValueId value) const = 0;
   /// Null unless the value is a constant. Its address may not be aligned.
   virtual const Tensor* stored(ValueId value) const = 0;
 };
 
 /// Adds a node with one output to the graph of its first input.
 template <std::derived_from<Operator> Op>
-Value emit(Op op, const Values& inputs) {
-  return inputs[0].emitter().add_node(std::make_shared<Op>(std::move(op)), inputs, 1)[0];
+Value emit(Op op, const ValueList& inputs) {
+  return inputs[0].builder().add_node(std::make_shared<Op>(std::move(op)), inputs, 1)[0];
 }
 
 }  // namespace muntin::ops

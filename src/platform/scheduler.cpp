@@ -19,7 +19,7 @@ class GridTasks final : public Scheduler::Tasks {
       : window_(window), grid_(grid), threads_(threads), run_cell_(run_cell) {}
 
   void run(int task, int thread) noexcept override {
-    // A thread's tasks go down a column, since a matrix product's weights then stay in its cache.
+    // A thread's tasks go down a column, since a GEMM's weights then stay in its cache.
     const Index column = task / grid_.rows;
     const Index row = task % grid_.rows;
     const FloatModeScope scope(mode_);

@@ -1,7 +1,7 @@
 #include "program/assembler.hpp"
 
 #include "core/memory_budget.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::program {
 

@@ -16,7 +16,8 @@ enum class Arrangement {
 
 bool satisfies(const TensorInfo& info, Arrangement arrangement);
 
-/// Writes one device's steps into a program, which it may share with another device's assembler.
+/// What lowerings build a program with: it hands out buffers, appends one device's steps, and adds
+/// a copy where a kernel cannot read a view. Another device's assembler may share the program.
 class Assembler {
  public:
   Assembler(Program& program, Device device) : program_(program), device_(device) {}

@@ -8,9 +8,9 @@
 
 namespace muntin::program {
 
-inline bool is_depthwise(const ops::Convolution& op, const ops::Operands& operands) {
+inline bool is_depthwise(const ops::Convolution& op, const ops::InputViews& operands) {
   const Shape& weights = operands.shape(ops::Convolution::weights);
-  return !op.transposition && weights[1] == 1 && (op.groups > 1 || weights[0] == 1);
+  return !op.deconvolution && weights[1] == 1 && (op.groups > 1 || weights[0] == 1);
 }
 
 /// A pitched image as one matrix per group: [groups, pixels, channels / groups].
@@ -24,7 +24,7 @@ inline Operand by_group(const Operand& image, Index groups) {
 /// The weights as [groups, outputs / groups, inputs / groups, taps].
 template <class Site>
 Operand grouped_weights(const ops::Convolution& op, const Site& site) {
-  const Shape& shape = site.operands.shape(ops::Convolution::weights);
+  const Shape& shape = site.views.shape(ops::Convolution::weights);
   const Index taps = subshape(shape, 2, shape.rank()).elements();
   return site.assembler.reshape(site.inputs[ops::Convolution::weights],
                                 {op.groups, shape[0] / op.groups, shape[1], taps});

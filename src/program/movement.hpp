@@ -44,7 +44,7 @@ Lowered lower_reshaping(const ops::Reshaping& /*op*/, const Site& site) {
 /// Only views. Whoever reads one copies it, if and how it needs to.
 template <class Site>
 Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
-  std::vector<ConstTensorView> strided(site.operands.begin(), site.operands.end());
+  std::vector<ConstTensorView> strided(site.views.begin(), site.views.end());
   const Operand source = site.assembler.uncached(site.inputs[0]);
   strided[0] = {nullptr, source.info};
   Lowered results;
@@ -58,10 +58,10 @@ Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
 /// The parts of a concatenation's output that its inputs fill.
 template <class Site>
 std::vector<Operand> concat_parts(const ops::Concat& op, const Site& site, const Operand& whole) {
-  const int axis = op.axes.single(site.operands);
+  const int axis = op.axes.single(site.views);
   std::vector<Operand> parts;
   Index start = 0;
-  for (const ConstTensorView& input : site.operands) {
+  for (const ConstTensorView& input : site.views) {
     parts.push_back(whole.view(slab(whole.info, axis, start, input.shape()[axis])));
     start += input.shape()[axis];
   }
@@ -85,7 +85,7 @@ inline bool may_place_inputs(const ops::Operator& op) {
 template <class Site>
 std::vector<Operand> place_inputs(const ops::Operator& op, const Site& site, Operand& place) {
   if (op.as<ops::Reshaping>() != nullptr && place && place.info.is_dense()) {
-    return {place.as(site.operands.shape(0))};
+    return {place.as(site.views.shape(0))};
   }
   const auto* concat = op.as<ops::Concat>();
   if (concat == nullptr) return {};

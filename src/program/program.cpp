@@ -1,6 +1,6 @@
 #include "program/program.hpp"
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::program {
 

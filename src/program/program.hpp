@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "muntin/device.hpp"
 #include "muntin/kernel.hpp"
 #include "muntin/tensor_pack.hpp"

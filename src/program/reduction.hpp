@@ -8,8 +8,8 @@ namespace muntin::program {
 /// One `add_reduce`, from a dense [outer, size, inner], for each run of neighbouring axes.
 template <class Site>
 Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
-  const Shape kept = op.kept_shape(site.operands);
-  Shape shape = site.operands.shape(0);
+  const Shape kept = op.kept_shape(site.views);
+  Shape shape = site.views.shape(0);
   Operand data = site.input(0, Arrangement::Dense);
   for (int first = 0; first < shape.rank(); ++first) {
     if (shape[first] == kept[first]) continue;

@@ -8,8 +8,10 @@ namespace muntin::program {
 /// A node's results. None means that there is no fast kernel for this case.
 using Lowered = std::vector<Operand>;
 
-/// One node, at known shapes, on its way to becoming steps. `DeviceAssembler` is a back end's. The
-/// lowerings that back ends share find its `add_` functions through it.
+/// The one argument of a lowering, besides the operator: a node at known shapes, with the buffers
+/// that its inputs are in, those that its outputs are wanted in, and the assembler to add steps to.
+/// `DeviceAssembler` is a back end's. The lowerings that back ends share find its `add_` functions
+/// through it.
 template <class DeviceAssembler>
 struct Site {
   /// As it is. Only a lowering that derives something from it may take a constant so.
@@ -31,10 +33,10 @@ struct Site {
 
   DeviceAssembler& assembler;
   /// As `infer` saw them.
-  ops::Operands operands;
+  ops::InputViews views;
   /// Where they are, at any strides: on the assembler's device, or among the host's constants.
   std::vector<Operand> inputs;
-  const ops::Infos& outputs;
+  const ops::InfoList& outputs;
   /// For each output, where it is wanted in the end, if that is settled.
   std::vector<Operand> places;
 };

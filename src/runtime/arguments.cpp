@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 #include "gles/storage.hpp"
 
 namespace muntin::runtime {

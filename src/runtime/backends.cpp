@@ -4,9 +4,9 @@ namespace muntin::runtime {
 
 using program::Operand;
 
-Backends::Backends(program::Program& program, const Target& target)
-    : program_(program), cpu_(program, target.cpu) {
-  if (target.gles) gles_.emplace(program, *target.gles);
+Backends::Backends(program::Program& program, const SessionResources& resources)
+    : program_(program), cpu_(program, resources.cpu) {
+  if (resources.gles) gles_.emplace(program, *resources.gles);
 }
 
 program::Assembler& Backends::on(Device device) {

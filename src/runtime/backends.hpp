@@ -7,7 +7,7 @@ namespace muntin::runtime {
 /// The assemblers that write one program: the CPU's, and the GPU's if the session has one.
 class Backends {
  public:
-  Backends(program::Program& program, const Target& target);
+  Backends(program::Program& program, const SessionResources& resources);
 
   cpu::Assembler& cpu() { return cpu_; }
   /// Null for a session on the CPU.

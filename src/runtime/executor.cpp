@@ -36,9 +36,9 @@ void* Executor::GrowingBuffer::at_least(Index wanted) {
   return memory.get();
 }
 
-Executor::Executor(const graph::Graph& graph, const Target& target)
+Executor::Executor(const graph::Graph& graph, const SessionResources& resources)
     : graph_(graph),
-      target_(target),
+      resources_(resources),
       staging_(divide_into_stages(graph)),
       states_(staging_.stages.size()) {
   for (std::size_t index = 0; index < states_.size(); ++index) {
@@ -73,7 +73,7 @@ void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
 }
 
 bool Executor::suits_imports(const Stage& stage, const CachedPlan& cached) const {
-  if (cached.boundary != target_.boundary) return false;
+  if (cached.boundary != resources_.boundary) return false;
   for (std::size_t i = 0; i < stage.imports.size(); ++i) {
     const ConstTensorView& tensor = tensors_.at(stage.imports[i].value);
     const Tensor& watched = cached.watched[i];
@@ -87,8 +87,8 @@ Executor::CachedPlan Executor::plan_anew(const Stage& stage) const {
   std::vector<ConstTensorView> imports;
   imports.reserve(stage.imports.size());
   for (const Stage::Import& import : stage.imports) imports.push_back(tensors_.at(import.value));
-  CachedPlan cached{{plan_stage(graph_, staging_, stage, imports, target_), graph_},
-                    target_.boundary};
+  CachedPlan cached{{plan_stage(graph_, staging_, stage, imports, resources_), graph_},
+                    resources_.boundary};
   for (std::size_t i = 0; i < imports.size(); ++i) {
     const bool is_watched = stage.imports[i].is_watched && !imports[i].info().empty();
     cached.infos.push_back(imports[i].info());
@@ -110,10 +110,10 @@ Executable& Executor::prepare(std::size_t index) {
   }
   Executable& executable = plans.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));
-  if (target_.gles) {
+  if (resources_.gles) {
     const TensorInfo bytes({executable.arena_bytes(Device::Gles)}, DataType::U8);
     if (gpu_arena_.info().empty() || gpu_arena_.info().bytes() < bytes.bytes()) {
-      gpu_arena_ = gles::Tensor(target_.gles->context, bytes);
+      gpu_arena_ = gles::Tensor(resources_.gles->context, bytes);
     }
     executable.bind_arena(gpu_arena_);
   }
@@ -122,13 +122,13 @@ Executable& Executor::prepare(std::size_t index) {
 
 void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& outputs,
                    Timeline* timeline) {
-  target_.boundary = Device::Cpu;
+  resources_.boundary = Device::Cpu;
   set_inputs(inputs);
   recovering([&] { run_stages({}, outputs, timeline); });
 }
 
 void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs) {
-  target_.boundary = Device::Gles;
+  resources_.boundary = Device::Gles;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     tensors_[graph_.inputs[i]] = {nullptr, inputs[i].info()};
   }
@@ -142,7 +142,7 @@ void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource
     Executable& executable = prepare(index);
     for (std::size_t i = 0; i < stage.imports.size(); ++i) {
       const Stage::Import& import = stage.imports[i];
-      if (import.input && target_.boundary == Device::Gles) {
+      if (import.input && resources_.boundary == Device::Gles) {
         executable.bind_import(i, gpu_inputs[*import.input]);
       } else {
         executable.bind_import(i, const_cast<void*>(tensors_.at(import.value).data()));
@@ -156,7 +156,7 @@ void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource
       executable.bind_export(i, memory);
       if (!output) tensors_[value] = {std::get<void*>(memory), info};
     }
-    timeline != nullptr ? timeline->record(executable) : executable.run(target_.cpu.scheduler);
+    timeline != nullptr ? timeline->record(executable) : executable.run(resources_.cpu.scheduler);
   }
 }
 

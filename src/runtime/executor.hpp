@@ -37,9 +37,9 @@ class Executor {
     virtual Memory memory_for(int output, const TensorInfo& info) = 0;
   };
 
-  Executor(const graph::Graph& graph, const Target& target);
+  Executor(const graph::Graph& graph, const SessionResources& resources);
 
-  const Target& target() const { return target_; }
+  const SessionResources& resources() const { return resources_; }
 
   void run(std::span<const ConstTensorView> inputs, OutputSource& outputs,
            Timeline* timeline = nullptr);
@@ -91,7 +91,7 @@ class Executor {
                   Timeline* timeline = nullptr);
 
   const graph::Graph& graph_;
-  Target target_;
+  SessionResources resources_;
   Staging staging_;
   std::vector<StageState> states_;
   /// Where the values that stages import are, during a run.

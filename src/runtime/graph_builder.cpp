@@ -1,6 +1,6 @@
 #include "muntin/graph_builder.hpp"
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "graph/builder.hpp"
 #include "ops/registry.hpp"
 #include "runtime/model_state.hpp"
@@ -107,7 +107,7 @@ void GraphBuilder::output(std::string name, Value value) {
   const ops::Value result = state_->unwrap(value);
   require(static_cast<bool>(result), "the output \"{}\" has no value", name);
   state_->builder.add_output(result);
-  state_->network.outputs.push_back({std::move(name), result.type(), result.outline().shape});
+  state_->network.outputs.push_back({std::move(name), result.type(), result.partial_info().shape});
 }
 
 Model GraphBuilder::build() const {

@@ -1,20 +1,20 @@
 #include "runtime/inference.hpp"
 
 #include "core/memory_budget.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::runtime {
 
 namespace {
 
-/// The passes relied on the outline, and so does whoever provides an output's memory.
-void check_outline(const TensorInfo& result, const ops::Outline& outline) {
-  const int rank = outline.rank().value_or(result.rank());
+/// The passes relied on the partial shape, and so does whoever provides an output's memory.
+void check_partial_info(const TensorInfo& result, const ops::PartialInfo& partial_info) {
+  const int rank = partial_info.rank().value_or(result.rank());
   require(result.rank() == rank, "its result has the shape {}, but rank {} was expected",
           result.shape(), rank);
-  require(storage_type(result.type()) == storage_type(outline.type),
-          "its result is {}, but {} was expected", result.type(), outline.type);
+  require(storage_type(result.type()) == storage_type(partial_info.type),
+          "its result is {}, but {} was expected", result.type(), partial_info.type);
 }
 
 }  // namespace
@@ -46,15 +46,15 @@ const Tensor& Inference::operator[](ValueId value) const {
   return constant ? *constant : absent;
 }
 
-ops::Operands Inference::operands_of(const graph::Node& node) {
+ops::InputViews Inference::views_of(const graph::Node& node) {
   operands_.clear();
   for (const ValueId input : node.inputs) operands_.push_back((*this)[input]);
   return operands_;
 }
 
-std::optional<ops::Infos> Inference::infer(int index) {
+std::optional<ops::InfoList> Inference::infer(int index) {
   const graph::Node& node = graph_.nodes[index];
-  const ops::Operands operands = operands_of(node);
+  const ops::InputViews operands = views_of(node);
   if (const auto* choice = node.op->as<ops::Choice>()) {
     const std::optional<int> input = choice->chosen(operands);
     if (input) chosen_.emplace(node.outputs[0], source_of(node.inputs[*input]));
@@ -70,10 +70,10 @@ std::optional<ops::Infos> Inference::infer(int index) {
     require(is_aligned(operands[i]), "input {} must be a list, not of shape {}", i,
             operands.shape(i));
   }
-  ops::Infos infos = node.op->infer(operands);
+  ops::InfoList infos = node.op->infer(operands);
   for (std::size_t i = 0; i < infos.size(); ++i) {
     MemoryBudget::check_size(infos[i]);
-    check_outline(infos[i], graph_.values[node.outputs[i]].outline);
+    check_partial_info(infos[i], graph_.values[node.outputs[i]].partial_info);
   }
   if (staging_.is_shape_arithmetic[index]) {
     const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);

@@ -15,14 +15,14 @@ class Inference {
             std::span<const ConstTensorView> imports);
 
   /// For each of the stage's nodes in turn. Returns the outputs' infos if a run must compute them.
-  std::optional<ops::Infos> infer(int index);
+  std::optional<ops::InfoList> infer(int index);
 
   /// The value itself, or for a choice's result, the value that was chosen.
   ValueId source_of(ValueId value) const;
   /// Dense. It has data if that is known before a run, and an empty info if it is absent.
   const Tensor& operator[](ValueId value) const;
   /// Valid until the next call.
-  ops::Operands operands_of(const graph::Node& node);
+  ops::InputViews views_of(const graph::Node& node);
 
  private:
   const graph::Graph& graph_;

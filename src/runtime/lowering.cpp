@@ -14,10 +14,10 @@ template <class Action>
 void at_site(Planning& planning, const graph::Node& node, const Action& action) {
   Placement& placement = planning.placement;
   const Device device = placement[node.outputs[0]].device;
-  const ops::Operands operands = planning.known.operands_of(node);
+  const ops::InputViews operands = planning.known.views_of(node);
   std::vector<program::Operand> inputs;
   std::vector<program::Operand> places;
-  ops::Infos outputs;
+  ops::InfoList outputs;
   inputs.reserve(node.inputs.size());
   for (const ValueId input : node.inputs) {
     inputs.push_back(input == graph::no_value ? program::Operand()
@@ -39,7 +39,7 @@ void at_site(Planning& planning, const graph::Node& node, const Action& action) 
 
 void place_inputs(Planning& planning, int node) {
   const graph::Node& reader = planning.graph.nodes[node];
-  if (planning.target.cpu.references_only || !program::may_place_inputs(*reader.op)) return;
+  if (planning.resources.cpu.references_only || !program::may_place_inputs(*reader.op)) return;
   at_site(planning, reader, [&](const auto& site) {
     program::Operand& wanted = planning.placement[reader.outputs[0]].wanted;
     const auto places = program::place_inputs(*reader.op, site, wanted);

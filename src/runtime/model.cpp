@@ -1,5 +1,5 @@
+#include "import/chosen_outputs.hpp"
 #include "import/import.hpp"
-#include "import/outputs.hpp"
 #include "runtime/model_state.hpp"
 
 namespace muntin {

@@ -24,7 +24,7 @@ struct Offer {
 
 /// Orders nodes, which come in the graph's order, into as few partitions as their dependencies
 /// allow. Where the CPU has a partition anyway, it also takes each of the GPU's that holds no
-/// product, since moving tensors costs more than such a partition saves.
+/// GEMM, since moving tensors costs more than such a partition saves.
 std::vector<Partition> partition(const graph::Graph& graph, std::span<const Offer> offers);
 
 }  // namespace muntin::runtime

@@ -1,6 +1,6 @@
 #include "runtime/planner.hpp"
 
-#include "cpu/bands/chain_layers.hpp"
+#include "cpu/fusion/depth_first.hpp"
 #include "gles/lowering.hpp"
 #include "runtime/planning.hpp"
 #include "runtime/wide_values.hpp"
@@ -17,16 +17,16 @@ void visit(Planning& planning, int node, const Action& action) {
 
 /// Returns the nodes that compute in a run, each with the device that would take it.
 std::vector<Offer> infer_shapes(Planning& planning) {
-  const std::optional<gles::Target>& gpu = planning.target.gles;
+  const std::optional<gles::GpuResources>& gpu = planning.resources.gles;
   Inference& known = planning.known;
   std::vector<Offer> offers;
   for (int index = planning.stage.first_node; index < planning.stage.end_node; ++index) {
     const graph::Node& node = planning.graph.nodes[index];
     graph::at_node(*node.origin, [&] {
-      const std::optional<ops::Infos> infos = known.infer(index);
+      const std::optional<ops::InfoList> infos = known.infer(index);
       if (!infos) return;
       const bool suits_gpu =
-          gpu && gles::accepts(*node.op, {known.operands_of(node), *infos, gpu->context});
+          gpu && gles::accepts(*node.op, {known.views_of(node), *infos, gpu->context});
       Offer& offer =
           offers.emplace_back(Offer{index, suits_gpu ? Device::Gles : Device::Cpu, node.inputs});
       for (ValueId& input : offer.inputs) input = known.source_of(input);
@@ -45,7 +45,7 @@ void place_values(Planning& planning, std::span<const Offer> offers,
     }
   }
   for (const Stage::Export& wanted : planning.stage.exports) add_export(planning, wanted);
-  if (planning.target.gles && planning.target.gles->f16_storage) {
+  if (planning.resources.gles && planning.resources.gles->f16_storage) {
     for (const ValueId value : wide_values(planning.graph, offers))
       planning.placement.want_in_own_type(value);
   }
@@ -60,7 +60,7 @@ void add_steps(Planning& planning, std::span<const Partition> partitions) {
     if (partition.device == Device::Gles) {
       // All of them first, so that no upload has to wait for this partition's shaders.
       for (const int node : partition.nodes) visit(planning, node, upload_inputs);
-    } else if (planning.target.gles) {
+    } else if (planning.resources.gles) {
       download_inputs(planning, partition, &partition == &partitions.back());
     }
     for (const int node : partition.nodes) visit(planning, node, lower);
@@ -71,8 +71,9 @@ void add_steps(Planning& planning, std::span<const Partition> partitions) {
 }  // namespace
 
 PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const Stage& stage,
-                        std::span<const ConstTensorView> imports, const Target& target) {
-  Planning planning{graph, stage, target, {graph, staging, stage, imports}};
+                        std::span<const ConstTensorView> imports,
+                        const SessionResources& resources) {
+  Planning planning{graph, stage, resources, {graph, staging, stage, imports}};
   for (std::size_t i = 0; i < imports.size(); ++i)
     add_import(planning, stage.imports[i], imports[i].info());
   const std::vector<Offer> offers = infer_shapes(planning);
@@ -86,7 +87,7 @@ PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const
 
   place_values(planning, offers, partitions);
   add_steps(planning, partitions);
-  cpu::chain_layers(program, planning.backends.cpu());
+  cpu::fuse_depth_first(program, planning.backends.cpu());
   return std::move(planning.planned);
 }
 

@@ -18,7 +18,7 @@
 /// 4. Lowering (lowering.cpp) hands each node to its back end, which picks kernels and adds steps.
 ///    Transfers (transfers.cpp) put uploads and downloads between the partitions. A value's copy
 ///    on the other device is its *mirror*.
-/// 5. Depth-first fusion (cpu/bands/chain_layers.hpp) merges some of the CPU's steps.
+/// 5. Depth-first fusion (cpu/fusion/depth_first.hpp) merges some of the CPU's steps.
 ///
 /// A stage's *imports* are the values that come from outside it, and its *exports* those that are
 /// read outside it. See stages.hpp.
@@ -29,9 +29,9 @@ namespace muntin::runtime {
 inline constexpr int no_node = -1;
 
 /// The devices that a session has.
-struct Target {
-  cpu::Target cpu;
-  std::optional<gles::Target> gles{};
+struct SessionResources {
+  cpu::CpuResources cpu;
+  std::optional<gles::GpuResources> gles{};
   /// Where the graph's inputs and outputs are. What passes between stages is on the host.
   Device boundary = Device::Cpu;
 };
@@ -47,6 +47,7 @@ struct PlannedStage {
 /// Infers shapes, does the shape arithmetic, and chooses devices and kernels. Of `imports`, only
 /// the watched ones need data.
 PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const Stage& stage,
-                        std::span<const ConstTensorView> imports, const Target& target);
+                        std::span<const ConstTensorView> imports,
+                        const SessionResources& resources);
 
 }  // namespace muntin::runtime

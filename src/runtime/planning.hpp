@@ -12,11 +12,11 @@ namespace muntin::runtime {
 struct Planning {
   const graph::Graph& graph;
   const Stage& stage;
-  const Target& target;
+  const SessionResources& resources;
   Inference known;
   PlannedStage planned{};
-  Backends backends{planned.program, target};
-  Placement placement{graph, known, backends, !target.cpu.references_only};
+  Backends backends{planned.program, resources};
+  Placement placement{graph, known, backends, !resources.cpu.references_only};
 };
 
 // transfers.cpp

@@ -29,12 +29,12 @@ std::vector<Timeline::Entry> time_nodes(Executor& executor, std::span<const Cons
                                         int runs) {
   Discard outputs;
   executor.run(inputs, outputs);
-  Timeline timeline(executor.target());
+  Timeline timeline(executor.resources());
   for (int run = 0; run < runs; ++run) executor.run(inputs, outputs, &timeline);
   return timeline.entries();
 }
 
-/// Ordinary numbers, in F32 or as codes.
+/// Ordinary numbers, in F32 or as quantized values.
 Tensor filled(const Shape& shape, DataType type) {
   Tensor tensor({shape, type});
   std::memset(tensor.data(), 0x3c, tensor.info().bytes());
@@ -45,7 +45,7 @@ Tensor filled(const Shape& shape, DataType type) {
 /// needed.
 class Roofline {
  public:
-  explicit Roofline(const Target& target) : target_(target) {}
+  explicit Roofline(const SessionResources& resources) : resources_(resources) {}
 
   double least_seconds(const Timeline::Entry& entry) {
     const Profile::Node& node = entry.node;
@@ -59,17 +59,17 @@ class Roofline {
   Profile::Node time_alone(Device device, std::string_view name, const Tensor& input,
                            const std::optional<Tensor>& weights = {}) const {
     graph::Builder builder;
-    ops::Values operands{builder.add_input({input.type(), input.shape()})};
+    ops::ValueList operands{builder.add_input({input.type(), input.shape()})};
     if (weights) operands.push_back(builder.add_constant(*weights));
     builder.add_output(ops::call(name, operands));
     const graph::Graph graph = graph::optimise(std::move(builder).finish());
 
     cpu::WeightCache cpu_weights;
     gles::WeightCache gpu_weights;
-    Target target{{target_.cpu.isa, target_.cpu.scheduler, cpu_weights}};
+    SessionResources resources{{resources_.cpu.isa, resources_.cpu.scheduler, cpu_weights}};
     if (device == Device::Gles)
-      target.gles.emplace(gles::Target{target_.gles->context, gpu_weights});
-    Executor executor(graph, target);
+      resources.gles.emplace(gles::GpuResources{resources_.gles->context, gpu_weights});
+    Executor executor(graph, resources);
     const std::array<ConstTensorView, 1> inputs{input};
     std::vector entries = time_nodes(executor, inputs, 5);
     std::erase_if(entries, [](const Timeline::Entry& entry) {
@@ -78,7 +78,7 @@ class Roofline {
     return std::ranges::max(entries, {}, [](const auto& entry) { return entry.node.seconds; }).node;
   }
 
-  /// The best of ever larger products, until one takes a few milliseconds.
+  /// The best of ever larger GEMMs, until one takes a few milliseconds.
   double peak(Device device, bool is_integer) {
     const auto [found, is_new] = peaks_.try_emplace({device, is_integer});
     double seconds = 0;
@@ -106,7 +106,7 @@ class Roofline {
     return found->second;
   }
 
-  const Target& target_;
+  const SessionResources& resources_;
   std::map<std::pair<Device, bool>, double> peaks_;
   std::map<std::pair<Device, std::size_t>, double> bandwidths_;
 };
@@ -118,7 +118,7 @@ Profile profile(Executor& executor, std::span<const ConstTensorView> inputs, int
   const std::vector entries = time_nodes(executor, inputs, runs);
   // The roofline's tensors are not the model's.
   const MemoryBudget::Scope own_budget;
-  Roofline roofline(executor.target());
+  Roofline roofline(executor.resources());
   Profile result;
   for (const Timeline::Entry& entry : entries) {
     Profile::Node& node = result.nodes.emplace_back(entry.node);

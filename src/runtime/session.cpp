@@ -85,7 +85,7 @@ class Session::State {
         isa(options.isa ? usable_isa(*options.isa) : default_isa()),
         scheduler(scheduler_for(options)),
         context(context_for(options)),
-        executor(options.reference ? network.graph : model->optimised, target_for(options)),
+        executor(options.reference ? network.graph : model->optimised, resources_for(options)),
         inputs(network.inputs.size()),
         outputs(network.outputs.size()),
         gpu_inputs(inputs.size()),
@@ -146,11 +146,11 @@ class Session::State {
   std::vector<gles::Tensor> gpu_outputs;
 
  private:
-  runtime::Target target_for(const SessionOptions& options) const {
-    runtime::Target target{{isa, *scheduler, model->weights, options.reference}};
+  runtime::SessionResources resources_for(const SessionOptions& options) const {
+    runtime::SessionResources resources{{isa, *scheduler, model->weights, options.reference}};
     if (context)
-      target.gles.emplace(gles::Target{*context, model->gpu_weights, options.f16_storage});
-    return target;
+      resources.gles.emplace(gles::GpuResources{*context, model->gpu_weights, options.f16_storage});
+    return resources;
   }
 
   bool flushes_subnormals_;

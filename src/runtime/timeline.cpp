@@ -56,8 +56,8 @@ void Timeline::record(const Executable& executable) {
   }
   for (std::size_t index = 0; index < steps.size(); ++index) {
     const Clock::time_point before = Clock::now();
-    executable.run_step(index, target_.cpu.scheduler);
-    if (steps[index].kind != program::Step::Kind::Cpu) target_.gles->context.finish();
+    executable.run_step(index, resources_.cpu.scheduler);
+    if (steps[index].kind != program::Step::Kind::Cpu) resources_.gles->context.finish();
     const std::chrono::duration<double> taken = Clock::now() - before;
     steps_[start->second + index].times.push_back(taken.count());
   }

@@ -16,7 +16,7 @@ class Timeline {
     bool is_integer = false;
   };
 
-  explicit Timeline(const Target& target) : target_(target) {}
+  explicit Timeline(const SessionResources& resources) : resources_(resources) {}
 
   void record(const Executable& executable);
   /// In the order of their first steps.
@@ -30,7 +30,7 @@ class Timeline {
     std::vector<double> times{};
   };
 
-  const Target& target_;
+  const SessionResources& resources_;
   std::vector<Step> steps_;
   /// Where each executable's steps start.
   std::map<const Executable*, std::size_t> starts_;

@@ -45,14 +45,14 @@ void deliver_to_gpu(Backends& backends, const Operand& from, const Operand& to) 
 }  // namespace
 
 void add_import(Planning& planning, const Stage::Import& import, const TensorInfo& info) {
-  const Device device = import.input ? planning.target.boundary : Device::Cpu;
+  const Device device = import.input ? planning.resources.boundary : Device::Cpu;
   const Operand external = planning.backends.on(device).external(info);
   planning.planned.imports.push_back(external);
   planning.placement.add_import(import.value, external);
 }
 
 void add_export(Planning& planning, const Stage::Export& wanted) {
-  const Device device = wanted.output ? planning.target.boundary : Device::Cpu;
+  const Device device = wanted.output ? planning.resources.boundary : Device::Cpu;
   Placement::Location& location = planning.placement[wanted.value];
   const Operand external =
       planning.backends.on(device).external(planning.known[wanted.value].info());

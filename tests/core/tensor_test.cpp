@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "support/expect.hpp"
 #include "support/random.hpp"
 

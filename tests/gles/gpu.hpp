@@ -3,7 +3,7 @@
 #include <array>
 
 #include "core/error.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/context_state.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "support/expect.hpp"

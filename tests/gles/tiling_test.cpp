@@ -4,7 +4,7 @@
 
 #include "gles/dispatch.hpp"
 #include "gles/job.hpp"
-#include "gles/launches/product.hpp"
+#include "gles/launches/gemm.hpp"
 
 // Through the public API, only a product far too large for a test gets the larger tiles, and a
 // small one has K split long before it has to be.
@@ -32,12 +32,12 @@ void multiply(const gles::Tensor& a, const gles::Tensor& b, const gles::Tensor& 
   const gles::Context::Scope scope(gpu());
   gles::Sequence sequence(gpu());
   sequence.lws_hint = hint;
-  add_product(sequence,
-              {.a = {sequence.operand_of(a)},
-               .b = {sequence.operand_of(b.view(0, matrix_transposed(b.info())))},
-               .dst = sequence.operand_of(dst),
-               .depth = a.shape()[-1]},
-              {tile});
+  add_gemm_launches(sequence,
+                    {.a = {sequence.operand_of(a)},
+                     .b = {sequence.operand_of(b.view(0, matrix_transposed(b.info())))},
+                     .dst = sequence.operand_of(dst),
+                     .depth = a.shape()[-1]},
+                    {tile});
   poison_buffer(dst);
   sequence.enqueue();
 }

@@ -1,5 +1,5 @@
 // Prints what the tuner measures: gles_tilings PROBLEM...
-// A problem is a matrix product, such as 128x1536x384 for M, N and K, or a model of static shapes.
+// A problem is a GEMM, such as 128x1536x384 for M, N and K, or a model of static shapes.
 
 #include <algorithm>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "support/arithmetic.hpp"
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "kernels/job.hpp"
 
 namespace muntin::test {

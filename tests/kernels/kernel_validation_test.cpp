@@ -164,10 +164,10 @@ TEST(ReductionValidation, MatricesOfCodesGiveS32) {
 
 TEST(ReductionValidation, KIsWithinTheMatrix) {
   const TensorInfo src = qasymm8({3, 8});
-  EXPECT_TRUE(says(row_sums(src, unset, {.k = 9}), "k is 9, but src has 8 codes along K"));
-  EXPECT_TRUE(says(row_sums(src, unset, {.k = -1}), "k is -1, but src has 8 codes along K"));
-  EXPECT_TRUE(says(column_sums(src, unset, {.k = 4}), "k is 4, but src has 3 codes along K"));
-  EXPECT_TRUE(says(row_sums(src, s32({12}), {.k = 3, .is_reshaped = true}), "src has 2 codes"));
+  EXPECT_TRUE(says(row_sums(src, unset, {.k = 9}), "k is 9, but src has 8 values along K"));
+  EXPECT_TRUE(says(row_sums(src, unset, {.k = -1}), "k is -1, but src has 8 values along K"));
+  EXPECT_TRUE(says(column_sums(src, unset, {.k = 4}), "k is 4, but src has 3 values along K"));
+  EXPECT_TRUE(says(row_sums(src, s32({12}), {.k = 3, .is_reshaped = true}), "src has 2 values"));
 }
 
 TEST(ReductionValidation, AReshapedSourceIsThePanelsOfAPresetResult) {

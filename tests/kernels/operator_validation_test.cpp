@@ -129,8 +129,8 @@ TEST(GemmLowpValidation, AnOutputStageNeedsAnEightBitResult) {
 
 TEST(GemmLowpValidation, TheClampLeavesACode) {
   EXPECT_TRUE(
-      says(lowp_with({.min = 7, .max = 6}), "the clamp from 7 to 6 leaves no code of QASYMM8"));
-  EXPECT_TRUE(says(lowp_with({.min = -9, .max = -1}), "leaves no code of QASYMM8"));
+      says(lowp_with({.min = 7, .max = 6}), "the clamp from 7 to 6 leaves no value of QASYMM8"));
+  EXPECT_TRUE(says(lowp_with({.min = -9, .max = -1}), "leaves no value of QASYMM8"));
 }
 
 TEST(GemmLowpValidation, MultipliersAreOneOrOneForEachColumnAndInRange) {

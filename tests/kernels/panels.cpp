@@ -1,7 +1,7 @@
 #include "kernels/panels.hpp"
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "support/typed.hpp"
 
 namespace muntin::test {

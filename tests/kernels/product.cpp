@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::test {
 namespace {

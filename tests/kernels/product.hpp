@@ -41,7 +41,7 @@ struct ProductShapes {
 
 /// The operands of a product. The addend is C or the bias, and may be left empty.
 struct Product {
-  /// Σ (a − a's zero point)·(b − b's zero point) in float64, which is exact for codes.
+  /// Σ (a − a's zero point)·(b − b's zero point) in float64, which is exact for quantized values.
   struct Reference {
     std::vector<double> sums;
     /// The sums of the terms' absolute values.

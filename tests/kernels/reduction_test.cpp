@@ -1,4 +1,4 @@
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "kernels/job.hpp"
 #include "kernels/panels.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"
@@ -111,7 +111,7 @@ void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
 
 TEST(DepthwiseMicrokernel, GivesExactCodesAtEveryWidthAndTail) {
   Random random;
-  for_each_usable(micro::code_depthwise_table(), [&](const auto& kernel) {
+  for_each_usable(micro::quantized_depthwise_table(), [&](const auto& kernel) {
     const float least = kernel.type == DataType::QASYMM8 ? 0 : -128;
     for (Index trial = 0; trial < 3 * 2 * 35; ++trial) {
       SCOPED_TRACE(trial);

@@ -33,7 +33,7 @@ TEST(RecodeMicrokernels, KeepEveryValueButForTheShiftOfBytes) {
       const Tensor dst = guarded_tensor({{2, words * per_word}, to});
       kernel.function({src.data(), columns}, {dst.data(), words}, {2, columns}, words);
       std::vector<double> expected = stored_values(src);
-      for (double& value : expected) value += micro::code_shift(kernel.type, to);
+      for (double& value : expected) value += micro::sign_shift(kernel.type, to);
       expected.insert(expected.begin() + columns, (words * per_word) - columns, 0);
       expected.resize(2 * words * per_word);
       EXPECT_EQ(stored_values(dst), expected);

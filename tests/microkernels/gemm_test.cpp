@@ -26,7 +26,7 @@ struct Operand {
 };
 
 template <class Sum>
-void check_strip(const micro::GemmKernel<Sum>& kernel, micro::Extent each, Random& random) {
+void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, Random& random) {
   using enum DataType;
   const Index strips = random.among<Index>({1, 1, 2});
   const micro::Extent extent{strips * each.rows, each.columns};
@@ -111,7 +111,7 @@ TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
 }
 
 TEST(GemmMicrokernels, AClampKeepsNaN) {
-  for_each_usable(micro::gemm_table(), [](const micro::GemmKernel<float>& kernel) {
+  for_each_usable(micro::gemm_table(), [](const micro::GemmMicrokernel<float>& kernel) {
     const float* a = &not_a_number;
     const std::vector<std::byte> b(kernel.panel_width * kernel.weight_bytes, std::byte{0x3c});
     float c = 0;

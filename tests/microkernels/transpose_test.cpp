@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"

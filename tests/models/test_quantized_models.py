@@ -126,7 +126,7 @@ def test_int8_yunet_finds_the_face(shared, picture):
     feeds = on_canvas(picture(PORTRAIT), 640, 640)
     first, *others = (muntin.Session(model, isa=isa).run(feeds) for isa in muntin.isas())
     assert all(np.array_equal(first[name], other[name]) for other in others for name in first)
-    # ONNX Runtime's figures are rounded, and a code of the logarithm of a size is 2% of it.
+    # ONNX Runtime's figures are rounded, and a step of the logarithm of a size is 2% of it.
     assert best_face(first, 640)[1] == pytest.approx([269, 225, 171, 212], abs=4.5)
 
 

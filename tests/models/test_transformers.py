@@ -38,7 +38,7 @@ def test_an_encoder_matches_onnx_runtime(exported, assert_matches_onnx_runtime, 
 
 
 def test_quantized_minilm_is_as_near_the_float_one_as_in_onnx_runtime(exported):
-    """One code that rounds the other way moves all that follows, so the two need not agree."""
+    """One value that rounds the other way moves all that follows, so the two need not agree."""
     path = exported / "minilm_quantized.onnx"
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.x64quantprecision", "1")

@@ -3,7 +3,7 @@
 #include <cfenv>
 #include <mutex>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "platform/grid.hpp"
 #include "support/expect.hpp"
 

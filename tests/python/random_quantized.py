@@ -1,4 +1,4 @@
-"""Seeded random QDQ networks, whose codes have one right answer.
+"""Seeded random QDQ networks, whose quantized values have one right answer.
 
 Every scale and every divisor is a power of two, and every bias a whole number of the sums' steps.
 So a layer's only rounding is that of its Quantize, in integers and in floats alike.

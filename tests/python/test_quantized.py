@@ -1,4 +1,4 @@
-"""ONNX's quantized operators: within a code of float64, and the same bytes on every tier."""
+"""ONNX's quantized operators: within a step of float64, and the same bytes on every tier."""
 
 import numpy as np
 import onnx
@@ -13,7 +13,7 @@ DTYPES = [np.uint8, np.int8]
 
 
 def zero(dtype, offset):
-    """The code this far from the middle."""
+    """The quantized value this far from the middle."""
     return dtype(offset + (128 if dtype == np.uint8 else 0))
 
 

@@ -1,4 +1,4 @@
-"""TFLite's operators, in floats and in codes, against LiteRT's reference kernels."""
+"""TFLite's operators, in floats and in quantized values, against LiteRT's reference kernels."""
 
 import numpy as np
 import pytest

@@ -22,7 +22,7 @@ TYPES = {
 
 @dataclass(frozen=True)
 class Coded:
-    """Codes, with a scale and a zero point for all of them or for each index along `axis`."""
+    """Integers, with a scale and a zero point for all of them or for each index along `axis`."""
 
     codes: np.ndarray
     scale: object
@@ -133,7 +133,7 @@ def litert(model, feeds, resolver=interpreter.OpResolverType.BUILTIN_REF):
 
 
 def check(graph, *outputs, bound=0):
-    """Every engine gives what LiteRT does, within `bound` for floats and codes."""
+    """Every engine gives what LiteRT does, within `bound` for floats and quantized values."""
     model = graph.build(*outputs)
     expected = litert(model, graph.feeds)
     for engine, session in sessions(model):

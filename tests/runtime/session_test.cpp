@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "muntin/muntin.hpp"
 #include "platform/float_mode.hpp"
 #include "support/allocations.hpp"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <protozero/pbf_writer.hpp>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "support/random.hpp"
 
 namespace muntin::test {

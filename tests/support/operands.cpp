@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::test {
 namespace {

@@ -1,6 +1,6 @@
 #include "support/perturbed.hpp"
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::test {
 

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 
 namespace muntin::test {
 

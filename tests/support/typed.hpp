@@ -15,11 +15,12 @@ Quantization random_quantization(DataType type, Random& random);
 /// The info with a random gap after each row, and after each larger block.
 TensorInfo with_random_gaps(const TensorInfo& info, Random& random);
 
-/// In guarded memory. Floats lie within ±`limit`. Integers and codes cover their whole range, with
-/// the extremes, zero and −1 frequent.
+/// In guarded memory. Floats lie within ±`limit`. Integers and quantized values cover their whole
+/// range, with the extremes, zero and −1 frequent.
 Tensor random_tensor(const TensorInfo& info, Random& random, float limit = 4);
 
-/// The elements in row-major order, as they are stored: codes, not the numbers that they stand for.
+/// The elements in row-major order, as they are stored: quantized values, not the numbers that they
+/// stand for.
 std::vector<double> stored_values(const ConstTensorView& tensor);
 /// The same, dequantized.
 std::vector<double> real_values(const ConstTensorView& tensor);
@@ -27,7 +28,7 @@ std::vector<double> real_values(const ConstTensorView& tensor);
 /// A tensor that stores these values.
 Tensor tensor_of(const TensorInfo& info, const std::vector<double>& stored);
 
-/// The unrounded code of a real number, saturated.
+/// The unrounded quantized value of a real number, saturated.
 double ideal_code(double real, const TensorInfo& info);
 
 }  // namespace muntin::test

@@ -82,8 +82,7 @@ void add_gpu_options(CLI::App& command, Options& options) {
             [&](const std::string& text) { options.gpu.adapter = parse_count(text, 0); })
       ->group(gpu_group);
   command
-      .add_flag("--tune", options.gpu.tune,
-                "Time the variants of each product, and take the fastest")
+      .add_flag("--tune", options.gpu.tune, "Time the variants of each GEMM, and take the fastest")
       ->group(gpu_group);
   add_value(command, "--cache", "DIR", "Keep compiled shaders and the tuner's choices there",
             [&](const std::string& text) { options.gpu.cache_folder = text; })

@@ -7,14 +7,15 @@
 
 namespace muntin::cli {
 
-/// A dense tensor's elements; for a quantized one, its codes.
+/// A dense tensor's elements; for a quantized one, its stored integers.
 std::vector<double> to_doubles(const ConstTensorView& tensor);
 
 /// A tensor of these elements, each rounded to the nearest that its type has. They must be in
 /// range.
 Tensor from_doubles(const TensorInfo& info, std::span<const double> values);
 
-/// Between real numbers and the codes of `info`. Neither does anything unless that is quantized.
+/// Between real numbers and the quantized values of `info`. Neither does anything unless that is
+/// quantized.
 void quantize(std::span<double> values, const TensorInfo& info);
 void dequantize(std::span<double> values, const TensorInfo& info);
 

@@ -42,8 +42,9 @@ std::vector<Computed> computed_tensors(const Model& model) {
   return tensors;
 }
 
-/// In 8 bits, a rounding that goes the other way is a whole code. Each later layer turns that into
-/// more of them, until the error is the model's own quantization noise: 0.13 in MobileNetV2.
+/// In 8 bits, a rounding that goes the other way is a whole quantization step. Each later layer
+/// turns that into more of them, until the error is the model's own quantization noise: 0.13 in
+/// MobileNetV2.
 double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f16) {
   const auto requantizes = [](const ModelSummary::Node& node) {
     return node.operation.ends_with("QuantizeLinear") || node.operation.starts_with("QLinear");

@@ -40,7 +40,7 @@ struct GemmLowpInfo {
   OutputStage output_stage = OutputStage::Float;
   /// For FixedPoint, instead of the factor from the scales: one, or one per column.
   std::vector<FixedPointMultiplier> multipliers{};
-  /// A clamp on the codes, within their type's own range.
+  /// A clamp on the quantized values, within their type's own range.
   std::int32_t min = std::numeric_limits<std::int32_t>::min();
   std::int32_t max = std::numeric_limits<std::int32_t>::max();
   /// Whether B is given as [..., N, K].

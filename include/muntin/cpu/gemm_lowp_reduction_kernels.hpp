@@ -11,9 +11,9 @@
 
 namespace muntin::cpu {
 
-/// What a reduction of 8-bit codes sums.
+/// What a reduction of 8-bit values sums.
 struct GemmLowpReductionKernelInfo {
-  /// How many codes go into each sum, from the first on.
+  /// How many quantized values go into each sum, from the first on.
   std::int32_t k = 0;
   /// Whether src comes from `GemmInterleave4x4Kernel` (A) or `GemmTranspose1xWKernel` (B). dst must
   /// then be set, since it gives M or N.
@@ -23,10 +23,10 @@ struct GemmLowpReductionKernelInfo {
   bool mul_by_scalar = false;
 };
 
-/// An operand of a matrix product.
+/// An operand of a GEMM.
 enum class GemmOperand : std::uint8_t { A, B };
 
-/// Sums raw codes along K, with no zero point subtracted, as a low-precision product needs to
+/// Sums raw values along K, with no zero point subtracted, as a low-precision GEMM needs to
 /// correct for the other operand's zero point. Results wrap beyond S32.
 ///
 /// src is QASYMM8, QASYMM8_SIGNED, QSYMM8 or QSYMM8_PER_CHANNEL, with contiguous rows; its

@@ -5,7 +5,7 @@
 #include "muntin/status.hpp"
 
 /// @file
-/// The two panel layouts of Arm Compute Library's matrix products, for F32, F16, S32, S16 and the
+/// The two panel layouts of Arm Compute Library's GEMMs, for F32, F16, S32, S16 and the
 /// quantized types. Rows are contiguous, and dst has src's type and quantization. What a panel has
 /// beyond the matrix is zero bytes. A panel is the unit of work: the window is dst's shape with
 /// X = 1.

@@ -35,7 +35,7 @@ struct SoftmaxBlock {
   float* scratch = nullptr;
   Index rows = 1;
   Index columns = 0;
-  /// For codes, times their scale.
+  /// For quantized values, times their scale.
   float beta = 1;
   /// The quantization of dst.
   float scale = 1;

@@ -43,7 +43,7 @@ class MUNTIN_API Logits1DMaxKernel final : public Kernel {
 /// With t = beta·(x − max): exp(t) / Σ exp(t), or if IsLog, t − log Σ exp(t).
 ///
 /// An entry of −infinity gives 0, or −infinity; a row of nothing else gives NaN. Quantized results
-/// are within one code of the float computation, and have fixed parameters:
+/// are within one quantization step of the float computation, and have fixed parameters:
 ///
 /// | scale, zero point | QASYMM8       | QASYMM8_SIGNED |
 /// |-------------------|---------------|----------------|

@@ -14,7 +14,7 @@ namespace muntin::gles {
 struct ContextOptions {
   /// A position in `adapters()`. By default the first.
   std::optional<int> adapter{};
-  /// Times the variants of each new matrix product or convolution, and takes the fastest.
+  /// Times the variants of each new matmul or convolution, and takes the fastest.
   bool tune = false;
   /// Where to keep compiled programs and the tuner's choices; by default nowhere. What was kept
   /// by another driver or version, or is damaged, is made anew.

@@ -42,7 +42,7 @@ class MUNTIN_API Gemm {
 
   /// Declares B constant, and reshapes it now. Later runs use that copy, and B is let go.
   void prepare();
-  /// Enqueues the product, and does not wait.
+  /// Enqueues the GEMM, and does not wait.
   void run();
 
  private:

@@ -5,7 +5,7 @@
 #include "muntin/status.hpp"
 
 /// @file
-/// The steps of a matrix product, in F32 or F16. Rows are contiguous, and may lie any distance
+/// The steps of a GEMM, in F32 or F16. Rows are contiguous, and may lie any distance
 /// apart. An output that is empty is allocated, and must not overlap an input otherwise.
 
 namespace muntin::gles {

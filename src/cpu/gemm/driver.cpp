@@ -9,12 +9,10 @@
 namespace muntin::cpu {
 namespace {
 
-/// How a rectangle of the product is cut. From the outside in, the loops are: blocks of sums, which
-/// stay in L2; blocks of K, whose A stays in L2; groups of panels, which stay in L1 if K is short;
-/// and strips of rows.
+/// The sizes of the blocks that driver.hpp describes, for one rectangle of C.
 struct Blocking {
   template <class Sum>
-  Blocking(const micro::GemmKernel<Sum>& kernel, const GemmJob<Sum>& job, micro::Extent extent,
+  Blocking(const micro::GemmMicrokernel<Sum>& kernel, const GemmJob<Sum>& job, micro::Extent extent,
            const CpuInfo& cpu) {
     const Index whole_depth = job.segments * job.depth;
     const Index width = kernel.panel_width;
@@ -60,7 +58,7 @@ struct Blocking {
 template <class Sum>
 class Pass {
  public:
-  Pass(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, const Blocking& blocking,
+  Pass(const micro::GemmMicrokernel<Sum>& kernel, GemmJob<Sum>& job, const Blocking& blocking,
        const DepthBlock& block, Range columns)
       : kernel_(kernel),
         job_(job),
@@ -137,7 +135,7 @@ class Pass {
     }
   }
 
-  const micro::GemmKernel<Sum>& kernel_;
+  const micro::GemmMicrokernel<Sum>& kernel_;
   GemmJob<Sum>& job_;
   const Blocking& blocking_;
   Range rows_;
@@ -150,8 +148,8 @@ class Pass {
 };
 
 template <class Sum>
-void run_passes(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, const Blocking& blocking,
-                Range rows, Range columns) {
+void run_passes(const micro::GemmMicrokernel<Sum>& kernel, GemmJob<Sum>& job,
+                const Blocking& blocking, Range rows, Range columns) {
   for_each_piece(rows, blocking.rows, [&](Range block_rows) {
     for_each_piece(columns, blocking.columns, [&](Range block_columns) {
       for_each_piece({0, job.segments}, blocking.segments, [&](Range segments) {
@@ -166,15 +164,15 @@ void run_passes(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, const B
 }  // namespace
 
 template <class Sum>
-void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
-              const CpuInfo& cpu) {
+void multiply(const micro::GemmMicrokernel<Sum>& kernel, GemmJob<Sum>& job, Range rows,
+              Range columns, const CpuInfo& cpu) {
   const Blocking blocking(kernel, job, {rows.count, columns.count}, cpu);
   run_passes(kernel, job, blocking, rows, columns);
 }
 
-template void multiply(const micro::GemmKernel<float>&, GemmJob<float>&, Range, Range,
+template void multiply(const micro::GemmMicrokernel<float>&, GemmJob<float>&, Range, Range,
                        const CpuInfo&);
-template void multiply(const micro::GemmKernel<std::int32_t>&, GemmJob<std::int32_t>&, Range, Range,
-                       const CpuInfo&);
+template void multiply(const micro::GemmMicrokernel<std::int32_t>&, GemmJob<std::int32_t>&, Range,
+                       Range, const CpuInfo&);
 
 }  // namespace muntin::cpu

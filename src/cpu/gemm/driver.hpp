@@ -7,6 +7,27 @@
 #include "microkernels/gemm/gemm.hpp"
 #include "muntin/cpu/kernel.hpp"
 
+/// @file
+/// The GEMM driver: the cache blocking around a micro-kernel, for C [M, N] = A [M, K] · B [K, N].
+///
+/// - The *tile* is the micro-kernel, and the few rows by one panel of C that it keeps in registers.
+/// - A *panel* is as many columns of B as the tile is wide, packed so that it reads them in order.
+/// - A *strip* is as many rows of A and C as the tile is high.
+/// - A *step* of K is one 32-bit word of A: a float, or two or four integers.
+/// - A *segment* is a run of K that is contiguous in A. A is never packed: the tile gets a pointer
+///   for each row and segment. A matmul has one segment, and a convolution one for each tap or row
+///   of taps, which makes it an indirect convolution, with no im2col.
+/// - A *stretch* is a part of a segment, for one that is longer than a block of K.
+///
+/// From the outside in, the loops go over:
+///
+///     blocks of C         up to 192 rows, which stay in L2 from one block of K to the next
+///       blocks of K       some segments or one stretch; this block of A stays in L2
+///         groups of panels  which stay in L1 if K is short, while the next group is prefetched
+///           strips          one call of the tile takes a few
+///
+/// The tile adds the bias and the residual, and clamps. Any other epilogue is `GemmJob::finish`.
+
 namespace muntin::cpu {
 
 /// A part of A: some rows, and either several whole segments or a stretch of one.
@@ -22,7 +43,7 @@ inline constexpr Index most_block_segments = 12;
 /// The size of `GemmJob::staging`.
 inline constexpr Index staged_sums = Index{32} << 10;
 
-/// One matrix product for the driver: sums = A·B + bias + addend. A kernel derives from it, to say
+/// One GEMM for the driver: sums = A·B + bias + addend. A kernel derives from it, to say
 /// where A is and what becomes of the sums. Pointers are to the matrices' origins.
 template <class Sum>
 class GemmJob {
@@ -49,11 +70,11 @@ class GemmJob {
   Sum* staging = nullptr;
 };
 
-/// The one GEMM driver: computes a rectangle of the product, in blocks that suit the caches.
+/// Computes a rectangle of the GEMM, in blocks that suit the caches.
 /// `columns` starts on a panel. K is always cut in the same places, so an element's bits do not
 /// depend on the rectangle that it is in.
 template <class Sum>
-void multiply(const micro::GemmKernel<Sum>& kernel, GemmJob<Sum>& job, Range rows, Range columns,
-              const CpuInfo& cpu);
+void multiply(const micro::GemmMicrokernel<Sum>& kernel, GemmJob<Sum>& job, Range rows,
+              Range columns, const CpuInfo& cpu);
 
 }  // namespace muntin::cpu

@@ -57,7 +57,7 @@ class GemmKernel::Job final : public GemmJob<float> {
 };
 
 GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
-    : ProductKernel(tensors, settings.geometry),
+    : GemmKernelBase(tensors, settings.geometry),
       kernel_(micro::select_float_gemm(isa, tensors.dst.type())),
       settings_(settings),
       broadcasts_addend_(!tensors.addend.empty() &&
@@ -77,7 +77,7 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
     patches_.emplace(*settings.geometry, std::vector<float>(depth), tensors.a.strides()[-2]);
     words += patches_->scratch_words();
   }
-  set_up_product("GemmKernel", kernel_, words);
+  set_up_gemm("GemmKernel", kernel_, words);
 }
 
 void GemmKernel::multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,

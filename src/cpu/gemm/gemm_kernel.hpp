@@ -2,8 +2,8 @@
 
 #include <optional>
 
+#include "cpu/gemm/kernel_base.hpp"
 #include "cpu/gemm/patches.hpp"
-#include "cpu/gemm/product_kernel.hpp"
 #include "cpu/kernels/epilogue.hpp"
 #include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/output.hpp"
@@ -11,7 +11,7 @@
 namespace muntin::cpu {
 
 /// dst = activation(alpha·(a·b + bias) + beta·addend), in F32 or F16.
-class GemmKernel final : public ProductKernel {
+class GemmKernel final : public GemmKernelBase {
  public:
   struct Settings {
     Activation activation{};
@@ -29,7 +29,7 @@ class GemmKernel final : public ProductKernel {
   void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
                          const CpuInfo& cpu) const override;
 
-  const micro::GemmKernel<float>& kernel_;
+  const micro::GemmMicrokernel<float>& kernel_;
   Settings settings_;
   std::optional<Patches<float>> patches_;
   bool broadcasts_addend_;

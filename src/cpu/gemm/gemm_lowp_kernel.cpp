@@ -14,12 +14,13 @@ const T* entry_or_null(const std::vector<T>& list, Index index) {
   return list.empty() ? nullptr : &list[index % std::ssize(list)];
 }
 
-/// A recoded pixel whose codes are all the zero point.
-std::vector<Sum> padding_of(const TensorInfo& codes, const micro::GemmKernel<Sum>& tile) {
-  const Index channels = codes.shape()[-1];
-  const std::vector pixel(channels, static_cast<std::uint8_t>(codes.quantization().zero_point()));
+/// A recoded pixel whose quantized values are all the zero point.
+std::vector<Sum> padding_of(const TensorInfo& quantized, const micro::GemmMicrokernel<Sum>& tile) {
+  const Index channels = quantized.shape()[-1];
+  const std::vector pixel(channels,
+                          static_cast<std::uint8_t>(quantized.quantization().zero_point()));
   std::vector<Sum> words(tile.steps_for(channels));
-  micro::select(micro::recode_table(tile.source), Isa::Portable, codes.type())
+  micro::select(micro::recode_table(tile.source), Isa::Portable, quantized.type())
       .function({pixel.data()}, {words.data()}, {1, channels}, std::ssize(words));
   return words;
 }
@@ -31,7 +32,7 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
   Job(const GemmLowpKernel& kernel, const Matrices& matrices, Range columns, Sum* scratch)
       : kernel_(kernel), matrices_(matrices), scratch_(scratch + staged_sums) {
     segments = kernel.patches_ ? kernel.patches_->segments() : 1;
-    depth = kernel.patches_ ? kernel.patches_->depth() : kernel.kernel_.steps_for(kernel.codes_);
+    depth = kernel.patches_ ? kernel.patches_->depth() : kernel.kernel_.steps_for(kernel.depth_);
     b = matrices.b;
     bias = static_cast<const Sum*>(matrices.bias);
     if (kernel.a_shift_ != 0) take_shift_off_bias(columns);
@@ -53,7 +54,7 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     summed_ = block.rows.first;
     if (!kernel_.needs_row_sums()) return;
     if (block.segments.first == 0 && block.stretch.first == 0) {
-      row_sums_.fill(static_cast<Sum>(-kernel_.a_shift_ * kernel_.codes_));
+      row_sums_.fill(static_cast<Sum>(-kernel_.a_shift_ * kernel_.depth_));
     }
     kernel_.add_segments_(table, {block.rows.count, block.segments.count}, block.stretch.count,
                           row_sums_.data());
@@ -105,51 +106,52 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     // Short rows stay adjacent, so that they can be recoded as one.
     const Index count = block.stretch.count;
     const micro::Rows<Sum> words{scratch_, count < 256 ? count : widened_stride(count)};
-    const Index codes = std::min(per_step * count, kernel_.codes_ - first);
-    kernel_.recode_(rows, words, {block.rows.count, codes}, count);
+    const Index quantized = std::min(per_step * count, kernel_.depth_ - first);
+    kernel_.recode_(rows, words, {block.rows.count, quantized}, count);
     return words;
   }
 
   const GemmLowpKernel& kernel_;
   const Matrices& matrices_;
   Sum* scratch_;
-  /// The sums of the raw codes in the current block's rows, the first of which is row `summed_`.
+  /// The sums of the raw values in the current block's rows, the first of which is row `summed_`.
   std::array<Sum, most_block_rows> row_sums_{};
   Index summed_ = -1;
 };
 
-bool GemmLowpKernel::reads_in_place(const micro::GemmKernel<Sum>& tile, const TensorInfo& codes) {
-  return storage_type(codes.type()) == tile.source && codes.shape()[-1] % tile.group == 0 &&
-         codes.strides()[-2] % tile.elements_per_step() == 0;
+bool GemmLowpKernel::reads_in_place(const micro::GemmMicrokernel<Sum>& tile,
+                                    const TensorInfo& quantized) {
+  return storage_type(quantized.type()) == tile.source && quantized.shape()[-1] % tile.group == 0 &&
+         quantized.strides()[-2] % tile.elements_per_step() == 0;
 }
 
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
                                OutputStage stage, const std::optional<Convolution>& convolution)
-    : ProductKernel(tensors, convolution ? std::optional(convolution->geometry) : std::nullopt),
+    : GemmKernelBase(tensors, convolution ? std::optional(convolution->geometry) : std::nullopt),
       kernel_(micro::select_integer_gemm(isa, tensors.dst.shape()[-2])),
-      codes_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
-      a_shift_(
-          micro::code_shift((convolution ? convolution->codes : tensors.a).type(), kernel_.source)),
-      b_zero_point_(b.quantization().zero_point() - packed_code_offset(b, kernel_)),
+      depth_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
+      a_shift_(micro::sign_shift((convolution ? convolution->quantized : tensors.a).type(),
+                                 kernel_.source)),
+      b_zero_point_(b.quantization().zero_point() - packed_value_offset(b, kernel_)),
       stage_(std::move(stage)),
       add_segments_(micro::select(micro::add_segments_table(), isa, kernel_.source).function),
       requantize_(micro::select(micro::requantize_table(!stage_.multipliers.empty()), isa,
                                 tensors.dst.type())
                       .function) {
   for (const std::int32_t zero_point : stage_.b_zero_points) {
-    column_factors_.push_back(packed_code_offset(b, kernel_) - zero_point);
+    column_factors_.push_back(packed_value_offset(b, kernel_) - zero_point);
   }
   Index words = staged_sums + shifted_bias_words();
   if (convolution) {
     const Index pitch =
         tensors.a.strides()[-2] * element_size(tensors.a.type()) / Index{sizeof(Sum)};
-    patches_.emplace(convolution->geometry, padding_of(convolution->codes, kernel_), pitch);
+    patches_.emplace(convolution->geometry, padding_of(convolution->quantized, kernel_), pitch);
     words += patches_->scratch_words();
   } else if (!reads_in_place(kernel_, tensors.a)) {
     recode_ = micro::select(micro::recode_table(kernel_.source), isa, tensors.a.type()).function;
-    words += widened_words(kernel_.steps_for(codes_), kernel_.depth_block);
+    words += widened_words(kernel_.steps_for(depth_), kernel_.depth_block);
   }
-  set_up_product("GemmLowpKernel", kernel_, words);
+  set_up_gemm("GemmLowpKernel", kernel_, words);
 }
 
 void GemmLowpKernel::multiply_matrices(const Matrices& matrices, const Window& window,

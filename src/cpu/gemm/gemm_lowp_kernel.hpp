@@ -3,14 +3,14 @@
 #include <cstdint>
 #include <vector>
 
+#include "cpu/gemm/kernel_base.hpp"
 #include "cpu/gemm/patches.hpp"
-#include "cpu/gemm/product_kernel.hpp"
 #include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/output.hpp"
 
 namespace muntin::cpu {
 
-/// How S32 sums become 8-bit codes. Each list has one entry per column, or else for each column of
+/// How S32 sums become 8-bit values. Each list has one entry per column, or else for each column of
 /// each of a convolution's groups.
 struct OutputStage {
   /// For the float stage.
@@ -24,20 +24,21 @@ struct OutputStage {
   std::vector<std::int32_t> b_zero_points{};
 };
 
-/// dst = stage(Σ_k a·(b − b_zero_point) + bias + addend), for raw codes a and b. The caller puts
+/// dst = stage(Σ_k a·(b − b_zero_point) + bias + addend), for raw values a and b. The caller puts
 /// what A's zero point contributes, which is the same for all rows, into the bias.
-class GemmLowpKernel final : public ProductKernel {
+class GemmLowpKernel final : public GemmKernelBase {
  public:
-  /// Then A is an image, around which all codes are the zero point. It comes from `RecodeKernel`,
-  /// unless the tile reads it in place.
+  /// Then A is an image, around which all quantized values are the zero point. It comes from
+  /// `RecodeKernel`, unless the tile reads it in place.
   struct Convolution {
     ops::Geometry geometry;
     /// The image before it was recoded.
-    TensorInfo codes;
+    TensorInfo quantized;
   };
 
-  /// Whether rows of codes are already the words that a tile reads.
-  static bool reads_in_place(const micro::GemmKernel<std::int32_t>& tile, const TensorInfo& codes);
+  /// Whether rows of quantized values are already the words that a tile reads.
+  static bool reads_in_place(const micro::GemmMicrokernel<std::int32_t>& tile,
+                             const TensorInfo& quantized);
 
   /// `b` is B before it was packed.
   GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage,
@@ -54,10 +55,10 @@ class GemmLowpKernel final : public ProductKernel {
   void multiply_matrices(const Matrices& matrices, const Window& window, void* scratch,
                          const CpuInfo& cpu) const override;
 
-  const micro::GemmKernel<std::int32_t>& kernel_;
-  /// K, in codes rather than steps.
-  Index codes_;
-  /// What recoding adds to each code of A.
+  const micro::GemmMicrokernel<std::int32_t>& kernel_;
+  /// K, in quantized values rather than steps.
+  Index depth_;
+  /// What recoding adds to each quantized value of A.
   std::int32_t a_shift_;
   /// What packing has left of B's.
   std::int32_t b_zero_point_;

@@ -5,10 +5,10 @@
 
 namespace muntin::cpu {
 
-std::int32_t packed_code_offset(const TensorInfo& codes,
-                                const micro::GemmKernel<std::int32_t>& tile) {
-  if (tile.weight_bytes > tile.elements_per_step()) return codes.quantization().zero_point();
-  return codes.type() == DataType::QASYMM8 ? 128 : 0;
+std::int32_t packed_value_offset(const TensorInfo& quantized,
+                                 const micro::GemmMicrokernel<std::int32_t>& tile) {
+  if (tile.weight_bytes > tile.elements_per_step()) return quantized.quantization().zero_point();
+  return quantized.type() == DataType::QASYMM8 ? 128 : 0;
 }
 
 PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
@@ -66,10 +66,10 @@ void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
   }
 }
 
-void PackKernel::pack_codes(const std::byte* from, Index columns, std::byte* panel) const {
+void PackKernel::pack_quantized(const std::byte* from, Index columns, std::byte* panel) const {
   const int flip = src_.type() == DataType::QASYMM8 ? 0 : 0x80;
-  const int shift = flip + packed_code_offset(src_, *integer_tile_);
-  const auto moved = [=](std::uint8_t code) { return (code ^ flip) - shift; };
+  const int shift = flip + packed_value_offset(src_, *integer_tile_);
+  const auto moved = [=](std::uint8_t quantized_value) { return (quantized_value ^ flip) - shift; };
   if (element_bytes_ == 1) {
     pack_panel<std::uint8_t>(from, columns, reinterpret_cast<std::int8_t*>(panel), moved);
   } else {
@@ -78,7 +78,7 @@ void PackKernel::pack_codes(const std::byte* from, Index columns, std::byte* pan
   if (integer_tile_->reads_bytes()) append_column_sums(panel);
 }
 
-/// They are the product with a row of ones, which the tile reads as one short segment over and
+/// They are the GEMM with a row of ones, which the tile reads as one short segment over and
 /// over.
 void PackKernel::append_column_sums(std::byte* panel) const {
   static constexpr std::int32_t ones[] = {0x01010101, 0x01010101};
@@ -112,7 +112,7 @@ void PackKernel::execute(const TensorPack& tensors, const Window& window,
       pack_panel<Half>(from, columns, reinterpret_cast<float*>(panel),
                        [](Half value) { return static_cast<float>(value); });
     } else {
-      pack_codes(from, columns, panel);
+      pack_quantized(from, columns, panel);
     }
   }
 }

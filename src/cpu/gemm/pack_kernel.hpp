@@ -6,10 +6,10 @@
 
 namespace muntin::cpu {
 
-/// What packing subtracts from each code: in 16 bits the zero point, so that the product needs no
-/// row sums, and in 8 bits just enough to make it signed.
-std::int32_t packed_code_offset(const TensorInfo& codes,
-                                const micro::GemmKernel<std::int32_t>& tile);
+/// What packing subtracts from each quantized value: in 16 bits the zero point, so that the GEMM
+/// needs no row sums, and in 8 bits just enough to make it signed.
+std::int32_t packed_value_offset(const TensorInfo& quantized,
+                                 const micro::GemmMicrokernel<std::int32_t>& tile);
 
 /// Rewrites matrices [..., K, N], at any strides and alignment, as the panels that the tier's GEMM
 /// tile for their type reads: bytes, [..., ceil(N / W), panel], with zeros beyond N and K.
@@ -18,7 +18,7 @@ std::int32_t packed_code_offset(const TensorInfo& codes,
 /// stored, and the panels put the taps first, as `Patches` reads them.
 class PackKernel final : public EngineKernel {
  public:
-  /// `rows` is the product's M, on which the choice of an integer tile depends.
+  /// `rows` is the GEMM's M, on which the choice of an integer tile depends.
   PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps = 1);
 
   const TensorInfo& packed_info() const { return dst_; }
@@ -28,7 +28,7 @@ class PackKernel final : public EngineKernel {
                const ThreadInfo& info) const override;
   template <class From, class To, class Convert>
   void pack_panel(const std::byte* from, Index columns, To* panel, const Convert& convert) const;
-  void pack_codes(const std::byte* from, Index columns, std::byte* panel) const;
+  void pack_quantized(const std::byte* from, Index columns, std::byte* panel) const;
   void append_column_sums(std::byte* panel) const;
 
   micro::Transpose transpose_;
@@ -36,7 +36,7 @@ class PackKernel final : public EngineKernel {
   TensorInfo dst_;
   Index taps_;
   /// Null for floats.
-  const micro::GemmKernel<std::int32_t>* integer_tile_ = nullptr;
+  const micro::GemmMicrokernel<std::int32_t>* integer_tile_ = nullptr;
   Index width_ = 0;
   Index group_ = 1;
   /// The size of a packed element, and how many of them each tap has in a column.

@@ -8,7 +8,7 @@
 
 namespace muntin::cpu {
 
-/// A convolution's input as the left operand of a product, with no copy: a row is the patch under
+/// A convolution's input as the left operand of a GEMM, with no copy: a row is the patch under
 /// one output pixel, and a segment is the channels under one tap.
 template <class Word>
 class Patches {

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
 #include "microkernels/gemm/gemm.hpp"
 #include "microkernels/gemm/input.hpp"
 
 namespace muntin::cpu {
 
-/// Turns codes [groups, pixels, channels] into the words that an integer tile reads. A convolution
-/// reads each pixel through many taps, so this is done once beforehand.
+/// Turns quantized values [groups, pixels, channels] into the words that an integer tile reads. A
+/// convolution reads each pixel through many taps, so this is done once beforehand.
 class RecodeKernel final : public EngineKernel {
  public:
-  RecodeKernel(Isa isa, const TensorInfo& src, const micro::GemmKernel<std::int32_t>& tile)
+  RecodeKernel(Isa isa, const TensorInfo& src, const micro::GemmMicrokernel<std::int32_t>& tile)
       : implementation_(micro::select(micro::recode_table(tile.source), isa, src.type())),
         src_(src),
         dst_({src.shape()[0], src.shape()[1], tile.steps_for(src.shape()[2])}, DataType::S32) {

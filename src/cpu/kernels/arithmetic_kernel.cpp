@@ -1,8 +1,8 @@
 #include "muntin/cpu/arithmetic_kernel.hpp"
 
 #include "core/kernel_checks.hpp"
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 #include "cpu/kernels/row_loops.hpp"
 #include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"

@@ -4,7 +4,7 @@
 #include <limits>
 #include <span>
 
-#include "cpu/gemm/product_kernel.hpp"
+#include "cpu/gemm/kernel_base.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -81,7 +81,7 @@ class AttentionKernel::Head {
 
  private:
   /// c = a·b + addend, where each row of b is a panel.
-  struct Product {
+  struct PanelGemm {
     Rows<const float> a;
     Rows<const float> b;
     Rows<const float> addend{};
@@ -110,21 +110,20 @@ class AttentionKernel::Head {
     }
   }
 
-  void multiply(const Product& product) const {
-    const micro::GemmKernel<float>& tile = kernel_.tile_;
+  void multiply(const PanelGemm& gemm) const {
+    const micro::GemmMicrokernel<float>& tile = kernel_.tile_;
     std::array<const float*, most_block_queries> rows;
-    for (Index m = 0; m < product.extent.rows; ++m) rows[m] = product.a[m];
-    for (Index m = 0; m < product.extent.rows; m += tile.rows) {
-      const auto* panels = reinterpret_cast<const std::byte*>(product.b.data);
-      tile.function(
-          {.a = {&rows[m], 0},
-           .segments = 1,
-           .depth = product.depth,
-           .b = {panels, product.b.stride * Index{sizeof(float)}},
-           .addend = product.addend.from(m, 0),
-           .c = product.c.from(m, 0),
-           .extent = {std::min(tile.rows, product.extent.rows - m), product.extent.columns},
-           .upcoming = panels});
+    for (Index m = 0; m < gemm.extent.rows; ++m) rows[m] = gemm.a[m];
+    for (Index m = 0; m < gemm.extent.rows; m += tile.rows) {
+      const auto* panels = reinterpret_cast<const std::byte*>(gemm.b.data);
+      tile.function({.a = {&rows[m], 0},
+                     .segments = 1,
+                     .depth = gemm.depth,
+                     .b = {panels, gemm.b.stride * Index{sizeof(float)}},
+                     .addend = gemm.addend.from(m, 0),
+                     .c = gemm.c.from(m, 0),
+                     .extent = {std::min(tile.rows, gemm.extent.rows - m), gemm.extent.columns},
+                     .upcoming = panels});
     }
   }
 

@@ -30,7 +30,7 @@ class AttentionKernel final : public EngineKernel {
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
 
-  const micro::GemmKernel<float>& tile_;
+  const micro::GemmMicrokernel<float>& tile_;
   micro::Transpose transpose_;
   ReductionFunction row_max_;
   SoftmaxFunction softmax_;

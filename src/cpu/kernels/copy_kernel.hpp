@@ -7,7 +7,7 @@
 namespace muntin::cpu {
 
 /// Copies between two tensors of one shape and type, at any strides. With the right ones, that is
-/// a transposition, a slice, a broadcast, a fill, or a part of a concatenation.
+/// a transpose, a slice, a broadcast, a fill, or a part of a concatenation.
 class CopyKernel final : public EngineKernel, public Banded {
  public:
   CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst);

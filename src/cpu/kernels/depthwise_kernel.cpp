@@ -8,7 +8,7 @@ micro::Table<micro::Depthwise<T>> depthwise_family() {
   if constexpr (std::is_same_v<T, float>) {
     return micro::depthwise_table();
   } else {
-    return micro::code_depthwise_table();
+    return micro::quantized_depthwise_table();
   }
 }
 

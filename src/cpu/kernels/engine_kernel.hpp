@@ -7,7 +7,7 @@
 #include "core/effort.hpp"
 #include "core/math.hpp"
 #include "core/memory.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "muntin/cpu/kernel.hpp"
 

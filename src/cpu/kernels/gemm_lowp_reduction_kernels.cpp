@@ -4,11 +4,11 @@
 
 #include "core/kernel_checks.hpp"
 #include "core/math.hpp"
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 #include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
-#include "microkernels/reduce/code_sums.hpp"
+#include "microkernels/reduce/quantized_sums.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -44,23 +44,24 @@ TensorInfo checked_output(const TensorInfo& src, const TensorInfo& dst, const In
     const bool is_a = Operand == GemmOperand::A;
     const Index depth = info.is_reshaped ? reshaped_depth(src, dst, panel_size(Operand))
                                          : src.shape()[is_a ? -1 : -2];
-    require(info.k >= 0 && info.k <= depth, "k is {}, but src has {} codes along K", info.k, depth);
+    require(info.k >= 0 && info.k <= depth, "k is {}, but src has {} values along K", info.k,
+            depth);
     Shape shape = subshape(src.shape(), 0, src.rank() - 1);
     shape[-1] = info.is_reshaped ? dst.shape()[-1] : src.shape()[is_a ? -2 : -1];
     return settle_output("dst", dst, {shape, S32});
   });
 }
 
-/// sums[i] = Σ_j codes[j·period + i], for j < depth and i < sums.size(). The codes are read as
-/// rows of 64, which fill vectors whatever the period.
-void sum_periodically(ReductionFunction column_sums, const std::byte* codes, Index depth,
+/// sums[i] = Σ_j values[j·period + i], for j < depth and i < sums.size(). The quantized values are
+/// read as rows of 64, which fill vectors whatever the period.
+void sum_periodically(ReductionFunction column_sums, const std::byte* quantized, Index depth,
                       Index period, std::span<std::int32_t> sums) {
   constexpr Index width = 64;
   const Index rows = depth * period / width;
   std::array<std::uint32_t, width> whole{};
   std::array<std::uint32_t, width> rest{};
-  column_sums({codes, width, whole.data(), 1, rows, width});
-  column_sums({codes + (rows * width), width, rest.data(), 1, 1, depth * period % width});
+  column_sums({quantized, width, whole.data(), 1, rows, width});
+  column_sums({quantized + (rows * width), width, rest.data(), 1, 1, depth * period % width});
   for (Index i = 0; i < std::ssize(sums); ++i) {
     std::uint32_t sum = 0;
     for (Index column = i; column < width; column += period) sum += whole[column] + rest[column];
@@ -125,19 +126,20 @@ void GemmLowpReductionKernel<Operand>::execute(const TensorPack& tensors, const 
   const Index stride = src.info().strides()[-2];
   const Index first = window[Window::X].start;
   const Index count = window[Window::X].end - first;
-  const auto sum_matrix = [&](const std::byte* codes, std::span<std::int32_t> sums) {
+  const auto sum_matrix = [&](const std::byte* quantized, std::span<std::int32_t> sums) {
     if (info_.k == 0) {
       std::ranges::fill(sums, 0);
     } else if (info_.is_reshaped) {
       constexpr Index panel = panel_size(Operand);
       for (Index i = 0; i < count; i += panel) {
-        sum_periodically(implementation_->function, codes + ((first + i) / panel * stride), info_.k,
-                         panel, sums.subspan(i, std::min(panel, count - i)));
+        sum_periodically(implementation_->function, quantized + ((first + i) / panel * stride),
+                         info_.k, panel, sums.subspan(i, std::min(panel, count - i)));
       }
     } else if (Operand == GemmOperand::A) {
-      implementation_->function({codes + (first * stride), stride, sums.data(), 1, count, info_.k});
+      implementation_->function(
+          {quantized + (first * stride), stride, sums.data(), 1, count, info_.k});
     } else {
-      implementation_->function({codes + first, stride, sums.data(), 1, info_.k, count});
+      implementation_->function({quantized + first, stride, sums.data(), 1, info_.k, count});
     }
     if (!info_.mul_by_scalar) return;
     for (std::int32_t& sum : sums) sum = static_cast<std::int32_t>(Index{sum} * info_.scalar);

@@ -4,8 +4,8 @@
 
 #include "core/kernel_checks.hpp"
 #include "core/math.hpp"
-#include "core/shapes.hpp"
-#include "core/tensors.hpp"
+#include "core/shape_math.hpp"
+#include "core/tensor_views.hpp"
 #include "cpu/kernels/workload.hpp"
 #include "microkernels/transpose/transpose.hpp"
 

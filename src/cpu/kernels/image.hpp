@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "cpu/kernels/banded.hpp"
 #include "muntin/window.hpp"
 

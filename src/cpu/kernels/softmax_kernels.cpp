@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/kernel_checks.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "cpu/kernels/row_loops.hpp"
 #include "cpu/kernels/selection.hpp"
 #include "cpu/kernels/workload.hpp"
@@ -34,7 +34,7 @@ TensorInfo checked_max(const TensorInfo& src, const TensorInfo& max) {
 
 Quantization result_quantization(DataType type, bool is_log) {
   if (!is_quantized(type)) return {};
-  const auto [least, most] = code_range(type);
+  const auto [least, most] = quantized_range(type);
   return is_log ? Quantization(16.0F / 256, most) : Quantization(1.0F / 256, least);
 }
 

@@ -1,5 +1,5 @@
 #include "cpu/kernels/attention_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -32,8 +32,8 @@ Operand heads_destination(const Site& site) {
 }  // namespace
 
 Lowered lower_attention(const Attention& op, const Site& site) {
-  const Index count = site.operands.shape(Attention::keys)[-1];
-  if (!site.is_f32() || count != site.operands.shape(Attention::values)[-2]) return {};
+  const Index count = site.views.shape(Attention::keys)[-1];
+  if (!site.is_f32() || count != site.views.shape(Attention::values)[-2]) return {};
   Assembler& assembler = site.assembler;
   const Operand keys = site.input(Attention::keys, Arrangement::Any);
   const Operand mask = site.given(Attention::mask);

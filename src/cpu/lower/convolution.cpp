@@ -2,7 +2,7 @@
 
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/kernels/overlap_add_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 #include "cpu/winograd/filter_kernel.hpp"
 #include "cpu/winograd/winograd_kernel.hpp"
 
@@ -10,12 +10,12 @@ namespace muntin::cpu {
 namespace {
 
 using ops::Convolution;
+using program::EpilogueLowering;
 using program::Fuses;
-using program::ProductSite;
 
 Operand bias_or_zeros(const Site& site) {
   if (const Operand bias = site.input(Convolution::bias, Arrangement::Dense)) return bias;
-  const Index channels = site.operands.shape(Convolution::weights)[0];
+  const Index channels = site.views.shape(Convolution::weights)[0];
   return site.assembler.constant(make_tensor<float>({channels}, std::vector<float>(channels)));
 }
 
@@ -25,21 +25,21 @@ Lowered lower_to_gemm(const Convolution& op, const Site& site, const ops::Geomet
   const Operand filters =
       site.assembler.reshape(weights, {sizes[0], sizes[1], sizes[2] * sizes[3]});
   const bool is_pointwise = std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise);
-  const ProductSite product(op, site, Fuses::Everything);
+  const EpilogueLowering epilogue(op, site, Fuses::Everything);
   add_gemm(site.assembler,
            {.a = by_group(site.input(Convolution::data, Arrangement::Pitched), op.groups),
             .b = filters.view(matrix_transposed(filters.info)),
             .bias = by_group(site.given(Convolution::bias), op.groups),
-            .residual = by_group(product.residual, op.groups),
-            .dst = by_group(product.dst, op.groups)},
-           product.activation, is_pointwise ? std::nullopt : std::optional(geometry));
-  return product.finish();
+            .residual = by_group(epilogue.residual, op.groups),
+            .dst = by_group(epilogue.dst, op.groups)},
+           epilogue.activation, is_pointwise ? std::nullopt : std::optional(geometry));
+  return epilogue.finish();
 }
 
 Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geometry& geometry,
                        Index side) {
   Assembler& assembler = site.assembler;
-  const Shape& shape = site.operands.shape(Convolution::weights);
+  const Shape& shape = site.views.shape(Convolution::weights);
   const Operand weights =
       assembler.reshape(site.inputs[Convolution::weights], {shape[0], shape[1], 9});
   auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
@@ -47,12 +47,12 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
   Operand filters = assembler.derive(std::move(transformer), weights, panels);
   Operand src = site.input(Convolution::data, Arrangement::Pitched);
   const Operand bias = bias_or_zeros(site);
-  const ProductSite product(op, site, Fuses::Everything);
-  const WinogradKernel::Tensors tensors{src.info, panels, bias.info, product.residual.info,
-                                        product.dst.info};
+  const EpilogueLowering epilogue(op, site, Fuses::Everything);
+  const WinogradKernel::Tensors tensors{src.info, panels, bias.info, epilogue.residual.info,
+                                        epilogue.dst.info};
   using Stage = WinogradKernel::Stage;
   const auto kernel_of = [&](Stage stage) {
-    return assembler.make<WinogradKernel>(tensors, geometry, side, product.activation, stage);
+    return assembler.make<WinogradKernel>(tensors, geometry, side, epilogue.activation, stage);
   };
   const auto add_stage = [&](Stage stage, const Operand& from, const Operand& factors) {
     auto kernel = kernel_of(stage);
@@ -62,19 +62,18 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
     return result;
   };
   auto last = kernel_of(Stage::All);
-  if (last->gains_from_stages(assembler.target().scheduler.thread_count())) {
-    src =
-        add_stage(Stage::Products, add_stage(Stage::Patches, src, {}), std::exchange(filters, {}));
+  if (last->gains_from_stages(assembler.resources().scheduler.thread_count())) {
+    src = add_stage(Stage::Gemms, add_stage(Stage::Patches, src, {}), std::exchange(filters, {}));
     last = kernel_of(Stage::Pixels);
   }
   assembler.add(std::move(last),
                 {{Slot::Src0, src},
                  {weights_slot, filters},
                  {bias_slot, bias},
-                 {residual_slot, product.residual},
-                 {Slot::Dst0, product.dst}},
+                 {residual_slot, epilogue.residual},
+                 {Slot::Dst0, epilogue.dst}},
                 {residual_slot});
-  return product.finish();
+  return epilogue.finish();
 }
 
 Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
@@ -83,18 +82,18 @@ Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geom
   const Shape& sizes = weights.shape();
   const Operand filters = assembler.reshape(weights, {sizes[0] * sizes[1], sizes[3]});
   const Operand src = repeat_channels(assembler, site.inputs[Convolution::data], sizes[1]);
-  const ProductSite product(op, site, Fuses::Activation);
-  assembler.add(assembler.make<DepthwiseKernel<float>>(geometry, product.activation, src.info,
-                                                       product.dst.info),
+  const EpilogueLowering epilogue(op, site, Fuses::Activation);
+  assembler.add(assembler.make<DepthwiseKernel<float>>(geometry, epilogue.activation, src.info,
+                                                       epilogue.dst.info),
                 {{Slot::Src0, src},
                  {weights_slot, assembler.arranged(filters.view(matrix_transposed(filters.info)),
                                                    Arrangement::Dense)},
                  {bias_slot, bias_or_zeros(site)},
-                 {Slot::Dst0, product.dst}});
-  return product.finish();
+                 {Slot::Dst0, epilogue.dst}});
+  return epilogue.finish();
 }
 
-/// One product gives what each input pixel contributes through each tap, with no work on the
+/// One GEMM gives what each input pixel contributes through each tap, with no work on the
 /// zeros that a stride inserts. A second step adds up the overlaps.
 Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
   Assembler& assembler = site.assembler;
@@ -112,26 +111,26 @@ Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geo
             .dst = by_group(contributions.as({pixels, op.groups * taps * outputs}), op.groups)},
            {});
 
-  const ProductSite product(op, site, Fuses::Nothing);
-  assembler.add(assembler.make<OverlapAddKernel>(geometry, contributions.info, product.dst.info),
+  const EpilogueLowering epilogue(op, site, Fuses::Nothing);
+  assembler.add(assembler.make<OverlapAddKernel>(geometry, contributions.info, epilogue.dst.info),
                 {{Slot::Src0, contributions},
                  {weights_slot, bias_or_zeros(site)},
-                 {Slot::Dst0, product.dst}});
-  return product.finish();
+                 {Slot::Dst0, epilogue.dst}});
+  return epilogue.finish();
 }
 
 }  // namespace
 
 Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32() || op.sliding.rank() > 2) return {};
-  const ops::Geometry geometry = op.geometry(site.operands);
-  if (op.transposition) return lower_transposed(op, site, geometry);
-  if (program::is_depthwise(op, site.operands) && suits_depthwise_kernel(geometry)) {
+  const ops::Geometry geometry = op.geometry(site.views);
+  if (op.deconvolution) return lower_transposed(op, site, geometry);
+  if (program::is_depthwise(op, site.views) && suits_depthwise_kernel(geometry)) {
     return lower_depthwise(op, site, geometry);
   }
-  const Index outputs = site.operands.shape(Convolution::weights)[0];
+  const Index outputs = site.views.shape(Convolution::weights)[0];
   const Index side =
-      op.groups == 1 ? winograd_side(geometry, site.operands.shape(Convolution::data), outputs) : 0;
+      op.groups == 1 ? winograd_side(geometry, site.views.shape(Convolution::data), outputs) : 0;
   return side > 0 ? lower_winograd(op, site, geometry, side) : lower_to_gemm(op, site, geometry);
 }
 

@@ -1,6 +1,6 @@
 #include "cpu/kernels/cast_kernel.hpp"
 #include "cpu/kernels/unary_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 #include "muntin/cpu/arithmetic_kernel.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
@@ -20,7 +20,7 @@ void add_arithmetic(Assembler& assembler, ArithmeticOperation operation, const O
                     const Operand& b, const Operand& dst) {
   auto kernel = std::make_unique<ArithmeticKernel>();
   TensorInfo result = dst.info;
-  kernel->set_isa(assembler.target().isa);
+  kernel->set_isa(assembler.resources().isa);
   kernel->configure(operation, a.info, b.info, result);
   assembler.add(std::move(kernel), {{Slot::Src0, a}, {Slot::Src1, b}, {Slot::Dst0, dst}},
                 {Slot::Src0, Slot::Src1});
@@ -33,7 +33,7 @@ void add_unary(Assembler& assembler, const Activation& activation, const Operand
 }
 
 Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site) {
-  const ElementwiseSelector selector{site.outputs[0].type(), site.assembler.target().isa,
+  const ElementwiseSelector selector{site.outputs[0].type(), site.assembler.resources().isa,
                                      op.operation};
   if (ArithmeticKernel::get_implementation(selector) == nullptr) return {};
   std::array operands{site.inputs[0], site.inputs[1]};
@@ -50,7 +50,7 @@ Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site) {
 }
 
 Lowered lower_cast(const ops::Cast& op, const Site& site) {
-  if (!CastKernel::casts(site.operands.type(0), op.type)) return {};
+  if (!CastKernel::casts(site.views.type(0), op.type)) return {};
   const Shape list{site.outputs[0].elements()};
   const Operand src = site.input(0, Arrangement::Dense).as(list);
   const Operand dst = site.destination(Arrangement::Dense);

@@ -1,6 +1,6 @@
 #include "cpu/gemm/gemm_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 
 namespace muntin::cpu {
 

@@ -1,6 +1,6 @@
 #include "program/movement.hpp"
 #include "cpu/kernels/gather_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 #include "ops/gather.hpp"
 
 namespace muntin::cpu {
@@ -15,7 +15,7 @@ void add_gather(Assembler& assembler, const Operand& src, int axis, const Operan
 }
 
 Lowered lower_gather(const ops::Gather& op, const Site& site) {
-  if (site.operands.type(1) != DataType::S64) return {};
+  if (site.views.type(1) != DataType::S64) return {};
   const Operand src = site.input(0, Arrangement::Dense);
   const Operand indices = site.input(1, Arrangement::Dense);
   const Operand dst = site.destination(Arrangement::Dense);
@@ -24,7 +24,7 @@ Lowered lower_gather(const ops::Gather& op, const Site& site) {
 }
 
 Lowered lower_pad(const ops::Pad& op, const Site& site) {
-  const ops::Pad::Amounts amounts = op.amounts(site.operands);
+  const ops::Pad::Amounts amounts = op.amounts(site.views);
   const Dims none = Dims::filled(amounts.before.rank(), 0);
   if (amounts.before == none && amounts.after == none) {
     return {site.assembler.uncached(site.inputs[0])};
@@ -37,7 +37,7 @@ Lowered lower_pad(const ops::Pad& op, const Site& site) {
     if (amounts.before[axis] == 0 && amounts.after[axis] == 0) continue;
     const Tensor indices(TensorInfo({target[axis]}, DataType::S64));
     for (Index i = 0; i < target[axis]; ++i) {
-      data_of<Index>(indices)[i] = *op.source(amounts, site.operands.shape(0), axis, i);
+      data_of<Index>(indices)[i] = *op.source(amounts, site.views.shape(0), axis, i);
     }
     Shape shape = padded.shape();
     shape[axis] = target[axis];

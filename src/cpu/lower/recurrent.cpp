@@ -1,5 +1,5 @@
-#include "cpu/gemm/recurrent_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
+#include "cpu/recurrent/recurrent_kernel.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -38,10 +38,10 @@ Lowered lower_recurrent(const Recurrent& op, const Site& site) {
   }
   arguments.emplace_back(RecurrentKernel::work,
                          site.assembler.scratch(RecurrentKernel::work_info(op, site.outputs[0])));
-  const Target& target = site.assembler.target();
-  site.assembler.add(
-      std::make_unique<RecurrentKernel>(target.isa, op, site.outputs[0].shape(), target.scheduler),
-      std::move(arguments));
+  const CpuResources& resources = site.assembler.resources();
+  site.assembler.add(std::make_unique<RecurrentKernel>(resources.isa, op, site.outputs[0].shape(),
+                                                       resources.scheduler),
+                     std::move(arguments));
   return results;
 }
 

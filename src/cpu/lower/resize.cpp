@@ -1,7 +1,7 @@
 #include "ops/resize.hpp"
 
 #include "cpu/kernels/resample_kernel.hpp"
-#include "cpu/lower/lowerings.hpp"
+#include "cpu/lower/fast_paths.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -33,15 +33,14 @@ Operand resample(Assembler& assembler, const ops::Resampling& resampling, const 
 }  // namespace
 
 Lowered lower_resize(const ops::Resize& op, const Site& site) {
-  std::vector<ops::Resampling> steps = op.resamplings(site.operands);
+  std::vector<ops::Resampling> steps = op.resamplings(site.views);
   const auto extrapolates = [](const ops::Resampling& step) { return !step.outside.empty(); };
   if (std::ranges::any_of(steps, extrapolates)) return {};
   if (op.filter != ops::Resize::Filter::Nearest && !site.is_f32()) return {};
 
   // Outer axes have the longest rows and so cost least per element; they take the larger image.
   const auto order = [&](const ops::Resampling& step) {
-    return step.size() < site.operands.shape(0)[step.axis] ? step.axis - (2 * max_rank)
-                                                           : -step.axis;
+    return step.size() < site.views.shape(0)[step.axis] ? step.axis - (2 * max_rank) : -step.axis;
   };
   std::ranges::sort(steps, {}, order);
   Operand image = site.inputs[0];

@@ -3,7 +3,7 @@
 #include "core/gemm_checks.hpp"
 #include "core/kernel_checks.hpp"
 #include "cpu/gemm/gemm_kernel.hpp"
-#include "cpu/operators/product_runner.hpp"
+#include "cpu/operators/gemm_runner.hpp"
 #include "platform/isa.hpp"
 
 namespace muntin::cpu {
@@ -11,8 +11,8 @@ namespace {
 
 constexpr std::string_view operator_name = "Gemm";
 
-ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
-                                   const TensorInfo& dst, const GemmInfo& info) {
+GemmRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
+                                const TensorInfo& dst, const GemmInfo& info) {
   const TensorInfo result = checked_gemm(a, b, c, dst, info);
   const Isa isa = info.isa ? usable_isa(*info.isa) : default_isa();
   const bool reads_c = !c.empty() && info.beta != 0;
@@ -26,15 +26,15 @@ ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, con
           .transposes_a = info.transpose_a,
           .transposes_b = info.transpose_b,
           .reads_addend = c.empty() || reads_c,
-          .make_kernel = [=](const ProductKernel::Tensors& tensors) {
+          .make_kernel = [=](const GemmKernelBase::Tensors& tensors) {
             return std::make_unique<GemmKernel>(isa, tensors, settings);
           }};
 }
 
 }  // namespace
 
-class Gemm::State : public ProductRunner {
-  using ProductRunner::ProductRunner;
+class Gemm::State : public GemmRunner {
+  using GemmRunner::GemmRunner;
 };
 
 Gemm::Gemm() = default;

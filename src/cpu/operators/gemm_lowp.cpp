@@ -1,9 +1,9 @@
 #include "muntin/cpu/gemm_lowp.hpp"
 
 #include "core/kernel_checks.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
+#include "cpu/operators/gemm_runner.hpp"
 #include "cpu/operators/output_stage.hpp"
-#include "cpu/operators/product_runner.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "platform/isa.hpp"
 
@@ -14,9 +14,9 @@ using enum DataType;
 
 constexpr std::string_view lowp_name = "GemmLowp";
 
-/// The largest distance of a code from the zero point.
+/// The largest distance of a quantized value from the zero point.
 Index largest_magnitude(const TensorInfo& info) {
-  const auto [least, most] = code_range(info.type());
+  const auto [least, most] = quantized_range(info.type());
   const Index zero_point = info.quantization().zero_point();
   return std::max(zero_point - least, most - zero_point);
 }
@@ -49,9 +49,9 @@ auto column_terms(const TensorInfo& a, const TensorInfo& b, Isa isa) {
       b, sums,
       {.k = static_cast<std::int32_t>(depth), .scalar = -a_zero_point, .mul_by_scalar = true});
   const Index constant = depth * a_zero_point * b.quantization().zero_point();
-  return [=, pack = TensorPack()](const ConstTensorView& codes, const TensorView& terms,
+  return [=, pack = TensorPack()](const ConstTensorView& quantized, const TensorView& terms,
                                   Scheduler& scheduler) mutable {
-    pack.set({Slot::Src0, codes});
+    pack.set({Slot::Src0, quantized});
     pack.set({Slot::Dst0, TensorView(terms.data(), sums)});
     scheduler.schedule_op(*kernel, pack);
     for (std::int32_t& term : terms.values<std::int32_t>())
@@ -59,12 +59,12 @@ auto column_terms(const TensorInfo& a, const TensorInfo& b, Isa isa) {
   };
 }
 
-ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& bias,
-                                   const TensorInfo& dst, const GemmLowpInfo& info) {
+GemmRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, const TensorInfo& bias,
+                                const TensorInfo& dst, const GemmLowpInfo& info) {
   check_tensor("a", a, {QASYMM8, QASYMM8_SIGNED, QSYMM8});
   check_tensor("b", b, {QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL});
   const TensorInfo right = as_matrices("b", b, info.transpose_b);
-  const Shape shape = checked_product_shape(as_matrices("a", a, false), right);
+  const Shape shape = checked_gemm_shape(as_matrices("a", a, false), right);
   check_operands(a, b, info.transpose_b);
   if (!bias.empty()) {
     check_tensor("bias", bias, {S32});
@@ -76,16 +76,16 @@ ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, con
   const OutputStage stage = checked_output_stage(a, b, output, info);
 
   const Isa isa = info.isa ? usable_isa(*info.isa) : default_isa();
-  ProductRunner::Setup setup{.name = lowp_name,
-                             .isa = isa,
-                             .a = a,
-                             .b = b,
-                             .addend = bias,
-                             .dst = output,
-                             .transposes_b = info.transpose_b,
-                             .make_kernel = [=](const ProductKernel::Tensors& tensors) {
-                               return std::make_unique<GemmLowpKernel>(isa, tensors, b, stage);
-                             }};
+  GemmRunner::Setup setup{.name = lowp_name,
+                          .isa = isa,
+                          .a = a,
+                          .b = b,
+                          .addend = bias,
+                          .dst = output,
+                          .transposes_b = info.transpose_b,
+                          .make_kernel = [=](const GemmKernelBase::Tensors& tensors) {
+                            return std::make_unique<GemmLowpKernel>(isa, tensors, b, stage);
+                          }};
   if (a.quantization().zero_point() != 0) {
     Shape terms = right.shape();
     terms[-2] = 1;
@@ -101,8 +101,8 @@ ProductRunner::Setup checked_setup(const TensorInfo& a, const TensorInfo& b, con
 
 }  // namespace
 
-class GemmLowp::State : public ProductRunner {
-  using ProductRunner::ProductRunner;
+class GemmLowp::State : public GemmRunner {
+  using GemmRunner::GemmRunner;
 };
 
 GemmLowp::GemmLowp() = default;

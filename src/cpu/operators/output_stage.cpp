@@ -43,9 +43,9 @@ OutputStage checked_output_stage(const TensorInfo& a, const TensorInfo& b, const
         "an output stage or a clamp needs an 8-bit dst, but dst is S32");
     return {};
   }
-  const auto [least, most] = code_range(dst.type());
+  const auto [least, most] = quantized_range(dst.type());
   OutputStage stage{.min = std::max(info.min, least), .max = std::min(info.max, most)};
-  require(stage.min <= stage.max, "the clamp from {} to {} leaves no code of {}", info.min,
+  require(stage.min <= stage.max, "the clamp from {} to {} leaves no value of {}", info.min,
           info.max, dst.type());
   const Index columns = dst.shape()[-1];
   const Index given = std::ssize(info.multipliers);

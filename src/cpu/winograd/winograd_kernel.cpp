@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "cpu/gemm/product_kernel.hpp"
+#include "cpu/gemm/kernel_base.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -92,8 +92,8 @@ WinogradKernel::Setup WinogradKernel::setup_for(const Tensors& tensors) const {
               .window = Window({tiles}),
               .cycles = cycles(8 * points() * src_.channels),
               .tensors = {{Slot::Src0, tensors.src}, {Slot::Dst0, patches_info()}}};
-    case Stage::Products:
-      return {.name = name + ", products",
+    case Stage::Gemms:
+      return {.name = name + ", GEMMs",
               .window = Window({points() * (block_.columns / width)}),
               .cycles = cycles(tiles * src_.channels * width),
               .tensors = {{Slot::Src0, patches_info()},
@@ -136,7 +136,7 @@ bool WinogradKernel::gains_from_stages(int threads) const {
 Split WinogradKernel::preferred_split(int thread_count) const {
   if (stage_ != Stage::All) return {};
   if (tile_count() >= 4 * block_.rows * thread_count) return {Split::Strategy::Dynamic, Window::Y};
-  return partition_product(window(), thread_count);
+  return thread_grid(window(), thread_count);
 }
 
 WinogradKernel::Corner WinogradKernel::corner_of(Index tile) const {
@@ -171,7 +171,7 @@ void WinogradKernel::transform_patches(const float* src, Range tiles,
   }
 }
 
-/// The products are cut to the cache's size already, so they go straight to the GEMM's tile. Each
+/// The GEMMs are cut to the cache's size already, so they go straight to the GEMM's tile. Each
 /// panel's strips prefetch the next one.
 void WinogradKernel::multiply_points(Range some_points, micro::Rows<const float> patches,
                                      const float* filters, micro::Extent extent,

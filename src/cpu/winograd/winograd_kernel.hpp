@@ -12,18 +12,18 @@
 namespace muntin::cpu {
 
 /// The side of the output tiles with which Winograd's method is fastest for a convolution of one
-/// group, or 0 if it does not apply or a direct product is faster.
+/// group, or 0 if it does not apply or a direct GEMM is faster.
 Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outputs);
 
 /// A 3×3 convolution by Winograd's method. A block of tiles goes through all three stages while it
-/// is in the cache: its patches become points, each point has a product over the channels, and the
+/// is in the cache: its patches become points, each point has a GEMM over the channels, and the
 /// sums become pixels. Y counts the tiles of all images, and X the output channels.
 ///
 /// With few tiles and many threads, several threads would then have to fetch the same filters. So a
-/// kernel can also be one stage, for all tiles, and the products are shared out by points.
+/// kernel can also be one stage, for all tiles, and the GEMMs are shared out by points.
 class WinogradKernel final : public EngineKernel {
  public:
-  enum class Stage { All, Patches, Products, Pixels };
+  enum class Stage { All, Patches, Gemms, Pixels };
 
   /// In slots src 0 to 3. The images are pitched. Between stages, `result_info()` takes the place
   /// of dst and then of src.
@@ -73,7 +73,7 @@ class WinogradKernel final : public EngineKernel {
   void write_tiles(const TensorPack& tensors, micro::Rows<const float> sums, Range tiles,
                    Range channels) const;
 
-  const micro::GemmKernel<float>& multiply_;
+  const micro::GemmMicrokernel<float>& multiply_;
   micro::WinogradTransform transform_;
   micro::WinogradOutput output_;
   Epilogue epilogue_;

@@ -1,6 +1,6 @@
 #include "muntin/gles/depth_concatenate_kernel.hpp"
 
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/kernels/work.hpp"
 #include "gles/launches/elements.hpp"
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view operator_name = "Gemm";
 
-/// With fewer lines on the other side, a factor is read too seldom to repay packing it in a run.
+/// With fewer lines on the other side, an input is read too seldom to repay packing it in a run.
 constexpr Index least_reuse = 32;
 
 bool is_same(const Tensor& a, const Tensor& b) {
@@ -24,7 +24,7 @@ Tensor as_lines(const Tensor& matrix, bool is_so_already) {
   return is_so_already ? matrix : matrix.view(0, matrix_transposed(matrix.info()));
 }
 
-/// A factor, before a sequence knows it.
+/// An input, before a sequence knows it.
 struct Source {
   Tensor tensor;
   Index panel = 0;
@@ -52,18 +52,18 @@ class Gemm::State {
       left = packed(*sequence, a, Side::A);
       if (right.panel == 0) right = packed(*sequence, right.tensor, Side::B);
     }
-    add_product(*sequence, {.a = {sequence->operand_of(left.tensor), left.panel},
-                            .b = {sequence->operand_of(right.tensor), right.panel},
-                            .addend = info.beta == 0 ? Operand() : sequence->operand_of(c),
-                            .dst = sequence->operand_of(dst),
-                            .depth = a.shape()[-1],
-                            .alpha = info.alpha,
-                            .beta = info.beta,
-                            .activation = info.activation});
+    add_gemm_launches(*sequence, {.a = {sequence->operand_of(left.tensor), left.panel},
+                                  .b = {sequence->operand_of(right.tensor), right.panel},
+                                  .addend = info.beta == 0 ? Operand() : sequence->operand_of(c),
+                                  .dst = sequence->operand_of(dst),
+                                  .depth = a.shape()[-1],
+                                  .alpha = info.alpha,
+                                  .beta = info.beta,
+                                  .activation = info.activation});
     return sequence;
   }
 
-  /// The factors as lines. B is empty once it is prepared.
+  /// The inputs as lines. B is empty once it is prepared.
   Tensor a;
   Tensor b;
   Tensor c;

@@ -38,7 +38,7 @@ Setup checked_setup(const TensorInfo& input0, const TensorInfo& input1, const Te
   check_matrices("input1", input1);
   require(std::isfinite(alpha), "alpha must be finite, not {}", alpha);
   const auto settled = [&](const TensorInfo& a, const TensorInfo& b) {
-    return settle_output("output", output, {checked_product_shape(a, b), input0.type()});
+    return settle_output("output", output, {checked_gemm_shape(a, b), input0.type()});
   };
   if (!reshape) return {settled(input0, input1), input0.shape()[-1]};
 
@@ -56,23 +56,23 @@ Setup checked_setup(const TensorInfo& input0, const TensorInfo& input1, const Te
   return {settled(a, b), sizes[2], a_panel, b_panel};
 }
 
-/// The lines of a factor that a window covers along `axis`, in the window's batches.
-Factor part_of(Factor factor, const Window& window, int axis) {
-  const Operand batches = within(factor.tensor, window, Window::Z);
-  const Index unit = std::max<Index>(factor.panel, 1);
+/// The lines of an input that a window covers along `axis`, in the window's batches.
+GemmInput part_of(GemmInput input, const Window& window, int axis) {
+  const Operand batches = within(input.tensor, window, Window::Z);
+  const Index unit = std::max<Index>(input.panel, 1);
   const Index first = window[axis].start / unit;
-  factor.tensor =
+  input.tensor =
       batches.view(slab(batches.info, -2, first, ceil_div(window[axis].end, unit) - first));
-  return factor;
+  return input;
 }
 
-void add_window(Sequence& sequence, const Product& whole, const Window& window) {
-  Product part = whole;
+void add_window(Sequence& sequence, const GemmDescriptor& whole, const Window& window) {
+  GemmDescriptor part = whole;
   part.a = part_of(whole.a, window, Window::Y);
   part.b = part_of(whole.b, window, Window::X);
   part.dst = within(whole.dst, window);
   // With the tiling of the whole, so that K is cut in the same places for any window.
-  add_product(sequence, part, choose_tiling(sequence, whole));
+  add_gemm_launches(sequence, part, choose_tiling(sequence, whole));
 }
 
 }  // namespace
@@ -97,7 +97,7 @@ void GemmMatrixMultiplyKernel::configure(const Tensor& input0, const Tensor& inp
     const Tensor result = settled_output(output, setup.output, {input0, input1});
     const auto emit = [=](Sequence& sequence, const Window& window) {
       const Operand b = sequence.operand_of(input1);
-      Product whole;
+      GemmDescriptor whole;
       whole.a = {sequence.operand_of(input0), setup.a_panel};
       whole.b = {reshape ? b : lines_of(Side::B, b), setup.b_panel};
       whole.dst = sequence.operand_of(result);

@@ -1,4 +1,4 @@
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/kernels/panels.hpp"
 #include "gles/kernels/work.hpp"
 #include "gles/launches/elements.hpp"

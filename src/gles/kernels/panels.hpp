@@ -1,12 +1,12 @@
 #pragma once
 
 #include "core/error.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/launch.hpp"
 
 namespace muntin::gles {
 
-/// A factor of A·B. A's panels are rows, as Interleave4x4 makes them, and B's are columns.
+/// An input of A·B. A's panels are rows, as Interleave4x4 makes them, and B's are columns.
 enum class Side { A, B };
 
 inline Index panel_lines(Side side, DataType type, int multiplier) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/math.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 
 namespace muntin::gles {
 namespace {
@@ -31,7 +31,7 @@ Tensors merged(Tensors tensors) {
   return tensors;
 }
 
-void add_elements(Emitter& emitter, Launch launch, const Tensors& given,
+void add_elements(LaunchBuilder& builder, Launch launch, const Tensors& given,
                   const Activation& activation = {}) {
   if (given[0].info.elements() == 0) return;
   const Tensors tensors = merged(given);
@@ -53,7 +53,7 @@ void add_elements(Emitter& emitter, Launch launch, const Tensors& given,
     launch.append({dst.info.strides()[axis], a.info.strides()[axis], b ? b.info.strides()[axis] : 0,
                    dst.shape()[axis]});
   }
-  emitter.emit_flat(std::move(launch), invocations);
+  builder.emit_flat(std::move(launch), invocations);
 }
 
 /// An F16 tensor as words of two elements, if it owns whole ones.
@@ -71,32 +71,32 @@ Operand as_words(const Operand& halves) {
 
 }  // namespace
 
-void add_copy(Emitter& emitter, const Operand& src, const Operand& dst) {
-  if (src.info.type() != dst.info.type()) return add_unary(emitter, {}, src, dst);
+void add_copy(LaunchBuilder& builder, const Operand& src, const Operand& dst) {
+  if (src.info.type() != dst.info.type()) return add_unary(builder, {}, src, dst);
   if (dst.info.elements() == 0) return;
   Tensors tensors = merged({dst, src});
   if (dst.info.type() == DataType::F16 && as_words(tensors[0]) && as_words(tensors[1])) {
     tensors = {as_words(tensors[0]), as_words(tensors[1])};
   }
   const bool transposes = std::abs(tensors[1].info.strides()[-1]) > 1;
-  add_elements(emitter, {"copy", transposes ? "transposing" : ""}, tensors);
+  add_elements(builder, {"copy", transposes ? "transposing" : ""}, tensors);
 }
 
-void add_unary(Emitter& emitter, const Activation& activation, const Operand& src,
+void add_unary(LaunchBuilder& builder, const Activation& activation, const Operand& src,
                const Operand& dst) {
   Launch launch{"unary"};
   launch.define("ACTIVATION", static_cast<Index>(activation.function));
-  add_elements(emitter, std::move(launch), {dst, src}, activation);
+  add_elements(builder, std::move(launch), {dst, src}, activation);
 }
 
-void add_arithmetic(Emitter& emitter, ArithmeticOperation operation, const Operand& a,
+void add_arithmetic(LaunchBuilder& builder, ArithmeticOperation operation, const Operand& a,
                     const Operand& b, const Operand& dst) {
   Launch launch{"binary"};
   launch.define("OPERATION", static_cast<Index>(operation));
-  add_elements(emitter, std::move(launch), {dst, a, b});
+  add_elements(builder, std::move(launch), {dst, a, b});
 }
 
-void add_panels(Emitter& emitter, const Operand& src, const Operand& dst) {
+void add_panels(LaunchBuilder& builder, const Operand& src, const Operand& dst) {
   if (dst.info.elements() == 0) return;
   const Index depth = src.shape()[-1];
   const Index panel = dst.shape()[-1] / depth;
@@ -114,7 +114,7 @@ void add_panels(Emitter& emitter, const Operand& src, const Operand& dst) {
     launch.bind("a", from, is_vectors(from, 1));
     launch.append({to.info.elements() / 4, panel, to.shape()[1], depth, from.shape()[1], strides[1],
                    strides[2], strides[0], to.info.strides()[1], to.info.strides()[0]});
-    emitter.emit_flat(std::move(launch), to.info.elements() / 4);
+    builder.emit_flat(std::move(launch), to.info.elements() / 4);
   });
 }
 

@@ -10,13 +10,13 @@
 namespace muntin::gles {
 
 /// Bit for bit, unless the types differ.
-void add_copy(Emitter& emitter, const Operand& src, const Operand& dst);
-void add_unary(Emitter& emitter, const Activation& activation, const Operand& src,
+void add_copy(LaunchBuilder& builder, const Operand& src, const Operand& dst);
+void add_unary(LaunchBuilder& builder, const Activation& activation, const Operand& src,
                const Operand& dst);
-void add_arithmetic(Emitter& emitter, ArithmeticOperation operation, const Operand& a,
+void add_arithmetic(LaunchBuilder& builder, ArithmeticOperation operation, const Operand& a,
                     const Operand& b, const Operand& dst);
 
 /// Packs src [..., lines, K] into dst [..., panels, panel·K], which has its type.
-void add_panels(Emitter& emitter, const Operand& src, const Operand& dst);
+void add_panels(LaunchBuilder& builder, const Operand& src, const Operand& dst);
 
 }  // namespace muntin::gles

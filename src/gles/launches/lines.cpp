@@ -2,7 +2,7 @@
 
 #include "core/math.hpp"
 #include "gles/context_state.hpp"
-#include "gles/launches/product.hpp"
+#include "gles/launches/gemm.hpp"
 
 namespace muntin::gles {
 namespace {
@@ -18,7 +18,7 @@ Index team_size(Index size, Index inner) {
 }
 
 /// What teams.glsl wants. The launch comes with its steps for one element.
-void add_teams(Emitter& emitter, Launch launch, const Operand& src, const Operand& dst,
+void add_teams(LaunchBuilder& builder, Launch launch, const Operand& src, const Operand& dst,
                Index part_size, float divisor) {
   const Shape& shape = src.shape();
   const Index team = team_size(shape[1], shape[2]);
@@ -32,22 +32,23 @@ void add_teams(Emitter& emitter, Launch launch, const Operand& src, const Operan
   launch.local_size = along_x ? NDRange{team, group_size / team} : NDRange{group_size / team, team};
   launch.groups = {ceil_div(teams, group_size / team)};
   launch.steps *= ceil_div(std::min(part_size, shape[1]), team);
-  emitter.emit(std::move(launch));
+  builder.emit(std::move(launch));
 }
 
 }  // namespace
 
-void add_reduce(Emitter& emitter, Reduction reduction, const Operand& src, const Operand& dst) {
+void add_reduce(LaunchBuilder& builder, Reduction reduction, const Operand& src,
+                const Operand& dst) {
   for (Operand rest = src; rest != dst;) {
     Shape shape = rest.shape();
     const Index part_size = team_size(shape[1], shape[2]) * longest_share;
     shape[1] = ceil_div(shape[1], part_size);
     const bool is_last = shape[1] == 1;
-    const Operand next = is_last ? dst : emitter.scratch({shape, DataType::F32});
+    const Operand next = is_last ? dst : builder.scratch({shape, DataType::F32});
     Launch launch{.shader = "reduce", .steps = 1};
     const bool only_adds = reduction == Reduction::Mean && !is_last;
     launch.define("REDUCTION", static_cast<Index>(only_adds ? Reduction::Sum : reduction));
-    add_teams(emitter, std::move(launch), rest, next, part_size,
+    add_teams(builder, std::move(launch), rest, next, part_size,
               static_cast<float>(src.shape()[1]));
     rest = next;
   }
@@ -60,13 +61,14 @@ Index longest_softmax(Index inner, const Context& context) {
          (state_of(context).watchdog.loop_limit / iterations_per_element);
 }
 
-void add_softmax(Emitter& emitter, bool is_log, const Operand& src, const Operand& dst) {
+void add_softmax(LaunchBuilder& builder, bool is_log, const Operand& src, const Operand& dst) {
   Launch launch{.shader = "softmax", .steps = 8};
   launch.define("IS_LOG", is_log ? 1 : 0);
-  add_teams(emitter, std::move(launch), src, dst, src.shape()[1], 1);
+  add_teams(builder, std::move(launch), src, dst, src.shape()[1], 1);
 }
 
-void add_resample(Emitter& emitter, const Operand& src, const Operand& table, const Operand& dst) {
+void add_resample(LaunchBuilder& builder, const Operand& src, const Operand& table,
+                  const Operand& dst) {
   const Shape& shape = dst.shape();
   const Index invocations = shape[0] * shape[1] * ceil_div(shape[2], 4);
   Launch launch{.shader = "resample", .steps = 2 * table.shape()[1]};
@@ -74,10 +76,10 @@ void add_resample(Emitter& emitter, const Operand& src, const Operand& table, co
   launch.bind("a", src, is_vectors(src));
   launch.bind("table", table);
   launch.append({invocations, src.shape()[1], shape[1], shape[2], table.shape()[1]});
-  emitter.emit_flat(std::move(launch), invocations);
+  builder.emit_flat(std::move(launch), invocations);
 }
 
-void add_pool(Emitter& emitter, ops::Pool::Kind kind, const ops::Geometry& geometry,
+void add_pool(LaunchBuilder& builder, ops::Pool::Kind kind, const ops::Geometry& geometry,
               const Operand& src, const Operand& dst) {
   Launch launch{.shader = "pool", .steps = geometry.y().kernel * geometry.x().kernel};
   launch.bind("dst", dst, is_vectors(dst));
@@ -85,7 +87,7 @@ void add_pool(Emitter& emitter, ops::Pool::Kind kind, const ops::Geometry& geome
   launch.define("KIND", static_cast<Index>(kind));
   launch.append({dst.shape()[0], dst.info.strides()[0]});
   append_image(launch, geometry, src.info);
-  emitter.emit_flat(std::move(launch), dst.shape()[0] * ceil_div(dst.shape()[1], 4));
+  builder.emit_flat(std::move(launch), dst.shape()[0] * ceil_div(dst.shape()[1], 4));
 }
 
 }  // namespace muntin::gles

@@ -10,17 +10,19 @@
 namespace muntin::gles {
 
 /// To [outer, inner].
-void add_reduce(Emitter& emitter, Reduction reduction, const Operand& src, const Operand& dst);
+void add_reduce(LaunchBuilder& builder, Reduction reduction, const Operand& src,
+                const Operand& dst);
 
 /// The longest `size` that `add_softmax` takes.
 Index longest_softmax(Index inner, const Context& context);
-void add_softmax(Emitter& emitter, bool is_log, const Operand& src, const Operand& dst);
+void add_softmax(LaunchBuilder& builder, bool is_log, const Operand& src, const Operand& dst);
 
 /// `table` is S32 [outputs, taps, 2]: each tap's position, and the bits of its F32 weight.
-void add_resample(Emitter& emitter, const Operand& src, const Operand& table, const Operand& dst);
+void add_resample(LaunchBuilder& builder, const Operand& src, const Operand& table,
+                  const Operand& dst);
 
 /// From an image [batch, height, width, channels] at any strides to [pixels, channels].
-void add_pool(Emitter& emitter, ops::Pool::Kind kind, const ops::Geometry& geometry,
+void add_pool(LaunchBuilder& builder, ops::Pool::Kind kind, const ops::Geometry& geometry,
               const Operand& src, const Operand& dst);
 
 }  // namespace muntin::gles

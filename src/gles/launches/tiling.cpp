@@ -40,7 +40,7 @@ constexpr Rated nvidia_tiles[] = {
     {{4, 4, {4, 16}, 16, 1, true, true}, 0.25},
 };
 // The shared memory of a Mali or a VideoCore is only its cache. Their registers hold 64 numbers,
-// too few for more than 16 sums and a block of each factor.
+// too few for more than 16 sums and a block of each input.
 constexpr Rated small_tiles[] = {{{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 32}}, 0.45}};
 constexpr Rated generic_tiles[] = {
     {{8, 4, {16, 8}, 16}, 0.6}, {{4, 4, {8, 8}, 16}, 0.5}, {{4, 4, {4, 16}}, 0.4}};
@@ -78,11 +78,11 @@ double estimated_cycles(const Family& family, const Rated& rated, const Problem&
 }
 
 /// From the fewest up, doubling while the parts are long enough and their sums fit a binding.
-std::vector<Index> part_counts(const Emitter& emitter, const Problem& problem) {
+std::vector<Index> part_counts(const LaunchBuilder& builder, const Problem& problem) {
   const Index bytes = problem.rows * round_up(problem.columns, 4) * problem.batches * 4;
-  std::vector<Index> counts{least_parts(problem.depth, emitter.context)};
+  std::vector<Index> counts{least_parts(problem.depth, builder.context)};
   for (Index parts = 2 * counts[0]; parts <= 256 && problem.depth / parts >= slab_multiple &&
-                                    can_bind(bytes * parts, emitter.limits());
+                                    can_bind(bytes * parts, builder.limits());
        parts *= 2) {
     counts.push_back(parts);
   }
@@ -144,14 +144,14 @@ Index least_parts(Index depth, const Context& context) {
   return std::max<Index>(ceil_div(depth, longest), 1);
 }
 
-Tiling default_tiling(const Emitter& emitter, const Problem& problem) {
-  const Family& family = family_of(emitter.target);
-  const std::vector<Index> counts = part_counts(emitter, problem);
+Tiling default_tiling(const LaunchBuilder& builder, const Problem& problem) {
+  const Family& family = family_of(builder.target);
+  const std::vector<Index> counts = part_counts(builder, problem);
   if (takes_vector_path(problem)) return vector_tiling(family, problem, counts);
-  Tiling best{Tile{4, 4, fitted({8, 8}, emitter.limits())}, counts[0]};
+  Tiling best{Tile{4, 4, fitted({8, 8}, builder.limits())}, counts[0]};
   std::optional<double> least;
   for (const Rated& rated : family.tiles) {
-    if (!fits(rated.tile, emitter.limits())) continue;
+    if (!fits(rated.tile, builder.limits())) continue;
     for (const Index parts : counts) {
       const double cycles = estimated_cycles(family, rated, problem, parts);
       if (!least || cycles < *least)
@@ -161,24 +161,24 @@ Tiling default_tiling(const Emitter& emitter, const Problem& problem) {
   return best;
 }
 
-std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& problem) {
-  const Tiling usual = default_tiling(emitter, problem);
+std::vector<Tiling> candidate_tilings(const LaunchBuilder& builder, const Problem& problem) {
+  const Tiling usual = default_tiling(builder, problem);
   std::vector<Tile> tiles{usual.tile};
   if (!takes_vector_path(problem)) {
     const auto add = [&](std::span<const Rated> table) {
       for (const Rated& rated : table) tiles.push_back(rated.tile);
     };
-    add(family_of(emitter.target).tiles);
+    add(family_of(builder.target).tiles);
     // These use shared memory, and up to 128 invocations where a Midgard has registers for 64.
-    if (!gains_from_panels(emitter.target)) add(generic_tiles);
+    if (!gains_from_panels(builder.target)) add(generic_tiles);
     add(small_tiles);
   }
   std::vector<Tiling> tilings{usual};
-  for (const Index parts : part_counts(emitter, problem)) {
+  for (const Index parts : part_counts(builder, problem)) {
     if (parts > 4 * usual.parts || 4 * parts < usual.parts) continue;
     for (const Tile& tile : tiles) {
       const Tiling tiling{tile, parts};
-      if (fits(tile, emitter.limits()) && std::ranges::count(tilings, tiling) == 0) {
+      if (fits(tile, builder.limits()) && std::ranges::count(tilings, tiling) == 0) {
         tilings.push_back(tiling);
       }
     }

@@ -6,11 +6,11 @@
 #include "gles/launch.hpp"
 
 /// @file
-/// How a product is divided among work groups and invocations.
+/// How a GEMM is divided among work groups and invocations.
 
 namespace muntin::gles {
 
-/// The sizes of a product.
+/// The sizes of a GEMM.
 struct Problem {
   Index rows = 0;
   Index columns = 0;
@@ -55,7 +55,7 @@ struct Tiling {
   bool operator==(const Tiling&) const = default;
 
   Tile tile;
-  /// K is cut where a product has too few tiles for the GPU, or too long a loop for its driver.
+  /// K is cut where a GEMM has too few tiles for the GPU, or too long a loop for its driver.
   Index parts = 1;
 };
 
@@ -64,10 +64,10 @@ std::string to_string(const Tiling& tiling);
 /// The fewest parts that K can have in this context.
 Index least_parts(Index depth, const Context& context);
 
-/// What the emitter's target is expected to be fastest with.
-Tiling default_tiling(const Emitter& emitter, const Problem& problem);
+/// What the builder's target is expected to be fastest with.
+Tiling default_tiling(const LaunchBuilder& builder, const Problem& problem);
 /// All that are worth timing. The default comes first.
-std::vector<Tiling> candidate_tilings(const Emitter& emitter, const Problem& problem);
+std::vector<Tiling> candidate_tilings(const LaunchBuilder& builder, const Problem& problem);
 
 /// Whether the target multiplies faster from panels than from the matrices as they are.
 bool gains_from_panels(GpuTarget target);

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "core/error.hpp"
-#include "core/shapes.hpp"
+#include "core/shape_math.hpp"
 #include "gles/context_state.hpp"
 #include "gles/dispatch.hpp"
 
@@ -13,21 +13,21 @@ namespace {
 
 using Seconds = std::chrono::duration<double>;
 
-std::array<Operand*, 4> tensors_of(Product& product) {
-  return {&product.a.tensor, &product.b.tensor, &product.addend, &product.dst};
+std::array<Operand*, 4> tensors_of(GemmDescriptor& gemm) {
+  return {&gemm.a.tensor, &gemm.b.tensor, &gemm.addend, &gemm.dst};
 }
 
 /// All that the speed of a tiling depends on, and all that decides which are tried.
-std::string key_of(Product product, std::span<const Tiling> candidates) {
+std::string key_of(GemmDescriptor gemm, std::span<const Tiling> candidates) {
   const auto layout = [](const Operand* tensor) {
     return text("{} at {}", tensor->info, tensor->offset % 4);
   };
   const auto slide = [](const ops::SlidingAxis& axis) {
     return text("{}/{}/{}", axis.kernel, axis.stride, axis.dilation);
   };
-  return text("tiling of {}; panels {} {}; {} {}; among {}",
-              join(tensors_of(product), ", ", layout), product.a.panel, product.b.panel,
-              product.geometry ? join(*product.geometry, " ", slide) : "matrix", product.activation,
+  return text("tiling of {}; panels {} {}; {} {}; among {}", join(tensors_of(gemm), ", ", layout),
+              gemm.a.panel, gemm.b.panel,
+              gemm.geometry ? join(*gemm.geometry, " ", slide) : "matrix", gemm.activation,
               join(candidates, "; "));
 }
 
@@ -56,10 +56,10 @@ Seconds time_of(const Sequence& sequence) {
   return runs == 1 ? once : std::min(round(runs), round(runs));
 }
 
-Tiling fastest(const Context& context, Product product, std::span<const Tiling> candidates) {
+Tiling fastest(const Context& context, GemmDescriptor gemm, std::span<const Tiling> candidates) {
   Context::State& state = state_of(context);
   ++state.counters.tunings;
-  const auto places = tensors_of(product);
+  const auto places = tensors_of(gemm);
   std::array<Tensor, 4> tensors;
   std::ranges::transform(places, tensors.begin(),
                          [&](const Operand* operand) { return stand_in(context, *operand); });
@@ -67,28 +67,28 @@ Tiling fastest(const Context& context, Product product, std::span<const Tiling> 
   for (const Tiling& tiling : candidates) {
     Sequence sequence(context);
     for (std::size_t i = 0; i < places.size(); ++i) *places[i] = sequence.operand_of(tensors[i]);
-    add_product(sequence, product, tiling);
+    add_gemm_launches(sequence, gemm, tiling);
     timings.push_back({tiling, time_of(sequence).count()});
   }
-  if (state.on_tuned) state.on_tuned(problem_of(product), timings);
+  if (state.on_tuned) state.on_tuned(problem_of(gemm), timings);
   return std::ranges::min(timings, {}, &Timing::seconds).tiling;
 }
 
 }  // namespace
 
-Tiling choose_tiling(const Emitter& emitter, const Product& product) {
-  Context::State& context = state_of(emitter.context);
-  const Problem problem = problem_of(product);
-  if (!context.tunes || product.dst.info.elements() == 0) return default_tiling(emitter, problem);
+Tiling choose_tiling(const LaunchBuilder& builder, const GemmDescriptor& gemm) {
+  Context::State& context = state_of(builder.context);
+  const Problem problem = problem_of(gemm);
+  if (!context.tunes || gemm.dst.info.elements() == 0) return default_tiling(builder, problem);
 
-  const std::vector<Tiling> candidates = candidate_tilings(emitter, problem);
-  const std::string key = key_of(product, candidates);
+  const std::vector<Tiling> candidates = candidate_tilings(builder, problem);
+  const std::string key = key_of(gemm, candidates);
   const auto [known, is_new] = context.tuned.try_emplace(key);
   if (is_new) known->second = context.cache.find(key).value_or("");
   for (const Tiling& tiling : candidates) {
     if (to_string(tiling) == known->second) return tiling;
   }
-  const Tiling best = fastest(emitter.context, product, candidates);
+  const Tiling best = fastest(builder.context, gemm, candidates);
   context.cache.store(key, known->second = to_string(best));
   return best;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gles/launches/product.hpp"
+#include "gles/launches/gemm.hpp"
 
 namespace muntin::gles {
 
@@ -9,12 +9,12 @@ struct Timing {
   double seconds;
 };
 
-/// The default for the emitter's target, unless the context tunes. Then it is the fastest of the
+/// The default for the builder's target, unless the context tunes. Then it is the fastest of the
 /// candidates, timed on tensors of the tuner's own, once for each problem and cache folder.
-Tiling choose_tiling(const Emitter& emitter, const Product& product);
+Tiling choose_tiling(const LaunchBuilder& builder, const GemmDescriptor& gemm);
 
-inline void add_product(Emitter& emitter, const Product& product) {
-  add_product(emitter, product, choose_tiling(emitter, product));
+inline void add_gemm_launches(LaunchBuilder& builder, const GemmDescriptor& gemm) {
+  add_gemm_launches(builder, gemm, choose_tiling(builder, gemm));
 }
 
 }  // namespace muntin::gles

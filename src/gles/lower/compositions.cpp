@@ -1,4 +1,4 @@
-#include "gles/lower/lowerings.hpp"
+#include "gles/lower/shader_paths.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/reduction.hpp"
 #include "ops/unary.hpp"
@@ -13,9 +13,9 @@ namespace {
 /// passes between them is F32, however other tensors are stored.
 class Speller {
  public:
-  explicit Speller(const Site& site) : operands_(site.operands), site_(&site) {}
+  explicit Speller(const Site& site) : operands_(site.views), site_(&site) {}
   explicit Speller(const Candidate& candidate)
-      : operands_(candidate.operands), context_(&candidate.context) {}
+      : operands_(candidate.views), context_(&candidate.context) {}
 
   bool is_accepted() const { return is_accepted_; }
 
@@ -38,7 +38,7 @@ class Speller {
       operands.emplace_back(nullptr, TensorInfo(input.shape(), DataType::F32));
     }
     if (!axes.info().empty()) operands.push_back(axes);
-    const ops::Infos outputs = op.infer(operands);
+    const ops::InfoList outputs = op.infer(operands);
     if (site_ == nullptr) {
       is_accepted_ = is_accepted_ && accepts(op, {operands, outputs, *context_});
       return {.info = outputs[0]};
@@ -54,7 +54,7 @@ class Speller {
   }
 
  private:
-  ops::Operands operands_;
+  ops::InputViews operands_;
   const Site* site_ = nullptr;
   const Context* context_ = nullptr;
   bool is_accepted_ = true;
@@ -93,7 +93,7 @@ template <class Op>
 bool accepts_spelling(const Op& op, const Candidate& candidate) {
   Speller speller(candidate);
   spell(op, speller);
-  return candidate.operands.type(0) == DataType::F32 && speller.is_accepted();
+  return candidate.views.type(0) == DataType::F32 && speller.is_accepted();
 }
 
 template <class Op>
@@ -116,7 +116,7 @@ Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {
 /// scores that have overflowed could set it off.
 bool accepts_attention(const ops::Attention& op, const Candidate& candidate) {
   const bool needs_guard =
-      op.guard != ops::Attention::Guard::None && candidate.operands.has(ops::Attention::mask);
+      op.guard != ops::Attention::Guard::None && candidate.views.has(ops::Attention::mask);
   return !needs_guard && accepts_spelling(op, candidate);
 }
 

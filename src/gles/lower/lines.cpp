@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "gles/context_state.hpp"
-#include "gles/lower/lowerings.hpp"
+#include "gles/lower/shader_paths.hpp"
 #include "program/movement.hpp"
 
 namespace muntin::gles {
@@ -29,7 +29,7 @@ Operand table_of(Assembler& assembler, const ops::Resampling& step) {
 Lowered resample(const Site& site, std::vector<ops::Resampling> steps) {
   Assembler& assembler = site.assembler;
   std::ranges::sort(steps, {}, [&](const ops::Resampling& step) {
-    return std::pair(step.size() > site.operands.shape(0)[step.axis], step.axis);
+    return std::pair(step.size() > site.views.shape(0)[step.axis], step.axis);
   });
   Operand image = site.input(0, Arrangement::Dense);
   for (const ops::Resampling& step : steps) {
@@ -61,26 +61,25 @@ Operand as_planar_image(const Operand& image) {
 }
 
 bool accepts_pool(const ops::Pool& op, const Candidate& candidate) {
-  return op.sliding.rank() <= 2 &&
-         suits_shaders(op.geometry(candidate.operands), candidate.context);
+  return op.sliding.rank() <= 2 && suits_shaders(op.geometry(candidate.views), candidate.context);
 }
 
 Lowered lower_pool(const ops::Pool& op, const Site& site) {
   const Operand src = as_planar_image(site.input(0, Arrangement::Rows));
   const Operand dst = site.destination(Arrangement::Pitched);
   const Index channels = dst.shape()[-1];
-  add_pool(site.assembler, op.kind, op.geometry(site.operands), src,
+  add_pool(site.assembler, op.kind, op.geometry(site.views), src,
            dst.as({dst.info.elements() / channels, channels}));
   return {dst};
 }
 
 bool accepts_softmax(const ops::Softmax& op, const Candidate& candidate) {
-  const AxisSplit split(candidate.operands.shape(0), op.axes.single(candidate.operands));
+  const AxisSplit split(candidate.views.shape(0), op.axes.single(candidate.views));
   return split.size <= longest_softmax(split.inner, candidate.context);
 }
 
 Lowered lower_softmax(const ops::Softmax& op, const Site& site) {
-  const int axis = op.axes.single(site.operands);
+  const int axis = op.axes.single(site.views);
   const Operand src = site.input(0, Arrangement::Dense);
   const Operand dst = site.destination(Arrangement::Dense);
   add_softmax(site.assembler, op.is_log, around(src, axis), around(dst, axis));
@@ -88,14 +87,14 @@ Lowered lower_softmax(const ops::Softmax& op, const Site& site) {
 }
 
 bool accepts_resize(const ops::Resize& op, const Candidate& candidate) {
-  return std::ranges::all_of(op.resamplings(candidate.operands), [&](const ops::Resampling& step) {
+  return std::ranges::all_of(op.resamplings(candidate.views), [&](const ops::Resampling& step) {
     return step.outside.empty() && step.taps <= most_taps(candidate.context) &&
            can_bind(2 * std::ssize(step.sources), candidate);
   });
 }
 
 Lowered lower_resize(const ops::Resize& op, const Site& site) {
-  return resample(site, op.resamplings(site.operands));
+  return resample(site, op.resamplings(site.views));
 }
 
 bool accepts_pad(const ops::Pad& op, const Candidate& candidate) {
@@ -105,7 +104,7 @@ bool accepts_pad(const ops::Pad& op, const Candidate& candidate) {
 }
 
 Lowered lower_pad(const ops::Pad& op, const Site& site) {
-  const ops::Pad::Amounts amounts = op.amounts(site.operands);
+  const ops::Pad::Amounts amounts = op.amounts(site.views);
   if (op.mode == ops::Pad::Mode::Constant) return program::lower_constant_pad(amounts, site);
   const Shape& shape = site.outputs[0].shape();
   std::vector<ops::Resampling> steps;
@@ -113,7 +112,7 @@ Lowered lower_pad(const ops::Pad& op, const Site& site) {
     if (amounts.before[axis] == 0 && amounts.after[axis] == 0) continue;
     ops::Resampling& step = steps.emplace_back(ops::Resampling{.axis = axis});
     for (Index i = 0; i < shape[axis]; ++i) {
-      step.sources.push_back(*op.source(amounts, site.operands.shape(0), axis, i));
+      step.sources.push_back(*op.source(amounts, site.views.shape(0), axis, i));
     }
     step.weights.resize(shape[axis], 1);
   }

@@ -4,7 +4,7 @@
 // variants: HAS_BIAS=0..1 HAS_ADDEND=0..1 ACTIVATION=0..24 KERNEL_SIZE=0,3
 
 #include "common.glsl"
-#include "product.glsl"
+#include "epilogue.glsl"
 #include "source.glsl" a
 
 void main() {
@@ -29,7 +29,7 @@ void main() {
       ivec2 inside = clamp(tap, ivec2(0), ivec2(image.x.inputs, image.y.inputs) - 1);
       int at = first + inside.y * image.y.pixel_stride + inside.x * image.x.pixel_stride;
       vec4 values = a_load(at, image.channel_stride, columns - channel);
-      vec4 weights = b_load((i * kernel.x + j) * b_factor.depth_stride + channel, 1, 4);
+      vec4 weights = b_load((i * kernel.x + j) * b_input.depth_stride + channel, 1, 4);
       sums += mix(vec4(0), values, bvec4(inside == tap)) * weights;
     }
   }

@@ -1,4 +1,4 @@
-// The multiply block of every matrix product and convolution. An invocation sums TILE_ROWS by
+// The multiply block of every matmul and convolution. An invocation sums TILE_ROWS by
 // TILE_COLUMNS blocks of 4x4 in registers. They lie a work group's width apart, so that neighbours
 // read and write neighbouring vectors. Every variant adds its products in the order of K.
 // variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2,4 STAGES=1..2
@@ -17,11 +17,11 @@
 #define TRANSPOSED_PATCHES 2
 
 #include "common.glsl"
-#include "product.glsl"
+#include "epilogue.glsl"
 #include "source.glsl" a
-#include "factor.glsl" b
+#include "matrix_reader.glsl" b
 #if A_KIND == MATRIX
-#include "factor.glsl" a
+#include "matrix_reader.glsl" a
 #else
 #include "patches.glsl"
 #endif

@@ -1,17 +1,17 @@
-// A product with one row. It is bound by reading B, so each invocation keeps many loads in flight.
+// A GEMM with one row. It is bound by reading B, so each invocation keeps many loads in flight.
 // variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 addend_FORMAT=0..3
 // variants: b_ALONG_DEPTH=0..1 HAS_BIAS=0..1 HAS_ADDEND=0..1
 // variants: ACTIVATION=0..24
 
 #include "common.glsl"
-#include "product.glsl"
+#include "epilogue.glsl"
 #include "source.glsl" a
-#include "factor.glsl" b
+#include "matrix_reader.glsl" b
 
 const int blocks = 4;
 
 vec4 add_steps(vec4 sums, int a_at, int k, int steps, mat4 b) {
-  vec4 a = a_load(a_at + k * a_factor.depth_stride, a_factor.depth_stride, steps);
+  vec4 a = a_load(a_at + k * a_input.depth_stride, a_input.depth_stride, steps);
   for (int step = 0; step < 4; ++step) sums += a[step] * b[step];
   return sums;
 }
@@ -20,7 +20,7 @@ void main() {
   int column = 4 * flat_index();
   if (column >= columns) return;
   Share share = share_of(work_group().z);
-  int a_at = offset_of(share.batch, a_factor.batch_strides);
+  int a_at = offset_of(share.batch, a_input.batch_strides);
   b_Reader reader = b_reader(share.batch, column, columns, share.begin);
 
   vec4 sums = vec4(0);

@@ -1,4 +1,4 @@
-// Reads an image as the A of a convolution, as factor.glsl reads a matrix. A line is an output
+// Reads an image as the A of a convolution, as matrix_reader.glsl reads a matrix. A line is an output
 // pixel, and K runs over the taps and, within each, over the channels rounded up to 4.
 
 struct a_Reader {
@@ -25,7 +25,7 @@ a_Reader a_reader(ivec2 batch, int first, int total, int k) {
   int lines = total - first;
   int x = take(first, result_size().x);
   int y = take_if_large(first, result_size().y);
-  int start = a_place(offset_of(batch, a_factor.batch_strides) + first * image.batch_stride);
+  int start = a_place(offset_of(batch, a_input.batch_strides) + first * image.batch_stride);
   return a_Reader(ivec2(x, y), start, lines, k + padded_channels(), ivec2(-1, 0), ivec4(0));
 }
 

@@ -6,7 +6,7 @@
 #include "graph/rewrite.hpp"
 #include "graph/sizes.hpp"
 #include "ops/arithmetic.hpp"
-#include "ops/product.hpp"
+#include "ops/gemm_like.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
 #include "ops/unary.hpp"
@@ -14,7 +14,7 @@
 namespace muntin::graph {
 namespace {
 
-using ops::Product;
+using ops::GemmLike;
 using ops::Value;
 using patterns::any;
 using patterns::constant;
@@ -27,42 +27,42 @@ bool is_finite(Value constant) {
                              [](float value) { return std::isfinite(value); });
 }
 
-/// A product that nothing but a bias has been fused into.
-Pattern linear_product() {
-  return node_if<Product>(
-      [](const Product& op) { return !op.has_residual && op.activation.is_identity(); });
+/// A GEMM that nothing but a bias has been fused into.
+Pattern linear_gemm() {
+  return node_if<GemmLike>(
+      [](const GemmLike& op) { return !op.has_residual && op.activation.is_identity(); });
 }
 
-/// A copy of a matched product, to change and add in its place.
+/// A copy of a matched GEMM, to change and add in its place.
 struct Draft {
-  Draft(const Match& match, const Pattern& product)
-      : op(match.op<Product>(product).clone()),
-        inputs(match.inputs(product)),
-        rank(match[product].outline().rank()) {
-    inputs.resize(Product::residual + 1);
-    match.adopt_origin(product);
+  Draft(const Match& match, const Pattern& gemm)
+      : op(match.op<GemmLike>(gemm).clone()),
+        inputs(match.inputs(gemm)),
+        rank(match[gemm].partial_info().rank()) {
+    inputs.resize(GemmLike::residual + 1);
+    match.adopt_origin(gemm);
   }
 
-  Value& weights() { return inputs[Product::weights]; }
-  Value& bias() { return inputs[Product::bias]; }
+  Value& weights() { return inputs[GemmLike::weights]; }
+  Value& bias() { return inputs[GemmLike::bias]; }
   std::optional<int> channel_axis() { return op->channel_axis(weights().rank()); }
 
-  /// An F32 constant as one value per channel, if it varies along no other axis of the product.
+  /// An F32 constant as one value per channel, if it varies along no other axis of the GEMM.
   /// In F16, folding could overflow where the original does not.
   Value per_channel(Value values) {
-    if (!weights().outline().is_static() || !channel_axis()) return {};
+    if (!weights().partial_info().is_static() || !channel_axis()) return {};
     if (values.type() != DataType::F32 || weights().type() != DataType::F32) return {};
-    const Index channels = (*weights().outline().shape)[*channel_axis()];
-    if (!rank || !broadcasts_to(*values.outline().shape, padded_to_rank({channels}, *rank))) {
+    const Index channels = (*weights().partial_info().shape)[*channel_axis()];
+    if (!rank || !broadcasts_to(*values.partial_info().shape, padded_to_rank({channels}, *rank))) {
       return {};
     }
     return ops::expand(ops::reshape(values, Shape{-1}), values.literal(Shape{channels}));
   }
 
-  Value add() const { return inputs[0].emitter().add_node(op, inputs, 1)[0]; }
+  Value add() const { return inputs[0].builder().add_node(op, inputs, 1)[0]; }
 
-  std::shared_ptr<Product> op;
-  ops::Values inputs;
+  std::shared_ptr<GemmLike> op;
+  ops::ValueList inputs;
   std::optional<int> rank;
 };
 
@@ -74,10 +74,10 @@ constexpr int most_scalings = 8;
 /// `spelling` is * or /. It builds the pattern, and then does the same to the weights and the bias.
 template <class Spelling>
 Rule scale_into_weights(const Spelling& spelling, Scalings& scalings) {
-  const Pattern product = linear_product();
+  const Pattern gemm = linear_gemm();
   const Pattern factor = constant();
-  return {spelling(product, factor), [=, &scalings](const Match& match) {
-            Draft draft(match, product);
+  return {spelling(gemm, factor), [=, &scalings](const Match& match) {
+            Draft draft(match, gemm);
             const Value scale = draft.per_channel(match[factor]);
             const int earlier = scalings[draft.weights().id()];
             if (!scale || !draft.weights().is_constant() || earlier == most_scalings)
@@ -95,10 +95,10 @@ Rule scale_into_weights(const Spelling& spelling, Scalings& scalings) {
 
 template <class Spelling>
 Rule shift_into_bias(const Spelling& spelling) {
-  const Pattern product = linear_product();
+  const Pattern gemm = linear_gemm();
   const Pattern term = constant();
-  return {spelling(product, term), [=](const Match& match) {
-            Draft draft(match, product);
+  return {spelling(gemm, term), [=](const Match& match) {
+            Draft draft(match, gemm);
             const Value shift = draft.per_channel(match[term]);
             if (!shift) return Value();
             draft.bias() = spelling(draft.bias() ? draft.bias() : shift.literal(0), shift);
@@ -107,27 +107,27 @@ Rule shift_into_bias(const Spelling& spelling) {
 }
 
 Rule add_as_residual() {
-  const Pattern product = linear_product();
+  const Pattern gemm = linear_gemm();
   const Pattern other = any();
-  return {product + other, [=](const Match& match) {
+  return {gemm + other, [=](const Match& match) {
             // A broadcast that shows only at run time costs an extra kernel, but stays right.
-            const ops::Outline result = match[product].outline();
-            const ops::Outline residual = match[other].outline();
+            const ops::PartialInfo result = match[gemm].partial_info();
+            const ops::PartialInfo residual = match[other].partial_info();
             const bool both_static = result.is_static() && residual.is_static();
             if (both_static && result.shape != residual.shape) return Value();
-            Draft draft(match, product);
+            Draft draft(match, gemm);
             draft.op->has_residual = true;
-            draft.inputs[Product::residual] = match[other];
+            draft.inputs[GemmLike::residual] = match[other];
             return draft.add();
           }};
 }
 
-Rule activation_into_product() {
-  const Pattern product =
-      node_if<Product>([](const Product& op) { return op.activation.is_identity(); });
-  const Pattern activation = node<ops::Unary>({product});
+Rule activation_into_gemm() {
+  const Pattern gemm =
+      node_if<GemmLike>([](const GemmLike& op) { return op.activation.is_identity(); });
+  const Pattern activation = node<ops::Unary>({gemm});
   return {activation, [=](const Match& match) {
-            const Draft draft(match, product);
+            const Draft draft(match, gemm);
             draft.op->activation = match.op<ops::Unary>(activation).activation;
             return draft.add();
           }};
@@ -136,34 +136,34 @@ Rule activation_into_product() {
 // TensorFlow's dense layers and GPT-2's multiply a matrix, and reshape the result before the rest.
 
 Value reshaped_like(const Match& match, const Pattern& reshape, Value x) {
-  ops::Values inputs = match.inputs(reshape);
+  ops::ValueList inputs = match.inputs(reshape);
   inputs[0] = x;
-  return x.emitter().add_node(match.graph().producer(match[reshape])->op, inputs, 1)[0];
+  return x.builder().add_node(match.graph().producer(match[reshape])->op, inputs, 1)[0];
 }
 
 Rule shift_through_reshape() {
-  const Pattern product = linear_product();
+  const Pattern gemm = linear_gemm();
   const Pattern shape = any();
-  const Pattern reshape = patterns::named("Reshape", {product, shape});
+  const Pattern reshape = patterns::named("Reshape", {gemm, shape});
   const Pattern term = constant();
   return {reshape + term, [=](const Match& match) {
             const std::optional<Dims> sizes = traced_sizes(match.graph(), match[shape]);
             if (!sizes || sizes->rank() == 0 || match[term].rank() != 1) return Value();
-            Draft draft(match, product);
+            Draft draft(match, gemm);
             const Value shift = draft.per_channel(match[term]);
-            if (!shift || shift.outline().elements() != (*sizes)[-1]) return Value();
+            if (!shift || shift.partial_info().elements() != (*sizes)[-1]) return Value();
             draft.bias() = draft.bias() ? draft.bias() + shift : shift;
             return reshaped_like(match, reshape, draft.add());
           }};
 }
 
 Rule activation_through_reshape() {
-  const Pattern product =
-      node_if<Product>([](const Product& op) { return op.activation.is_identity(); });
-  const Pattern reshape = node<ops::Reshaping>({product});
+  const Pattern gemm =
+      node_if<GemmLike>([](const GemmLike& op) { return op.activation.is_identity(); });
+  const Pattern reshape = node<ops::Reshaping>({gemm});
   const Pattern activation = node<ops::Unary>({reshape});
   return {activation, [=](const Match& match) {
-            const Draft draft(match, product);
+            const Draft draft(match, gemm);
             draft.op->activation = match.op<ops::Unary>(activation).activation;
             return reshaped_like(match, reshape, draft.add());
           }};
@@ -179,7 +179,7 @@ Graph fuse_epilogues(const Graph& graph) {
                             shift_into_bias(std::plus()),
                             shift_into_bias(std::minus()),
                             add_as_residual(),
-                            activation_into_product(),
+                            activation_into_gemm(),
                             shift_through_reshape(),
                             activation_through_reshape(),
                         });

@@ -25,11 +25,11 @@ Pattern zero_padded(const Pattern& x) {
 
 /// Adds a matched Pad's amounts to `sliding`, if it only widens the spatial axes.
 bool absorb(ops::Sliding& sliding, const Match& match, const Pattern& pad) {
-  const ops::Values inputs = match.inputs(pad);
+  const ops::ValueList inputs = match.inputs(pad);
   if (sliding.padding != ops::Sliding::Padding::Explicit || sliding.rounds_up) return false;
   if (inputs[3] && !inputs[3].is_constant()) return false;
   const int rank = sliding.rank() + 2;
-  if (inputs[0].outline().rank() != rank) return false;
+  if (inputs[0].partial_info().rank() != rank) return false;
 
   const Tensor pads = inputs[1].data();
   const Tensor axes = inputs[3] ? inputs[3].data() : Tensor();
@@ -53,11 +53,11 @@ Rule pad_after_transposing() {
   const Pattern transposed = node<ops::Transpose>({pad});
   return {transposed, [=](const Match& match) {
             const Dims order = match.op<ops::Transpose>(transposed).order;
-            ops::Values inputs = match.inputs(pad);
+            ops::ValueList inputs = match.inputs(pad);
             inputs[0] = ops::transpose(inputs[0], order);
             match.adopt_origin(pad);
             const ops::OperatorPtr op = match.op<Pad>(pad).transposed(inverse_order(order));
-            return inputs[0].emitter().add_node(op, inputs, 1)[0];
+            return inputs[0].builder().add_node(op, inputs, 1)[0];
           }};
 }
 
@@ -65,10 +65,10 @@ Rule pad_into_convolution() {
   const Pattern x = any();
   const Pattern pad = zero_padded(x);
   const Pattern convolution = node_if<ops::Convolution>(
-      [](const ops::Convolution& op) { return !op.transposition; }, {pad});
+      [](const ops::Convolution& op) { return !op.deconvolution; }, {pad});
   return {convolution, [=](const Match& match) {
             auto op = match.op<ops::Convolution>(convolution);
-            ops::Values inputs = match.inputs(convolution);
+            ops::ValueList inputs = match.inputs(convolution);
             inputs[0] = match[x];
             return absorb(op.sliding, match, pad) ? ops::emit(op, inputs) : Value();
           }};

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "graph/passes.hpp"
-#include "graph/quantized/codes.hpp"
+#include "graph/quantized/fusion.hpp"
 #include "graph/rewrite.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/concat.hpp"
@@ -21,19 +21,19 @@ namespace {
 
 using ops::Encoding;
 using ops::Value;
-using ops::Values;
+using ops::ValueList;
 
 /// A Quantize moves before a Concat of this many parts at most, since each reader gets its own
 /// copy.
 constexpr std::size_t most_quantized_parts = 64;
 
-/// How many of a node's inputs are codes, if it has a kernel for them.
-int coded_inputs(const Producer<ops::Operator>& node) {
+/// How many of a node's inputs are quantized values, if it has a kernel for them.
+int quantized_inputs(const Producer<ops::Operator>& node) {
   const ops::Operator& op = *node.op;
   if (const auto* arithmetic = op.as<ops::Arithmetic>()) {
     return arithmetic->operation == ArithmeticOperation::Power ? 0 : 2;
   }
-  if (op.as<ops::MatMul>()) return node[ops::Product::bias] ? 0 : 2;
+  if (op.as<ops::MatMul>()) return node[ops::GemmLike::bias] ? 0 : 2;
   const auto* pool = op.as<ops::Pool>();
   const auto* reduce = op.as<ops::Reduce>();
   const auto* resize = op.as<ops::Resize>();
@@ -50,17 +50,17 @@ class Fusion {
  public:
   explicit Fusion(Builder& graph) : graph_(graph) {}
 
-  Values add(const Node& node, const Values& inputs) {
+  ValueList add(const Node& node, const ValueList& inputs) {
     if (const auto* quantize = node.op->as<ops::Quantize>()) {
-      return codes_of(inputs[0], quantize->encoding, node.origin);
+      return quantized_from(inputs[0], quantize->encoding, node.origin);
     }
     const Producer<ops::Dequantize> data(graph_, inputs[0]);
     if (data && node.op->as<ops::ShapeOf>()) return ops::shape_of(data[0]);
-    const Values codes = data && node.op->properties().selects_elements
-                             ? as_codes(*node.op, inputs, data.op->encoding)
-                             : Values();
-    if (codes.empty()) return graph_.add_node(node.op, inputs, std::ssize(node.outputs));
-    Values results = graph_.add_node(node.op, codes, std::ssize(node.outputs));
+    const ValueList quantized = data && node.op->properties().selects_elements
+                                    ? as_quantized(*node.op, inputs, data.op->encoding)
+                                    : ValueList();
+    if (quantized.empty()) return graph_.add_node(node.op, inputs, std::ssize(node.outputs));
+    ValueList results = graph_.add_node(node.op, quantized, std::ssize(node.outputs));
     graph_.set_origin(data.origin);
     for (Value& result : results) result = ops::emit(*data.op, {result});
     return results;
@@ -68,7 +68,7 @@ class Fusion {
 
  private:
   /// The inputs of a node that only selects, if all that it selects from have this encoding.
-  Values as_codes(const ops::Operator& op, Values inputs, const Encoding& encoding) {
+  ValueList as_quantized(const ops::Operator& op, ValueList inputs, const Encoding& encoding) {
     for (Value& input : std::span(inputs).first(op.as<ops::Concat>() ? inputs.size() : 1)) {
       const Producer<ops::Dequantize> source(graph_, input);
       if (!source || source.op->encoding != encoding) return {};
@@ -78,18 +78,18 @@ class Fusion {
     const std::optional<Tensor> filler = real_constant(graph_, inputs[2]);
     if (!filler || filler->info().elements() != 1) return {};
     const float real = filler->values<float>()[0];
-    inputs[2] = inputs[0].literal(encoding.code_of(real));
-    return encoding.real_of(encoding.code_of(real)) == real ? inputs : Values();
+    inputs[2] = inputs[0].literal(encoding.quantize(real));
+    return encoding.dequantize(encoding.quantize(real)) == real ? inputs : ValueList();
   }
 
   Value as_quantized(Value real, const Wanted& wanted) {
     Producer<ops::Operator> node(graph_, real);
-    const int count = node ? coded_inputs(node) : 0;
+    const int count = node ? quantized_inputs(node) : 0;
     std::vector<Encoding> sources;
     for (Value& input : std::span(node.inputs).first(count)) {
       const Producer<ops::Dequantize> source(graph_, input);
       if (!source) return {};
-      // The kernels take one type, so codes of the other are moved by 128 first.
+      // The kernels take one type, so quantized values of the other are moved by 128 first.
       const Encoding& own = source.op->encoding;
       const Encoding& result = wanted.encoding;
       sources.push_back({result.type, own.scale, own.zero_point - own.least() + result.least()});
@@ -103,24 +103,24 @@ class Fusion {
   }
 
   /// A default value if no integer operator gives them.
-  Value fused_codes(Value real, const Encoding& encoding) {
-    if (const Value codes = as_lookup(graph_, real, encoding)) return codes;
+  Value fused_quantized(Value real, const Encoding& encoding) {
+    if (const Value quantized = as_lookup(graph_, real, encoding)) return quantized;
     Wanted wanted{encoding, encoding.least(), encoding.most()};
     const Producer<ops::Unary> clamp(graph_, real);
     if (clamp && clamp.op->activation.function == Activation::Function::Clamp) {
       const Activation& bounds = clamp.op->activation;
-      wanted = {encoding, encoding.code_of(bounds.alpha), encoding.code_of(bounds.beta)};
+      wanted = {encoding, encoding.quantize(bounds.alpha), encoding.quantize(bounds.beta)};
       real = clamp[0];
     }
-    const Value product = as_integer_product(graph_, real, wanted);
+    const Value product = as_integer_gemm(graph_, real, wanted);
     return product ? product : as_quantized(real, wanted);
   }
 
-  Value codes_of(Value real, const Encoding& encoding, const OriginPtr& origin) {
+  Value quantized_from(Value real, const Encoding& encoding, const OriginPtr& origin) {
     const auto directly = [&](Value part) {
       graph_.set_origin(origin);
-      const Value codes = fused_codes(part, encoding);
-      return codes ? codes : ops::emit(ops::Quantize(encoding), {part});
+      const Value quantized = fused_quantized(part, encoding);
+      return quantized ? quantized : ops::emit(ops::Quantize(encoding), {part});
     };
     const Node* producer = graph_.producer(real);
     if (producer != nullptr && producer->inputs.size() > most_quantized_parts) {
@@ -146,16 +146,18 @@ Graph fuse_quantized(const Graph& graph) {
     return node.op->as<ops::Quantize>() || node.op->properties().dequantizes;
   };
   if (std::ranges::none_of(graph.nodes, is_quantization)) return graph;
-  const Graph fused = rebuild(graph, [](Builder& builder, const Node& node, const Values& inputs) {
-    return Fusion(builder).add(node, inputs);
-  });
+  const Graph fused =
+      rebuild(graph, [](Builder& builder, const Node& node, const ValueList& inputs) {
+        return Fusion(builder).add(node, inputs);
+      });
   // The weights that no integer operator took become floats.
-  return rebuild(fused, [](Builder& builder, const Node& node, const Values& inputs) -> Values {
-    const Values results = builder.add_node(node.op, inputs, std::ssize(node.outputs));
-    const auto weights =
-        results[0].is_constant() ? std::nullopt : real_constant(builder, results[0]);
-    return weights ? builder.share_constant(*weights) : results;
-  });
+  return rebuild(
+      fused, [](Builder& builder, const Node& node, const ValueList& inputs) -> ValueList {
+        const ValueList results = builder.add_node(node.op, inputs, std::ssize(node.outputs));
+        const auto weights =
+            results[0].is_constant() ? std::nullopt : real_constant(builder, results[0]);
+        return weights ? builder.share_constant(*weights) : results;
+      });
 }
 
 }  // namespace muntin::graph

@@ -29,7 +29,7 @@ struct Sibling {
 
 std::optional<Sibling> as_sibling(const Graph& graph, const Node& node) {
   const auto* op = node.op->as<Convolution>();
-  if (op == nullptr || op->transposition || op->groups != 1 || op->has_residual) return {};
+  if (op == nullptr || op->deconvolution || op->groups != 1 || op->has_residual) return {};
   const ops::Sliding& sliding = op->sliding;
   const Dims none = Dims::filled(sliding.rank(), 0);
   if (sliding.strides != Dims::filled(sliding.rank(), 1) || sliding.pads_before != none ||
@@ -77,8 +77,8 @@ class Family {
 
  private:
   ops::Value convolve(Builder& builder, ops::Value image) const {
-    ops::Values weights;
-    ops::Values biases;
+    ops::ValueList weights;
+    ops::ValueList biases;
     for (const Sibling& member : members_) {
       weights.push_back(builder.share_constant(member.weights));
       const ops::Value count = image.literal(Shape{member.weights.shape()[0]});
@@ -109,13 +109,14 @@ Graph merge_siblings(const Graph& graph) {
   }
   std::erase_if(families, [](const auto& entry) { return entry.second->is_single(); });
   if (families.empty()) return graph;
-  return rebuild(graph,
-                 [&](Builder& builder, const Node& node, const ops::Values& inputs) -> ops::Values {
-                   const auto family = families.find(&node);
-                   if (family == families.end())
-                     return builder.add_node(node.op, inputs, std::ssize(node.outputs));
-                   return family->second->next_result(builder, inputs[Convolution::data]);
-                 });
+  return rebuild(
+      graph,
+      [&](Builder& builder, const Node& node, const ops::ValueList& inputs) -> ops::ValueList {
+        const auto family = families.find(&node);
+        if (family == families.end())
+          return builder.add_node(node.op, inputs, std::ssize(node.outputs));
+        return family->second->next_result(builder, inputs[Convolution::data]);
+      });
 }
 
 }  // namespace muntin::graph

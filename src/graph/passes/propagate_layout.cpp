@@ -35,7 +35,7 @@ Dims compose(const Dims& first, const Dims& second) {
   return permute(first, second);
 }
 
-/// Copies a graph while putting each transposition off until some node needs it done.
+/// Copies a graph while putting each transpose off until some node needs it done.
 class Propagation {
  public:
   explicit Propagation(const Graph& source) : source_(source) {
@@ -52,7 +52,9 @@ class Propagation {
   }
 
  private:
-  const ops::Outline& outline(ValueId value) const { return source_.values[value].outline; }
+  const ops::PartialInfo& partial_info(ValueId value) const {
+    return source_.values[value].partial_info;
+  }
   void define(ValueId value, const Layout& layout) { layouts_[value] = {layout}; }
 
   const Layout* find(ValueId value, const Dims& order) const {
@@ -63,8 +65,8 @@ class Propagation {
   /// The y with value = transpose(y, order), after broadcasting has raised the value's rank.
   Value in_order(ValueId value, const Dims& order) {
     if (const Layout* ready = find(value, order)) return ready->stored;
-    if (outline(value).rank() == 0) return layouts_[value].front().stored;
-    const int missing = order.rank() - outline(value).rank().value_or(order.rank());
+    if (partial_info(value).rank() == 0) return layouts_[value].front().stored;
+    const int missing = order.rank() - partial_info(value).rank().value_or(order.rank());
     const Layout from = missing > 0 ? ops::unsqueeze(in_order(value, {}), identity_order(missing))
                                     : layouts_[value].front();
     const Value y = ops::transpose(from.stored, compose(from.order, inverse_order(order)));
@@ -78,11 +80,11 @@ class Propagation {
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
       if (input == no_value || !node.op->carries_layout(i)) continue;
-      const std::optional<int> rank = outline(input).rank();
+      const std::optional<int> rank = partial_info(input).rank();
       if (order.rank() > 0 && (!rank || *rank > order.rank())) return std::nullopt;
       if (source_.values[input].constant || find(input, order) != nullptr) continue;
       constexpr Index large = std::numeric_limits<int>::max();
-      moved += static_cast<double>(outline(input).elements().value_or(large));
+      moved += static_cast<double>(partial_info(input).elements().value_or(large));
     }
     return moved;
   }
@@ -105,8 +107,8 @@ class Propagation {
 
   bool copy_reshape(const Node& node) {
     const Layout input = layouts_[node.inputs[0]].front();
-    const ops::Outline& from = outline(node.inputs[0]);
-    const ops::Outline& to = outline(node.outputs[0]);
+    const ops::PartialInfo& from = partial_info(node.inputs[0]);
+    const ops::PartialInfo& to = partial_info(node.outputs[0]);
     if (!input.is_transposed() || !from.is_static() || !to.is_static()) return false;
     const auto way = reshape_as_stored(*from.shape, input.order, *to.shape);
     if (!way) return false;
@@ -119,13 +121,13 @@ class Propagation {
     Dims order = choose_order(node);
     ops::OperatorPtr op = order.rank() > 0 ? node.op->transposed(order) : nullptr;
     if (!op) std::tie(op, order) = std::pair(node.op, Dims());
-    ops::Values inputs;
+    ops::ValueList inputs;
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
       inputs.push_back(input == no_value ? Value()
                                          : in_order(input, op->carries_layout(i) ? order : Dims()));
     }
-    const ops::Values outputs = builder_.add_node(op, inputs, std::ssize(node.outputs));
+    const ops::ValueList outputs = builder_.add_node(op, inputs, std::ssize(node.outputs));
     for (int i = 0; i < std::ssize(outputs); ++i) define(node.outputs[i], {outputs[i], order});
   }
 
@@ -133,7 +135,7 @@ class Propagation {
     const ops::Operator* op = node.op.get();
     const Layout input = layouts_[node.inputs[0]].front();
     const auto* transpose = op->as<ops::Transpose>();
-    if (transpose != nullptr && outline(node.inputs[0]).rank()) {
+    if (transpose != nullptr && partial_info(node.inputs[0]).rank()) {
       define(node.outputs[0], {input.stored, compose(input.order, transpose->order)});
     } else if (op->as<ops::ShapeOf>() != nullptr && input.is_transposed()) {
       const Value sizes = ops::shape_of(input.stored);

@@ -24,8 +24,8 @@ Pattern relu6(const Pattern& x) {
 Rule known_as(const Activation& activation, const Pattern& x, const Pattern& spelling) {
   return {spelling, [=](const Match& match) {
             // A constant of higher rank than x would have added axes.
-            const std::optional<int> rank = match[x].outline().rank();
-            if (!rank || rank != match[spelling].outline().rank()) return ops::Value();
+            const std::optional<int> rank = match[x].partial_info().rank();
+            if (!rank || rank != match[spelling].partial_info().rank()) return ops::Value();
             return ops::unary(activation, match[x]);
           }};
 }

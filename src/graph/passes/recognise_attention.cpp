@@ -30,7 +30,7 @@ struct MaybeScaled {
   /// One of higher rank could add axes.
   static Pattern one_number() {
     return Pattern({.accepts_value = [](Value value) {
-      return value.outline().elements() == 1 && value.rank() <= 2;
+      return value.partial_info().elements() == 1 && value.rank() <= 2;
     }});
   }
 
@@ -81,12 +81,14 @@ Pattern row_softmax(const Pattern& x) {
 /// Constant keys or values are weights, which a MatMul packs only once.
 Pattern computed_matrices() {
   return Pattern({.accepts_value = [](Value value) {
-    return value.type() == DataType::F32 && value.outline().rank() >= 2 && !value.is_constant();
+    return value.type() == DataType::F32 && value.partial_info().rank() >= 2 &&
+           !value.is_constant();
   }});
 }
 
 Rule fuse_attention() {
-  const Pattern queries{{.accepts_value = [](Value value) { return value.outline().rank() >= 2; }}};
+  const Pattern queries{
+      {.accepts_value = [](Value value) { return value.partial_info().rank() >= 2; }}};
   const Pattern keys = computed_matrices();
   const Pattern values = computed_matrices();
   const Pattern term = any();

@@ -45,10 +45,10 @@ struct NormParts {
            arithmetic(ArithmeticOperation::Max, plain - squared(row_mean(terms)), scalar(0));
   }
 
-  Value replacement(const Match& match, const Pattern& whole, const ops::Values& inputs) const {
-    const ops::Outline data = match[x].outline();
+  Value replacement(const Match& match, const Pattern& whole, const ops::ValueList& inputs) const {
+    const ops::PartialInfo data = match[x].partial_info();
     // A constant of higher rank than x would have added axes.
-    if (!data.rank() || data.rank() != match[whole].outline().rank()) return {};
+    if (!data.rank() || data.rank() != match[whole].partial_info().rank()) return {};
     if (data.type != DataType::F32) return {};
     return ops::emit(LayerNorm(centres, -1, *match[epsilon].scalar()), inputs);
   }
@@ -67,9 +67,9 @@ struct NormParts {
 /// A constant that varies along the last axis at most.
 Pattern column_parameter() {
   return Pattern({.accepts_value = [](Value value) {
-    const ops::Outline outline = value.outline();
+    const ops::PartialInfo partial_info = value.partial_info();
     return value.is_constant() &&
-           (outline.rank() == 0 || outline.elements() == (*outline.shape)[-1]);
+           (partial_info.rank() == 0 || partial_info.elements() == (*partial_info.shape)[-1]);
   }});
 }
 
@@ -100,11 +100,11 @@ Rule parameter_into_norm(const Spelling& spelling, int slot) {
   const Pattern parameter = column_parameter();
   const Pattern whole = spelling(norm, parameter);
   return {whole, [=](const Match& match) {
-            ops::Values inputs = match.inputs(norm);
+            ops::ValueList inputs = match.inputs(norm);
             inputs.resize(LayerNorm::bias + 1);
-            const std::optional<int> rank = match[norm].outline().rank();
+            const std::optional<int> rank = match[norm].partial_info().rank();
             if (inputs[slot] || inputs[LayerNorm::bias]) return Value();
-            if (!rank || rank != match[whole].outline().rank()) return Value();
+            if (!rank || rank != match[whole].partial_info().rank()) return Value();
             inputs[slot] = match[parameter];
             match.adopt_origin(norm);
             return ops::emit(match.op<LayerNorm>(norm), inputs);

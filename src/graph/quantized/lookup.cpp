@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/scalar_arithmetic.hpp"
-#include "graph/quantized/codes.hpp"
+#include "graph/quantized/fusion.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/integer.hpp"
 #include "ops/unary.hpp"
@@ -12,11 +12,11 @@ namespace {
 using ops::Lookup;
 using ops::Value;
 
-std::int32_t code_of_byte(int byte, DataType type) {
+std::int32_t value_of_byte(int byte, DataType type) {
   return type == DataType::U8 ? byte : static_cast<std::int8_t>(byte);
 }
 
-/// Follows elementwise nodes back to the one tensor of codes that they all depend on.
+/// Follows elementwise nodes back to the one tensor of quantized values that they all depend on.
 class Tabulator {
  public:
   /// For each byte.
@@ -26,7 +26,7 @@ class Tabulator {
 
   std::optional<Reals> tabulate(Value real) {
     if (--budget_ < 0) return std::nullopt;
-    if (real.outline().elements() == 1) {
+    if (real.partial_info().elements() == 1) {
       if (const std::optional<Tensor> constant = real_constant(graph_, real)) {
         Reals reals;
         reals.fill(constant->values<float>()[0]);
@@ -35,7 +35,7 @@ class Tabulator {
       }
     }
     if (const Producer<ops::Dequantize> node{graph_, real})
-      return of_codes(node[0], node.op->encoding);
+      return of_quantized(node[0], node.op->encoding);
     if (const Producer<ops::Unary> node{graph_, real}) {
       std::optional<Reals> reals = tabulate(node[0]);
       if (!reals) return std::nullopt;
@@ -52,22 +52,23 @@ class Tabulator {
   }
 
   /// Unless broadcasting against a constant raises their rank.
-  Value codes() const {
-    return codes_ && codes_.outline().rank().value_or(0) >= constant_rank_ ? codes_ : Value();
+  Value quantized() const {
+    return quantized_ && quantized_.partial_info().rank().value_or(0) >= constant_rank_ ? quantized_
+                                                                                        : Value();
   }
 
  private:
-  std::optional<Reals> of_codes(Value codes, const ops::Encoding& encoding) {
-    if (codes_ && codes_ != codes) return std::nullopt;
-    codes_ = codes;
+  std::optional<Reals> of_quantized(Value quantized, const ops::Encoding& encoding) {
+    if (quantized_ && quantized_ != quantized) return std::nullopt;
+    quantized_ = quantized;
     Reals reals;
     for (int byte = 0; byte < 256; ++byte)
-      reals[byte] = encoding.real_of(code_of_byte(byte, encoding.type));
+      reals[byte] = encoding.dequantize(value_of_byte(byte, encoding.type));
     return reals;
   }
 
   Builder& graph_;
-  Value codes_;
+  Value quantized_;
   int constant_rank_ = 0;
   /// How many more nodes may be visited, which keeps the pass linear.
   int budget_ = 32;
@@ -75,14 +76,14 @@ class Tabulator {
 
 /// Adds no node for a table that changes nothing.
 template <class Function>
-Value look_up(Value codes, DataType type, const Function& code_for_byte) {
+Value look_up(Value quantized, DataType type, const Function& value_for_byte) {
   Lookup::Table table;
-  bool is_identity = type == codes.type();
+  bool is_identity = type == quantized.type();
   for (int byte = 0; byte < 256; ++byte) {
-    table[byte] = static_cast<std::uint8_t>(code_for_byte(byte));
+    table[byte] = static_cast<std::uint8_t>(value_for_byte(byte));
     is_identity = is_identity && table[byte] == byte;
   }
-  return is_identity ? codes : ops::emit(Lookup(type, table), {codes});
+  return is_identity ? quantized : ops::emit(Lookup(type, table), {quantized});
 }
 
 }  // namespace
@@ -93,23 +94,23 @@ std::optional<Tensor> real_constant(Builder& graph, Value value) {
   }
   const Node* node = graph.producer(value);
   if (node == nullptr || !node->op->properties().dequantizes) return std::nullopt;
-  const Tensor* codes = graph.stored(node->inputs[0]);
-  if (codes == nullptr) return std::nullopt;
-  const std::array<ConstTensorView, 1> operands{*codes};
+  const Tensor* quantized = graph.stored(node->inputs[0]);
+  if (quantized == nullptr) return std::nullopt;
+  const std::array<ConstTensorView, 1> operands{*quantized};
   return evaluate(*node->op, operands, node->op->infer(operands))[0];
 }
 
 Value as_lookup(Builder& graph, Value real, const ops::Encoding& encoding) {
   Tabulator tabulator(graph);
   const std::optional<Tabulator::Reals> reals = tabulator.tabulate(real);
-  if (!reals || !tabulator.codes()) return {};
-  return look_up(tabulator.codes(), encoding.type,
-                 [&](int byte) { return encoding.code_of((*reals)[byte]); });
+  if (!reals || !tabulator.quantized()) return {};
+  return look_up(tabulator.quantized(), encoding.type,
+                 [&](int byte) { return encoding.quantize((*reals)[byte]); });
 }
 
-Value clamped(Value codes, const Wanted& wanted) {
-  return look_up(codes, codes.type(), [&](int byte) {
-    return std::min(std::max(code_of_byte(byte, codes.type()), wanted.min), wanted.max);
+Value clamped(Value quantized, const Wanted& wanted) {
+  return look_up(quantized, quantized.type(), [&](int byte) {
+    return std::min(std::max(value_of_byte(byte, quantized.type()), wanted.min), wanted.max);
   });
 }
 

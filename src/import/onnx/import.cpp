@@ -6,13 +6,13 @@
 #include "graph/builder.hpp"
 #include "import/booleans.hpp"
 #include "import/bounds.hpp"
+#include "import/chosen_outputs.hpp"
 #include "import/onnx/microsoft.hpp"
 #include "import/onnx/node_order.hpp"
-#include "import/onnx/operators.hpp"
+#include "import/onnx/opsets.hpp"
 #include "import/onnx/scope.hpp"
 #include "import/onnx/support.hpp"
 #include "import/onnx/tensor_reader.hpp"
-#include "import/outputs.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::onnx {
@@ -132,10 +132,10 @@ class Importer {
   void add_output(const ValueMessage& output, ops::Value value) {
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
-    const ops::Outline outline = value.outline();
-    TensorSpec spec{std::string(output.name), outline.type, outline.shape};
-    if (!outline.is_static() && output.shape &&
-        outline.rank().value_or(std::ssize(*output.shape)) == std::ssize(*output.shape)) {
+    const ops::PartialInfo partial_info = value.partial_info();
+    TensorSpec spec{std::string(output.name), partial_info.type, partial_info.shape};
+    if (!partial_info.is_static() && output.shape &&
+        partial_info.rank().value_or(std::ssize(*output.shape)) == std::ssize(*output.shape)) {
       spec.shape = Shape(*output.shape);
       spec.size_names.assign(output.size_names.begin(), output.size_names.end());
     }
@@ -158,8 +158,8 @@ class Importer {
     }
   }
 
-  static ops::Values inputs_of(const NodeMessage& node, Scope& scope) {
-    ops::Values inputs;
+  static ops::ValueList inputs_of(const NodeMessage& node, Scope& scope) {
+    ops::ValueList inputs;
     for (const std::string_view input : node.inputs) {
       inputs.push_back(input.empty() ? ops::Value() : scope.find(input));
     }
@@ -167,7 +167,7 @@ class Importer {
     return inputs;
   }
 
-  ops::Values add_operator(const NodeMessage& node, Scope& scope) {
+  ops::ValueList add_operator(const NodeMessage& node, Scope& scope) {
     std::vector<Attribute> attributes;
     for (const auto& [name, attribute] : scope.attributes_of(node)) {
       attributes.emplace_back(std::string(name), value_of(*attribute));
@@ -192,10 +192,10 @@ class Importer {
   }
 
   /// Adds a branch or a function's body, and returns its outputs.
-  ops::Values add_body(const GraphMessage& body, Scope& scope) {
+  ops::ValueList add_body(const GraphMessage& body, Scope& scope) {
     add_initializers(body, scope);
     add_nodes(body, scope);
-    ops::Values outputs;
+    ops::ValueList outputs;
     for (const ValueMessage& output : body.outputs) {
       outputs.push_back(scope.find(output.name));
       require(static_cast<bool>(outputs.back()), "the output \"{}\" is an input that is left out",
@@ -204,8 +204,8 @@ class Importer {
     return outputs;
   }
 
-  ops::Values add_call(const NodeMessage& node, const FunctionMessage& function, Scope& caller,
-                       const graph::Origin& origin) {
+  ops::ValueList add_call(const NodeMessage& node, const FunctionMessage& function, Scope& caller,
+                          const graph::Origin& origin) {
     const GraphMessage& body = function.body;
     require(node.inputs.size() <= body.inputs.size() && node.outputs.size() <= body.outputs.size(),
             "it has {} inputs and {} outputs, but the function has only {} and {}",
@@ -219,14 +219,14 @@ class Importer {
       frame.attributes.emplace(fallback.name, &fallback);
     }
     Scope scope(body, frame);
-    ops::Values inputs = inputs_of(node, caller);
+    ops::ValueList inputs = inputs_of(node, caller);
     inputs.resize(body.inputs.size());
     for (std::size_t i = 0; i < inputs.size(); ++i) scope.define(body.inputs[i].name, inputs[i]);
     return add_body(body, scope);
   }
 
-  ops::Values add_if(const NodeMessage& node, Scope& outer, const graph::Origin& origin) {
-    const ops::Values inputs = inputs_of(node, outer);
+  ops::ValueList add_if(const NodeMessage& node, Scope& outer, const graph::Origin& origin) {
+    const ops::ValueList inputs = inputs_of(node, outer);
     require(inputs.size() == 1 && inputs[0].type() == DataType::Bool,
             "it takes one input, a boolean");
     const ops::Value condition = inputs[0];
@@ -239,7 +239,7 @@ class Importer {
 
     // A branch may suit only other shapes than these. That is an error once it is taken.
     std::optional<Error> refusal;
-    const auto try_branch = [&](bool truth) -> std::optional<ops::Values> {
+    const auto try_branch = [&](bool truth) -> std::optional<ops::ValueList> {
       try {
         return add_branch(truth);
       } catch (const Error& error) {
@@ -250,10 +250,10 @@ class Importer {
         return std::nullopt;
       }
     };
-    const std::optional<ops::Values> if_true = try_branch(true);
-    const std::optional<ops::Values> if_false = try_branch(false);
+    const std::optional<ops::ValueList> if_true = try_branch(true);
+    const std::optional<ops::ValueList> if_false = try_branch(false);
     builder_.set_origin(origin);
-    ops::Values outputs = if_true ? *if_true : *if_false;
+    ops::ValueList outputs = if_true ? *if_true : *if_false;
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       outputs[i] = refusal ? ops::only_when(condition, if_true.has_value(), outputs[i], refusal)
                            : ops::choose(condition, outputs[i], (*if_false)[i]);
@@ -268,9 +268,9 @@ class Importer {
     if (function == nullptr) ++network_.summary.operators[origin.type];
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
-      const ops::Values results = function != nullptr ? add_call(node, *function, scope, origin)
-                                  : node.type == "If" ? add_if(node, scope, origin)
-                                                      : add_operator(node, scope);
+      const ops::ValueList results = function != nullptr ? add_call(node, *function, scope, origin)
+                                     : node.type == "If" ? add_if(node, scope, origin)
+                                                         : add_operator(node, scope);
       check_tensor_count(builder_);
       for (std::size_t i = 0; i < std::min(results.size(), node.outputs.size()); ++i) {
         if (!node.outputs[i].empty()) scope.define(node.outputs[i], results[i]);

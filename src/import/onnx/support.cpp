@@ -4,7 +4,7 @@
 
 #include "core/limits.hpp"
 #include "import/onnx/microsoft.hpp"
-#include "import/onnx/operators.hpp"
+#include "import/onnx/opsets.hpp"
 #include "import/unsupported.hpp"
 
 namespace muntin::onnx {

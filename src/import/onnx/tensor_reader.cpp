@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "core/error.hpp"
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 
 namespace muntin::onnx {

@@ -6,7 +6,7 @@
 
 namespace muntin::tflite {
 
-Values import_detection(const Node& node) {
+ValueList import_detection(const Node& node) {
   const CustomOptions options(node.custom_options());
   const auto number = [&](std::string_view name) {
     const std::optional<double> value = options.find(name);
@@ -25,8 +25,8 @@ Values import_detection(const Node& node) {
   if (options.find("use_regular_nms").value_or(0) != 0) {
     op->most_per_class = convert<std::int32_t>(options.find("detections_per_class").value_or(100));
   }
-  const Values inputs{node[0], node[1], node[2]};
-  return inputs[0].emitter().add_node(op, inputs, 4);
+  const ValueList inputs{node[0], node[1], node[2]};
+  return inputs[0].builder().add_node(op, inputs, 4);
 }
 
 }  // namespace muntin::tflite

@@ -15,26 +15,26 @@ using Operation = ArithmeticOperation;
 Value truth(Value like, bool value) { return ops::cast(like.literal(value), DataType::Bool); }
 
 template <Function Which>
-Values function(const Node& node) {
+ValueList function(const Node& node) {
   return ops::unary({Which}, node[0]);
 }
 
 template <Operation Which>
-Values binary(const Node& node) {
+ValueList binary(const Node& node) {
   return ops::arithmetic(Which, node[0], node[1]);
 }
 
 template <Operation Which, file::Options Kind>
-Values activated(const Node& node) {
+ValueList activated(const Node& node) {
   return activate(binary<Which>(node)[0], node.options<file::Arithmetic>(Kind).activation());
 }
 
 template <file::Fused Which>
-Values clamp(const Node& node) {
+ValueList clamp(const Node& node) {
   return activate(node[0], Which);
 }
 
-Values compare(std::string_view relation, const Node& node) {
+ValueList compare(std::string_view relation, const Node& node) {
   return call(relation, {node[0], node[1]});
 }
 Value negation(Value x) { return call("Where", {x, truth(x, false), truth(x, true)}); }
@@ -48,7 +48,7 @@ Value floor_quotient(Value a, Value b) {
 }
 
 /// Unlike SELECT_V2's, a condition that is a list runs along the first axis.
-Values select(const Node& node) {
+ValueList select(const Node& node) {
   Value condition = node[0];
   const int rank = node.input_shape(1).rank();
   if (node.input_shape(0).rank() == 1 && rank > 1) {
@@ -57,17 +57,17 @@ Values select(const Node& node) {
   return call("Where", {condition, node[1], node[2]});
 }
 
-Values gelu(const Node& node) {
+ValueList gelu(const Node& node) {
   const bool is_approximate = node.options<file::Gelu>(file::Options::Gelu).is_approximate();
   return ops::unary({is_approximate ? Function::GeluTanh : Function::Gelu}, node[0]);
 }
 
-Values leaky_relu(const Node& node) {
+ValueList leaky_relu(const Node& node) {
   const float alpha = node.options<file::LeakyRelu>(file::Options::LeakyRelu).alpha();
   return ops::unary({Function::LeakyRelu, alpha}, node[0]);
 }
 
-Values square(const Node& node) {
+ValueList square(const Node& node) {
   const Value x = node[0];
   return x * x;
 }
@@ -78,46 +78,48 @@ std::span<const Row> elementwise_rows() {
   using enum file::Builtin;
   using N = const Node&;
   static constexpr auto rows = std::to_array<Row>({
-      {ABS, [](N node) -> Values { return call("Abs", {node[0]}); }},
+      {ABS, [](N node) -> ValueList { return call("Abs", {node[0]}); }},
       {ADD, activated<Operation::Add, file::Options::Add>},
-      {ADD_N, [](N node) -> Values { return call("Sum", node.all()); }},
-      {CAST, [](N node) -> Values { return node.stored(0); }},
+      {ADD_N, [](N node) -> ValueList { return call("Sum", node.all()); }},
+      {CAST, [](N node) -> ValueList { return node.stored(0); }},
       {CEIL, function<Function::Ceil>},
-      {DEQUANTIZE, [](N node) -> Values { return node[0]; }},
+      {DEQUANTIZE, [](N node) -> ValueList { return node[0]; }},
       {DIV, activated<Operation::Div, file::Options::Div>},
-      {ELU, [](N node) -> Values { return call("Elu", {node[0]}); }},
+      {ELU, [](N node) -> ValueList { return call("Elu", {node[0]}); }},
       {EQUAL, [](N node) { return compare("Equal", node); }},
       {EXP, function<Function::Exp>},
       {FLOOR, function<Function::Floor>},
-      {FLOOR_DIV, [](N node) -> Values { return floor_quotient(node[0], node[1]); }},
+      {FLOOR_DIV, [](N node) -> ValueList { return floor_quotient(node[0], node[1]); }},
       {GELU, gelu},
       {GREATER, [](N node) { return compare("Greater", node); }},
       {GREATER_EQUAL, [](N node) { return compare("GreaterOrEqual", node); }},
-      {HARD_SWISH, [](N node) -> Values { return call("HardSwish", {node[0]}); }},
+      {HARD_SWISH, [](N node) -> ValueList { return call("HardSwish", {node[0]}); }},
       {LEAKY_RELU, leaky_relu},
       {LESS, [](N node) { return compare("Less", node); }},
       {LESS_EQUAL, [](N node) { return compare("LessOrEqual", node); }},
       {LOG, function<Function::Log>},
-      {LOGICAL_AND, [](N node) -> Values { return call("Where", {node[0], node[1], node[0]}); }},
-      {LOGICAL_NOT, [](N node) -> Values { return negation(node[0]); }},
-      {LOGICAL_OR, [](N node) -> Values { return call("Where", {node[0], node[0], node[1]}); }},
+      {LOGICAL_AND, [](N node) -> ValueList { return call("Where", {node[0], node[1], node[0]}); }},
+      {LOGICAL_NOT, [](N node) -> ValueList { return negation(node[0]); }},
+      {LOGICAL_OR, [](N node) -> ValueList { return call("Where", {node[0], node[0], node[1]}); }},
       {LOGISTIC, function<Function::Sigmoid>},
       {MAXIMUM, binary<Operation::Max>},
       {MINIMUM, binary<Operation::Min>},
       {MUL, activated<Operation::Mul, file::Options::Mul>},
-      {NEG, [](N node) -> Values { return call("Neg", {node[0]}); }},
-      {NOT_EQUAL, [](N node) -> Values { return negation(compare("Equal", node)[0]); }},
+      {NEG, [](N node) -> ValueList { return call("Neg", {node[0]}); }},
+      {NOT_EQUAL, [](N node) -> ValueList { return negation(compare("Equal", node)[0]); }},
       {POW, binary<Operation::Power>},
       {PRELU, binary<Operation::Prelu>},
-      {QUANTIZE, [](N node) -> Values { return node[0]; }},
+      {QUANTIZE, [](N node) -> ValueList { return node[0]; }},
       {RELU, clamp<file::Fused::RELU>},
       {RELU6, clamp<file::Fused::RELU6>},
-      {RELU_0_TO_1, [](N node) -> Values { return ops::unary(Activation::clamp(0, 1), node[0]); }},
+      {RELU_0_TO_1,
+       [](N node) -> ValueList { return ops::unary(Activation::clamp(0, 1), node[0]); }},
       {RELU_N1_TO_1, clamp<file::Fused::RELU_N1_TO_1>},
       {ROUND, function<Function::Round>},
-      {RSQRT, [](N node) -> Values { return call("Reciprocal", function<Function::Sqrt>(node)); }},
+      {RSQRT,
+       [](N node) -> ValueList { return call("Reciprocal", function<Function::Sqrt>(node)); }},
       {SELECT, select},
-      {SELECT_V2, [](N node) -> Values { return call("Where", node.all()); }},
+      {SELECT_V2, [](N node) -> ValueList { return call("Where", node.all()); }},
       {SQRT, function<Function::Sqrt>},
       {SQUARE, square},
       {SQUARED_DIFFERENCE, binary<Operation::SquaredDiff>},

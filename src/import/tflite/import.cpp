@@ -3,7 +3,7 @@
 #include <unordered_set>
 
 #include "import/bounds.hpp"
-#include "import/outputs.hpp"
+#include "import/chosen_outputs.hpp"
 #include "import/tflite/extent.hpp"
 #include "import/tflite/node.hpp"
 #include "import/unsupported.hpp"
@@ -31,7 +31,7 @@ const file::Model& verified(std::span<const std::byte> bytes) {
 /// An operator's name, and how to import it; null if it is not supported.
 struct Kind {
   std::string name;
-  Values (*import)(const Node&) = nullptr;
+  ValueList (*import)(const Node&) = nullptr;
 };
 
 Kind kind_of(const file::Code& code) {
@@ -97,7 +97,7 @@ class Importer {
     const graph::Origin origin = origin_of(kind(op).name, name);
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
-      const Values results = kind(op).import(node);
+      const ValueList results = kind(op).import(node);
       require(results.size() == node.outputs().size(), "it has {} outputs, but gives {}",
               node.outputs().size(), results.size());
       for (std::size_t i = 0; i < results.size(); ++i) {
@@ -123,7 +123,7 @@ class Importer {
     const Value value = tensors_.stored(index);
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
-    if (value.outline().is_static()) spec.shape = value.outline().shape;
+    if (value.partial_info().is_static()) spec.shape = value.partial_info().shape;
     // The format lets a tensor be listed twice, and a session does not.
     while (!output_names_.insert(spec.name).second)
       spec.name += text("_{}", network_.outputs.size());

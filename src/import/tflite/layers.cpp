@@ -1,4 +1,4 @@
-// Products, pooling, reductions and resizing.
+// GEMMs, pooling, reductions and resizing.
 
 #include <array>
 
@@ -40,7 +40,7 @@ Index channels_of(const Node& node, int input) {
 }
 
 template <class Options>
-Values convolve(const Node& node, const Options& options, const Dims& order, Index groups) {
+ValueList convolve(const Node& node, const Options& options, const Dims& order, Index groups) {
   std::vector<Attribute> attributes = sliding(options);
   attributes.push_back({"dilations", {options.dilation_y(), options.dilation_x()}});
   attributes.emplace_back("group", groups);
@@ -48,19 +48,19 @@ Values convolve(const Node& node, const Options& options, const Dims& order, Ind
                   options.activation());
 }
 
-Values conv(const Node& node) {
+ValueList conv(const Node& node) {
   return convolve(node, node.options<file::Conv>(file::Options::Conv), {0, 3, 1, 2},
                   channels_of(node, 0) / channels_of(node, 1));
 }
 
-Values depthwise(const Node& node) {
+ValueList depthwise(const Node& node) {
   return convolve(node, node.options<file::Depthwise>(file::Options::Depthwise), {3, 0, 1, 2},
                   channels_of(node, 0));
 }
 
 /// Inputs: the result's shape, the weights, the image and the bias. Its padding is that of the
 /// convolution which takes the result to the image.
-Values transpose_conv(const Node& node) {
+ValueList transpose_conv(const Node& node) {
   const auto& options = node.options<file::TransposeConv>(file::Options::TransposeConv);
   const Shape result = node.stored(0).is_constant() ? node.integers(0) : node.output_shape();
   const Shape image = node.input_shape(2);
@@ -68,7 +68,7 @@ Values transpose_conv(const Node& node) {
   const Dims strides{options.stride_y(), options.stride_x()};
   require(result.rank() == 4 && image.rank() == 4 && weights.rank() == 4, "it takes 4 axes");
   std::vector<Index> pads(4);
-  ops::Convolution::Transposition transposition;
+  ops::Convolution::Deconvolution deconvolution;
   for (int axis = 0; axis < 2; ++axis) {
     if (result[axis + 1] < 0 || image[axis + 1] < 0) {
       fail(ErrorCode::Unsupported, "the height and the width must be fixed");
@@ -78,16 +78,16 @@ Values transpose_conv(const Node& node) {
         ((image[axis + 1] - 1) * strides[axis]) + weights[axis + 1] - result[axis + 1];
     pads[axis] = pads_to_same(options.padding()) ? std::max<Index>(excess, 0) / 2 : 0;
     pads[axis + 2] = std::max<Index>(excess - pads[axis], 0);
-    transposition.output_padding.push_back(std::max<Index>(-excess, 0));
+    deconvolution.output_padding.push_back(std::max<Index>(-excess, 0));
   }
   ops::Attributes attributes({{"strides", {strides[0], strides[1]}}, {"pads", pads}});
   ops::Convolution op({attributes, 2}, 1);
-  op.transposition = transposition;
+  op.deconvolution = deconvolution;
   return activate(ops::emit(op, {node[2], filters(node, {0, 3, 1, 2}), node.optional(3)}),
                   options.activation());
 }
 
-Values fully_connected(const Node& node) {
+ValueList fully_connected(const Node& node) {
   const auto& options = node.options<file::FullyConnected>(file::Options::FullyConnected);
   if (options.weights_format() != 0) fail(ErrorCode::Unsupported, "its weights are shuffled");
   const Shape weights = node.input_shape(1);
@@ -98,7 +98,7 @@ Values fully_connected(const Node& node) {
   return activate(ops::emit(op, {rows, node[1], node.optional(2)}), options.activation());
 }
 
-Values batch_matmul(const Node& node) {
+ValueList batch_matmul(const Node& node) {
   const auto& options = node.options<file::BatchMatMul>(file::Options::BatchMatMul);
   Value a = node[0];
   if (options.transposes_a()) {
@@ -111,7 +111,7 @@ Values batch_matmul(const Node& node) {
   return ops::emit(op, {a, node[1]});
 }
 
-Values pool(std::string_view name, const Node& node) {
+ValueList pool(std::string_view name, const Node& node) {
   const auto& options = node.options<file::Pool>(file::Options::Pool);
   std::vector<Attribute> attributes = sliding(options);
   attributes.push_back({"kernel_shape", {options.height(), options.width()}});
@@ -130,35 +130,37 @@ Value reduce_along(std::string_view name, Value x, const Node& node) {
               {{"keepdims", keeps_axes}, {"noop_with_empty_axes", true}});
 }
 
-Values reduce(std::string_view name, const Node& node) { return reduce_along(name, node[0], node); }
+ValueList reduce(std::string_view name, const Node& node) {
+  return reduce_along(name, node[0], node);
+}
 
-Values reduce_truth(std::string_view name, const Node& node) {
+ValueList reduce_truth(std::string_view name, const Node& node) {
   return reduce_along(name, ops::cast(node[0], DataType::U8), node);
 }
 
-/// Codes are in the order of what they stand for.
-Values position(std::string_view name, const Node& node) {
+/// Quantized values are in the order of what they stand for.
+ValueList position(std::string_view name, const Node& node) {
   return call(name, {node.stored(0)}, {{"axis", node.integer(1)}, {"keepdims", false}});
 }
 
-Values softmax(const Node& node) {
+ValueList softmax(const Node& node) {
   return call("Softmax", {node[0] * node.options<file::Softmax>(file::Options::Softmax).beta()});
 }
 
-Values l2_normalization(const Node& node) {
+ValueList l2_normalization(const Node& node) {
   const Value x = node[0];
   const Value length = call("Sqrt", {call("ReduceSum", {x * x, x.literal(Dims{-1})})});
   return activate(x / call("Max", {length, x.literal(1e-6)}),
                   node.options<file::Arithmetic>(file::Options::L2Norm).activation());
 }
 
-Values resize(const Node& node, std::vector<Attribute> attributes, const char* mapping) {
+ValueList resize(const Node& node, std::vector<Attribute> attributes, const char* mapping) {
   attributes.push_back({"axes", {1, 2}});
   attributes.emplace_back("coordinate_transformation_mode", mapping);
   return call("Resize", {node[0], {}, {}, ops::cast(node.stored(1), DataType::S64)}, attributes);
 }
 
-Values resize_bilinear(const Node& node) {
+ValueList resize_bilinear(const Node& node) {
   const auto& options = node.options<file::Bilinear>(file::Options::Bilinear);
   require(!options.aligns_corners() || !options.has_half_pixels(),
           "it cannot both align corners and have half-pixel centres");
@@ -168,7 +170,7 @@ Values resize_bilinear(const Node& node) {
                                             : "asymmetric");
 }
 
-Values resize_nearest(const Node& node) {
+ValueList resize_nearest(const Node& node) {
   const auto& options = node.options<file::Nearest>(file::Options::Nearest);
   require(!options.aligns_corners() || !options.has_half_pixels(),
           "it cannot both align corners and have half-pixel centres");
@@ -192,7 +194,7 @@ std::span<const Row> layer_rows() {
       {DEPTHWISE_CONV_2D, depthwise},
       {FULLY_CONNECTED, fully_connected},
       {L2_NORMALIZATION, l2_normalization},
-      {LOG_SOFTMAX, [](N node) -> Values { return call("LogSoftmax", {node[0]}); }},
+      {LOG_SOFTMAX, [](N node) -> ValueList { return call("LogSoftmax", {node[0]}); }},
       {MAX_POOL_2D, [](N node) { return pool("MaxPool", node); }},
       {MEAN, [](N node) { return reduce("ReduceMean", node); }},
       {REDUCE_ALL, [](N node) { return reduce_truth("ReduceMin", node); }},

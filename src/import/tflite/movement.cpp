@@ -16,17 +16,17 @@ namespace {
 constexpr Index far = std::numeric_limits<Index>::max();
 
 Value wide(const Node& node, int input) { return ops::cast(node.stored(input), DataType::S64); }
-Value joined(const Values& lists) { return call("Concat", lists, {{"axis", 0}}); }
+Value joined(const ValueList& lists) { return call("Concat", lists, {{"axis", 0}}); }
 Value sizes(Value x, Index first, Index end = max_rank) {
   return ops::slice(ops::shape_of(x), 0, first, end);
 }
 
-Values concatenation(const Node& node) {
+ValueList concatenation(const Node& node) {
   const auto& options = node.options<file::Concatenation>(file::Options::Concatenation);
   return activate(call("Concat", node.all(), {{"axis", options.axis()}}), options.activation());
 }
 
-Values reshape_to(const Node& node) {
+ValueList reshape_to(const Node& node) {
   const Value x = node[0];
   if (node.has(1) && node.input_shape(1).rank() == 1)
     return call("Reshape", {x, wide(node, 1)}, {{"allowzero", true}});
@@ -35,39 +35,39 @@ Values reshape_to(const Node& node) {
   return ops::reshape(x, shape == Shape{0} ? Shape() : shape);
 }
 
-Values squeeze_axes(const Node& node) {
+ValueList squeeze_axes(const Node& node) {
   const Dims axes(list_of<Index>(node.options<file::Squeeze>(file::Options::Squeeze).axes()));
   return axes.rank() == 0 ? call("Squeeze", {node[0]}) : ops::squeeze(node[0], axes);
 }
 
-Values transpose_axes(const Node& node) {
+ValueList transpose_axes(const Node& node) {
   Dims order = node.integers(1);
   for (Index& axis : order) axis = resolve_axis(axis, order.rank());
   return ops::transpose(node[0], order);
 }
 
-Values pack(const Node& node) {
+ValueList pack(const Node& node) {
   const int axis = node.options<file::Pack>(file::Options::Pack).axis();
-  Values parts = node.all();
+  ValueList parts = node.all();
   for (Value& part : parts) part = ops::unsqueeze(part, {axis});
   return call("Concat", parts, {{"axis", axis}});
 }
 
-Values split_along(const Node& node, const Values& inputs, Index axis) {
-  ops::Call split{inputs[0].emitter(), inputs, ops::Attributes({{"axis", axis}}),
+ValueList split_along(const Node& node, const ValueList& inputs, Index axis) {
+  ops::Call split{inputs[0].builder(), inputs, ops::Attributes({{"axis", axis}}),
                   static_cast<int>(node.outputs().size())};
   return ops::define("Split", split);
 }
 
-Values unpack(const Node& node) {
+ValueList unpack(const Node& node) {
   const int axis = node.options<file::Pack>(file::Options::Unpack).axis();
-  Values parts = split_along(node, node[0], axis);
+  ValueList parts = split_along(node, node[0], axis);
   for (Value& part : parts) part = ops::squeeze(part, {axis});
   return parts;
 }
 
 /// One size may be -1, for whatever is left.
-Values split_by_sizes(const Node& node) {
+ValueList split_by_sizes(const Node& node) {
   const Value x = node[0];
   const Value given = wide(node, 1);
   const Value length = call("Gather", {ops::shape_of(x), given.literal(node.integer(2))});
@@ -77,7 +77,7 @@ Values split_by_sizes(const Node& node) {
 }
 
 /// A size of -1 goes to the end.
-Values slice_by_sizes(const Node& node) {
+ValueList slice_by_sizes(const Node& node) {
   const Value begin = wide(node, 1);
   const Value size = wide(node, 2);
   const Value is_open = call("Less", {size, size.literal(0)});
@@ -85,7 +85,7 @@ Values slice_by_sizes(const Node& node) {
               {node[0], begin, call("Where", {is_open, size.literal(Dims{far}), begin + size})});
 }
 
-Values strided_slice(const Node& node) {
+ValueList strided_slice(const Node& node) {
   const auto& options = node.options<file::StridedSlice>(file::Options::StridedSlice);
   const Dims steps = node.integers(3);
   const auto has = [](int mask, int entry) { return (mask >> entry & 1) != 0; };
@@ -134,24 +134,24 @@ Value amounts_of(const Node& node, int input) {
   return ops::reshape(ops::transpose(wide(node, input), {1, 0}), Shape{-1});
 }
 
-Values constant_pad(const Node& node) {
+ValueList constant_pad(const Node& node) {
   return call("Pad", {node[0], amounts_of(node, 1), node.optional(2)});
 }
 
-Values mirror_pad(const Node& node) {
+ValueList mirror_pad(const Node& node) {
   const bool is_symmetric = node.options<file::MirrorPad>(file::Options::MirrorPad).is_symmetric();
   const Value x = node[0];
   return ops::emit(ops::Pad(is_symmetric ? ops::Pad::Mode::Symmetric : ops::Pad::Mode::Reflect),
                    {x, amounts_of(node, 1), x.literal(0), {}});
 }
 
-Values gather(const Node& node) {
+ValueList gather(const Node& node) {
   const auto& options = node.options<file::Gather>(file::Options::Gather);
   if (options.batch_axes() != 0) fail(ErrorCode::Unsupported, "batch_dims is not supported");
   return call("Gather", {node[0], wide(node, 1)}, {{"axis", options.axis()}});
 }
 
-Values shuffle_blocks(std::string_view name, const Node& node, file::Options kind) {
+ValueList shuffle_blocks(std::string_view name, const Node& node, file::Options kind) {
   const Value image = ops::transpose(node[0], {0, 3, 1, 2});
   return ops::transpose(
       call(name, {image}, {{"blocksize", node.options<file::Blocks>(kind).size()}}), {0, 2, 3, 1});
@@ -174,13 +174,13 @@ Dims blocks_first(const Dims& block) {
   return order;
 }
 
-Values space_to_batch(const Node& node) {
+ValueList space_to_batch(const Node& node) {
   const Dims block = node.integers(1);
   const int rank = block.rank();
   const Value x =
       call("Pad", {node[0], amounts_of(node, 2), {}, node[0].literal(spatial_axes(block))});
   const Value counts = sizes(x, 1, rank + 1) / x.literal(block);
-  Values split{sizes(x, 0, 1)};
+  ValueList split{sizes(x, 0, 1)};
   for (int axis = 0; axis < rank; ++axis) {
     split.push_back(joined({ops::slice(counts, 0, axis, axis + 1), x.literal(Dims{block[axis]})}));
   }
@@ -189,7 +189,7 @@ Values space_to_batch(const Node& node) {
                       joined({x.literal(Dims{-1}), counts, sizes(x, rank + 1)}));
 }
 
-Values batch_to_space(const Node& node) {
+ValueList batch_to_space(const Node& node) {
   const Dims block = node.integers(1);
   const int rank = block.rank();
   const Value x = node[0];
@@ -210,21 +210,21 @@ std::span<const Row> movement_rows() {
   using N = const Node&;
   static constexpr auto rows = std::to_array<Row>({
       {BATCH_TO_SPACE_ND, batch_to_space},
-      {BROADCAST_TO, [](N node) -> Values { return ops::expand(node[0], wide(node, 1)); }},
+      {BROADCAST_TO, [](N node) -> ValueList { return ops::expand(node[0], wide(node, 1)); }},
       {CONCATENATION, concatenation},
       {DEPTH_TO_SPACE,
        [](N node) { return shuffle_blocks("DepthToSpace", node, Kind::DepthToSpace); }},
-      {EXPAND_DIMS, [](N node) -> Values { return ops::unsqueeze(node[0], {node.integer(1)}); }},
-      {FILL, [](N node) -> Values { return ops::expand(node[1], wide(node, 0)); }},
+      {EXPAND_DIMS, [](N node) -> ValueList { return ops::unsqueeze(node[0], {node.integer(1)}); }},
+      {FILL, [](N node) -> ValueList { return ops::expand(node[1], wide(node, 0)); }},
       {GATHER, gather},
-      {GATHER_ND, [](N node) -> Values { return call("GatherND", {node[0], wide(node, 1)}); }},
+      {GATHER_ND, [](N node) -> ValueList { return call("GatherND", {node[0], wide(node, 1)}); }},
       {MIRROR_PAD, mirror_pad},
       {PACK, pack},
       {PAD, constant_pad},
       {PADV2, constant_pad},
-      {RANGE, [](N node) -> Values { return call("Range", node.all()); }},
+      {RANGE, [](N node) -> ValueList { return call("Range", node.all()); }},
       {RESHAPE, reshape_to},
-      {SHAPE, [](N node) -> Values { return ops::shape_of(node.stored(0)); }},
+      {SHAPE, [](N node) -> ValueList { return ops::shape_of(node.stored(0)); }},
       {SLICE, slice_by_sizes},
       {SPACE_TO_BATCH_ND, space_to_batch},
       {SPACE_TO_DEPTH,
@@ -233,7 +233,7 @@ std::span<const Row> movement_rows() {
       {SPLIT_V, split_by_sizes},
       {SQUEEZE, squeeze_axes},
       {STRIDED_SLICE, strided_slice},
-      {TILE, [](N node) -> Values { return call("Tile", {node[0], wide(node, 1)}); }},
+      {TILE, [](N node) -> ValueList { return call("Tile", {node[0], wide(node, 1)}); }},
       {TRANSPOSE, transpose_axes},
       {UNPACK, unpack},
   });

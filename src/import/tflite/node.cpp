@@ -11,8 +11,8 @@ int Node::index_of(int input) const {
 
 Value Node::stored(int input) const { return tensors_.stored(index_of(input)); }
 
-Values Node::all() const {
-  Values values{(*this)[0]};
+ValueList Node::all() const {
+  ValueList values{(*this)[0]};
   for (int input = 1; input < std::ssize(inputs_); ++input) values.push_back((*this)[input]);
   return values;
 }
@@ -20,7 +20,7 @@ Values Node::all() const {
 Dims Node::integers(int input) const {
   const Value value = stored(input);
   if (!value.is_constant()) fail(ErrorCode::Unsupported, "input {} must be a constant", input);
-  const Index count = *value.outline().elements();
+  const Index count = *value.partial_info().elements();
   require(count <= max_rank, "input {} must be up to {} numbers, not {}", input, max_rank, count);
   const Tensor tensor = value.data();
   Dims numbers;

@@ -9,7 +9,7 @@ namespace muntin::tflite {
 
 using ops::call;
 using ops::Value;
-using ops::Values;
+using ops::ValueList;
 
 /// One operator of the file. An importer computes its results from the inputs' real values, and
 /// leaves the quantization to `Tensors`.
@@ -24,8 +24,9 @@ class Node {
   /// An input that must be there.
   Value operator[](int input) const { return real(input, stored(input)); }
   Value optional(int input) const { return has(input) ? (*this)[input] : Value(); }
-  Values all() const;
-  /// The codes, if it is quantized. `real` takes them, rearranged perhaps, to what they stand for.
+  ValueList all() const;
+  /// The stored values, if it is quantized. `real` takes them, rearranged perhaps, to what they
+  /// stand for.
   Value stored(int input) const;
   Value real(int input, Value codes, std::optional<int> axis = {}) const {
     return tensors_.real(inputs_[input], codes, axis);
@@ -61,7 +62,7 @@ class Node {
 /// How one builtin operator is imported.
 struct Row {
   file::Builtin code;
-  Values (*import)(const Node& node);
+  ValueList (*import)(const Node& node);
 };
 
 /// One list per family.
@@ -71,7 +72,7 @@ std::span<const Row> movement_rows();
 
 /// The custom operator that ends an SSD.
 inline constexpr std::string_view detection_name = "TFLite_Detection_PostProcess";
-Values import_detection(const Node& node);
+ValueList import_detection(const Node& node);
 
 Value activate(Value x, file::Fused activation);
 

@@ -1,6 +1,6 @@
 #include "import/tflite/tensors.hpp"
 
-#include "core/tensors.hpp"
+#include "core/tensor_views.hpp"
 #include "import/booleans.hpp"
 #include "ops/cast.hpp"
 #include "ops/quantization.hpp"

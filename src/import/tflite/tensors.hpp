@@ -30,7 +30,7 @@ class Tensors {
   bool is_constant(int index) const { return !bytes_of(entry(index)).empty(); }
   Index weight_bytes() const { return weight_bytes_; }
 
-  /// As it is stored, so codes if it is quantized. A default value for the index -1.
+  /// As it is stored, so in integers if it is quantized. A default value for the index -1.
   ops::Value stored(int index);
   /// The numbers that a value in the form of this tensor stands for. If it is quantized along an
   /// axis, that has become `axis` of the value.

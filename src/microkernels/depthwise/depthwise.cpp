@@ -42,16 +42,16 @@ struct RealMath {
   }
 };
 
-/// How codes are convolved.
-template <class Code>
-struct CodeMath {
+/// How quantized values are convolved.
+template <class QuantizedType>
+struct QuantizedMath {
   using Row = DepthwiseRow<std::uint8_t>;
 
   template <class Lanes>
   static HWY_INLINE Floats load(Lanes lanes, const std::uint8_t* from) {
-    const auto codes =
-        lanes.load(hn::Rebind<Code, FloatTag>(), reinterpret_cast<const Code*>(from));
-    return hn::ConvertTo(FloatTag(), hn::PromoteTo(hn::RebindToSigned<FloatTag>(), codes));
+    const auto quantized = lanes.load(hn::Rebind<QuantizedType, FloatTag>(),
+                                      reinterpret_cast<const QuantizedType*>(from));
+    return hn::ConvertTo(FloatTag(), hn::PromoteTo(hn::RebindToSigned<FloatTag>(), quantized));
   }
   template <class Lanes, class... Sums>
   static HWY_INLINE void store(const Row& row, Index x, Index c, Lanes lanes, Sums... sums) {
@@ -60,8 +60,8 @@ struct CodeMath {
     const Floats min = splat(row.min - row.zero_point);
     const Floats max = splat(row.max - row.zero_point);
     Outputs outputs(row, x, c);
-    (store_codes(lanes, clamp(hn::Mul(hn::Add(sums, rest), scales), min, max), row.zero_point,
-                 outputs.take()),
+    (store_quantized(lanes, clamp(hn::Mul(hn::Add(sums, rest), scales), min, max), row.zero_point,
+                     outputs.take()),
      ...);
   }
 };
@@ -168,8 +168,8 @@ void depthwise(const typename Math::Row& row) {
 }
 
 constexpr auto& depthwise_f32 = depthwise<RealMath>;
-constexpr auto& depthwise_u8 = depthwise<CodeMath<std::uint8_t>>;
-constexpr auto& depthwise_s8 = depthwise<CodeMath<std::int8_t>>;
+constexpr auto& depthwise_u8 = depthwise<QuantizedMath<std::uint8_t>>;
+constexpr auto& depthwise_s8 = depthwise<QuantizedMath<std::int8_t>>;
 
 }  // namespace muntin::micro::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -179,7 +179,7 @@ namespace muntin::micro {
 
 Table<Depthwise<float>> depthwise_table() { return MUNTIN_TABLE(Depthwise<float>, depthwise_f32); }
 
-Table<Depthwise<std::uint8_t>> code_depthwise_table() {
+Table<Depthwise<std::uint8_t>> quantized_depthwise_table() {
   return MUNTIN_TYPED_TABLE(Depthwise<std::uint8_t>, MUNTIN_TYPE(QASYMM8, depthwise_u8)
                                                          MUNTIN_TYPE(QASYMM8_SIGNED, depthwise_s8));
 }

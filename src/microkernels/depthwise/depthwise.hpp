@@ -7,17 +7,19 @@
 
 namespace muntin::micro {
 
-/// Codes are summed in F32, whose multiply-add is the fastest that every tier has. With weights
-/// from −255 to 255 and this many taps at most, each sum is an integer below 2^24, and so is exact.
-inline constexpr Index most_code_taps = 256;
+/// Quantized values are summed in F32, whose multiply-add is the fastest that every tier has. With
+/// weights from −255 to 255 and this many taps at most, each sum is an integer below 2^24, and so
+/// is exact.
+inline constexpr Index most_quantized_taps = 256;
 
-/// The part of a bias that a sum of codes starts with, and the part that is added last. Each is
-/// exact in F32, so the total is rounded once, as converting an integer would.
+/// The part of a bias that a sum of quantized values starts with, and the part that is added last.
+/// Each is exact in F32, so the total is rounded once, as converting an integer would.
 constexpr std::array<float, 2> split_bias(std::int32_t bias) {
   return {static_cast<float>(bias & 0xffff), static_cast<float>(bias & ~0xffff)};
 }
 
-/// One output row of a depthwise convolution, channels last. T is float, or a byte for codes.
+/// One output row of a depthwise convolution, channels last. T is float, or a byte for quantized
+/// values.
 template <class T>
 struct DepthwiseRow {
   /// pixels[ky][i] is the input pixel in column i of the padded row under kernel row ky. Padding
@@ -25,7 +27,7 @@ struct DepthwiseRow {
   Rows<const T* const> pixels;
   /// [kernel_height, kernel_width, channels].
   const float* weights = nullptr;
-  /// [channels]. For codes it is [2, channels], as `split_bias` gives it.
+  /// [channels]. For quantized values it is [2, channels], as `split_bias` gives it.
   const float* bias = nullptr;
   Rows<T> dst;
   Index width = 0;
@@ -36,8 +38,8 @@ struct DepthwiseRow {
   Index dilation = 1;
   float min = 0;
   float max = 0;
-  /// For codes: each sum is first multiplied by its channel's scale in F32, rounded half to even
-  /// and moved by the zero point.
+  /// For quantized values: each sum is first multiplied by its channel's scale in F32, rounded half
+  /// to even and moved by the zero point.
   const float* scales = nullptr;
   std::int32_t zero_point = 0;
 };
@@ -49,6 +51,6 @@ using Depthwise = void (*)(const DepthwiseRow<T>& row);
 
 Table<Depthwise<float>> depthwise_table();
 /// For QASYMM8 and QASYMM8_SIGNED.
-Table<Depthwise<std::uint8_t>> code_depthwise_table();
+Table<Depthwise<std::uint8_t>> quantized_depthwise_table();
 
 }  // namespace muntin::micro

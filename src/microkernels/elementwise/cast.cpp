@@ -16,7 +16,7 @@ void cast_f32_to_u8(const void* src, void* dst, Index count) {
   for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
     const Floats x = lanes.load(d, static_cast<const float*>(src) + i);
     const Floats within = less_else(greater_else(x, splat(0)), splat(255));
-    store_codes(lanes, hn::Floor(within), 0, static_cast<std::uint8_t*>(dst) + i);
+    store_quantized(lanes, hn::Floor(within), 0, static_cast<std::uint8_t*>(dst) + i);
   });
 }
 

@@ -4,7 +4,7 @@
 
 namespace muntin::micro {
 
-/// dst[i] = convert(src[i]), for the two casts that a dynamically quantized product makes of whole
+/// dst[i] = convert(src[i]), for the two casts that a dynamically quantized GEMM makes of whole
 /// tensors. The rows for F32 give U8, and those for S32 give F32.
 using Cast = void (*)(const void* src, void* dst, Index count);
 

@@ -90,7 +90,7 @@ void map_rows(const Activation& activation, Rows<const float> src, Rows<float> d
   const float beta = activation.beta;
   Index row = 0;
   if constexpr (Function == Activation::Function::Gelu && hn::MaxLanes(FloatTag()) > 1) {
-    // A product's strips are too narrow for long chains to overlap within a row.
+    // A GEMM's strips are too narrow for long chains to overlap within a row.
     for (; row + 3 <= extent.rows; row += 3) {
       for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
         const Floats a = gelu(lanes.load(d, src[row] + i));

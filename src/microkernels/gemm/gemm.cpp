@@ -14,8 +14,8 @@ using enum DataType;
 using enum Isa;
 
 // clang-format off
-std::span<const GemmKernel<float>> gemm_table() {
-  static constexpr GemmKernel<float> rows[] = {
+std::span<const GemmMicrokernel<float>> gemm_table() {
+  static constexpr GemmMicrokernel<float> rows[] = {
       {.name = "avx512_gemm_f32_6x64", .isa = Avx512,
        .function = MUNTIN_ON_X86(gemm_f32_avx512),
        .type = F32, .source = F32, .weight_bytes = 4, .group = 1,
@@ -54,9 +54,9 @@ std::span<const GemmKernel<float>> gemm_table() {
   return rows;
 }
 
-std::span<const GemmKernel<float>> half_gemm_table() {
+std::span<const GemmMicrokernel<float>> half_gemm_table() {
   // The short block of K bounds the error of sums in F16.
-  static constexpr GemmKernel<float> rows[] = {
+  static constexpr GemmMicrokernel<float> rows[] = {
       {.name = "neon_f16_gemm_f32_4x48", .isa = NeonF16,
        .function = MUNTIN_ON_ARM(gemm_f16_neon_f16),
        .type = F32, .source = F32, .weight_bytes = 2, .group = 1,
@@ -69,8 +69,8 @@ std::span<const GemmKernel<float>> half_gemm_table() {
   return rows;
 }
 
-std::span<const GemmKernel<std::int32_t>> integer_gemm_table() {
-  static constexpr GemmKernel<std::int32_t> rows[] = {
+std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table() {
+  static constexpr GemmMicrokernel<std::int32_t> rows[] = {
       {.name = "avx512_vnni_gemm_u8_6x64", .isa = Avx512Vnni,
        .function = MUNTIN_ON_X86(gemm_u8_avx512_vnni),
        .type = S8, .source = U8, .weight_bytes = 4, .group = 4,
@@ -112,11 +112,11 @@ std::span<const GemmKernel<std::int32_t>> integer_gemm_table() {
 }
 // clang-format on
 
-const GemmKernel<float>& select_float_gemm(Isa isa, DataType type) {
+const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type) {
   return select(isa == NeonF16 ? half_gemm_table() : gemm_table(), isa, type);
 }
 
-const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows) {
+const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows) {
   const auto table = integer_gemm_table();
   const auto* best = &select(table, isa, S8);
   while (best->least_rows > rows)

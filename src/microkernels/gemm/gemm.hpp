@@ -8,7 +8,7 @@
 
 namespace muntin::micro {
 
-/// A few rows of a matrix product whose sums are floats or 32-bit integers. K is a list of
+/// A few rows of a GEMM whose sums are floats or 32-bit integers. K is a list of
 /// segments, each reached through a pointer per row, so that a convolution reads its input where it
 /// lies.
 ///
@@ -43,14 +43,14 @@ struct GemmStrip {
 };
 
 template <class Sum>
-struct GemmKernel {
+struct GemmMicrokernel {
   Index elements_per_step() const { return 4 / element_size(source); }
   /// The steps of a segment with this many elements, which is filled up to whole words and groups.
   Index steps_for(Index elements) const {
     return round_up(elements, std::max(group, elements_per_step())) / elements_per_step();
   }
-  /// Codes whose sign does not suit a tile that reads bytes are moved by 128. To undo that, its
-  /// panels end with one more row, of each column's sum.
+  /// Quantized values whose sign does not suit a tile that reads bytes are moved by 128. To undo
+  /// that, its panels end with one more row, of each column's sum.
   bool reads_bytes() const { return elements_per_step() == 4; }
   Index panel_bytes(Index steps) const {
     return (steps + (reads_bytes() ? 1 : 0)) * panel_width * weight_bytes;
@@ -79,15 +79,15 @@ struct GemmKernel {
   Index least_rows = 0;
 };
 
-std::span<const GemmKernel<float>> gemm_table();
+std::span<const GemmMicrokernel<float>> gemm_table();
 /// These round A and B to F16, and sum a strip's products in F16 before they add the bias.
-std::span<const GemmKernel<float>> half_gemm_table();
-std::span<const GemmKernel<std::int32_t>> integer_gemm_table();
+std::span<const GemmMicrokernel<float>> half_gemm_table();
+std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table();
 
 /// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table.
-const GemmKernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
-/// The best row for a product with this many rows.
-const GemmKernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
+const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
+/// The best row for a GEMM with this many rows.
+const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
 
 /// One file per tier.
 void gemm_f32_avx512(const GemmStrip<float>& strip);

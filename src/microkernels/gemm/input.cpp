@@ -29,12 +29,12 @@ constexpr bool flips = sizeof(To) == 1 && !std::is_same_v<From, To>;
 template <class From, class To, class D>
 HWY_INLINE void recode_vectors(D d, const From* from, To* to, Index count) {
   const auto recode_at = [&](Index i) MUNTIN_INLINE {
-    const auto codes = hn::LoadU(hn::Rebind<From, D>(), from + i);
+    const auto quantized = hn::LoadU(hn::Rebind<From, D>(), from + i);
     if constexpr (sizeof(To) == 1) {
       const auto sign = hn::Set(d, static_cast<To>(flips<From, To> ? 0x80 : 0));
-      hn::StoreU(hn::Xor(hn::BitCast(d, codes), sign), d, to + i);
+      hn::StoreU(hn::Xor(hn::BitCast(d, quantized), sign), d, to + i);
     } else {
-      hn::StoreU(hn::PromoteTo(d, codes), d, to + i);
+      hn::StoreU(hn::PromoteTo(d, quantized), d, to + i);
     }
   };
   const Index last = count - lane_count(d);
@@ -127,7 +127,7 @@ Table<Recode> recode_table(DataType to) {
   return MUNTIN_TYPED_TABLE(Recode, MUNTIN_TYPE(F16, widen_f16));
 }
 
-std::int32_t code_shift(DataType from, DataType to) {
+std::int32_t sign_shift(DataType from, DataType to) {
   if (element_size(to) > 1 || storage_type(from) == to) return 0;
   return to == DataType::U8 ? 128 : -128;
 }

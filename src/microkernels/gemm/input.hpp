@@ -13,11 +13,13 @@ namespace muntin::micro {
 /// element. src's stride counts its own elements, and dst's words.
 using Recode = void (*)(Rows<const void> src, Rows<void> dst, Extent extent, Index words);
 
-/// To F32 from F16, and to S16, U8 or S8 from each quantized type. A code gains `code_shift`.
+/// To F32 from F16, and to S16, U8 or S8 from each quantized type. A quantized value gains
+/// `sign_shift`.
 Table<Recode> recode_table(DataType to);
 
-/// What moves codes into the range of a type: 128 or −128 between signed and unsigned bytes.
-std::int32_t code_shift(DataType from, DataType to);
+/// What moves quantized values into the range of a type: 128 or −128 between signed and unsigned
+/// bytes.
+std::int32_t sign_shift(DataType from, DataType to);
 
 /// sums[m] += Σ of the elements in the first `depth` words of a[s][m], for each of the extent's
 /// rows m and columns s. The words need not be aligned, and the sums wrap. For S16, U8 and S8.

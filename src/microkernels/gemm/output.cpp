@@ -113,8 +113,8 @@ HWY_INLINE void requantize_columns(const Requantization job) {
       const Floats scales = lanes.load(FloatTag(), job.scales + i);
       for_each_row([&](Words x, Stored* to) MUNTIN_INLINE {
         const Floats steps = hn::Mul(hn::ConvertTo(FloatTag(), x), scales);
-        store_codes(lanes, clamp(steps, splat(min), splat(max)), job.zero_point,
-                    reinterpret_cast<std::uint8_t*>(to));
+        store_quantized(lanes, clamp(steps, splat(min), splat(max)), job.zero_point,
+                        reinterpret_cast<std::uint8_t*>(to));
       });
     }
   });

@@ -5,7 +5,7 @@
 #include "microkernels/table.hpp"
 
 /// @file
-/// What turns a product's sums into its result, while they are in L1.
+/// What turns a GEMM's sums into its result, while they are in L1.
 
 namespace muntin::micro {
 

@@ -168,7 +168,7 @@ class SoftmaxRow {
       if (Keeps) lanes.store(e, FloatTag(), terms() + i);
     };
     if constexpr (std::is_integral_v<T>) {
-      // Codes must come out the same on every tier.
+      // Quantized values must come out the same on every tier.
       const float sum = exact_sum(count, [&](Index i, auto lanes) MUNTIN_INLINE {
         const Floats e = term(i, lanes);
         keep(i, lanes, e);

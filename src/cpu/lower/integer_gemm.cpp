@@ -1,0 +1,192 @@
+#include "cpu/gemm/gemm_lowp_kernel.hpp"
+#include "cpu/gemm/recode_kernel.hpp"
+#include "cpu/kernels/depthwise_kernel.hpp"
+#include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/quantized.hpp"
+#include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
+#include "program/convolution.hpp"
+
+namespace muntin::cpu {
+namespace {
+
+using ops::IntegerGemm;
+
+/// The bias, less what the data's zero point adds to a GEMM of the raw values.
+std::vector<std::int32_t> raw_bias(const IntegerGemm& op) {
+  std::vector<std::int32_t> terms(op.bias.size());
+  std::ranges::transform(op.bias, op.weight_sums, terms.begin(), [&](Index bias, Index sum) {
+    return static_cast<std::int32_t>(bias - (sum * op.data_zero_point));
+  });
+  return terms;
+}
+
+OutputStage stage_of(const IntegerGemm& op) {
+  OutputStage stage;
+  if (op.stage) stage = {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
+  const std::vector<std::int32_t>& zeros = op.weights_zero_points;
+  if (std::ranges::count(zeros, zeros[0]) < std::ssize(zeros)) stage.b_zero_points = zeros;
+  return stage;
+}
+
+Operand as_result(const IntegerGemm& op, const Operand& dst) {
+  return op.stage ? as_quantized(dst, op.stage->encoding) : dst;
+}
+
+/// All are [groups, rows, columns]. B is not packed yet.
+struct IntegerOperands {
+  Operand a;
+  Operand b;
+  Operand dst;
+};
+
+void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const IntegerOperands& operands,
+                      const std::optional<ops::Geometry>& geometry = {}) {
+  Operand a = as_quantized(operands.a, op.data_zero_point);
+  const Operand b = as_quantized(operands.b, op.weights_zero_points[0]);
+  const Operand dst = as_result(op, operands.dst);
+  std::optional<GemmLowpKernel::Convolution> convolution;
+  if (geometry) convolution = {*geometry, a.info};
+  const auto& tile = micro::select_integer_gemm(assembler.resources().isa, dst.shape()[-2]);
+  if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
+    auto recoder = assembler.make<RecodeKernel>(a.info, tile);
+    const TensorInfo words = recoder->recoded_info();
+    a = assembler.derive(std::move(recoder), a, words);
+  }
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
+  const Operand bias =
+      by_group(assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op))),
+               dst.shape()[0]);
+  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage_of(op), convolution),
+                {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
+}
+
+/// [taps, channels], without their zero point. `filters` is a constant [channels, taps].
+Operand depthwise_weights(const IntegerGemm& op, const ConstTensorView& filters,
+                          Assembler& assembler) {
+  const Index channels = filters.shape()[0];
+  const Index taps = filters.info().elements() / channels;
+  const bool is_signed = filters.type() == DataType::S8;
+  const Tensor weights(TensorInfo({taps, channels}, DataType::F32));
+  for (Index i = 0; i < taps * channels; ++i) {
+    const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
+    data_of<float>(weights)[(i % taps * channels) + (i / taps)] = static_cast<float>(
+        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps]);
+  }
+  return assembler.constant(weights);
+}
+
+Operand depthwise_bias(const IntegerGemm& op, Assembler& assembler) {
+  const std::vector<std::int32_t> whole = raw_bias(op);
+  std::vector<float> parts(2 * whole.size());
+  for (std::size_t c = 0; c < whole.size(); ++c) {
+    const auto [first, rest] = micro::split_bias(whole[c]);
+    parts[c] = first;
+    parts[whole.size() + c] = rest;
+  }
+  return assembler.constant(make_tensor<float>({std::ssize(parts)}, parts));
+}
+
+void add_integer_depthwise(const IntegerGemm& op, const ops::Geometry& geometry, const Site& site,
+                           const Operand& dst) {
+  Assembler& assembler = site.assembler;
+  const Index multiplier = dst.shape()[-1] / site.views.shape(0)[-1];
+  const Operand src =
+      as_quantized(repeat_channels(assembler, site.inputs[0], multiplier), op.data_zero_point);
+  const Operand result = as_result(op, dst);
+  const Operand scales =
+      assembler.constant(make_tensor<float>({dst.shape()[-1]}, op.stage->scales));
+  assembler.add(
+      assembler.make<DepthwiseKernel<std::uint8_t>>(
+          geometry, Activation::clamp(op.stage->min, op.stage->max), src.info, result.info),
+      {{Slot::Src0, src},
+       {weights_slot, depthwise_weights(op, site.views[1], assembler)},
+       {bias_slot, depthwise_bias(op, assembler)},
+       {scales_slot, scales},
+       {Slot::Dst0, result}});
+}
+
+Lowered lower_integer_convolution(const IntegerGemm& op, const ops::Convolution& convolution,
+                                  const Site& site) {
+  if (convolution.sliding.rank() > 2) return {};
+  const ops::Geometry geometry = convolution.geometry(site.views);
+  const Operand dst = site.destination(Arrangement::Pitched);
+  if (program::is_depthwise(convolution, site.views) && suits_depthwise_kernel(geometry) &&
+      site.views.type(0) == op.result_type() &&
+      geometry.y().kernel * geometry.x().kernel <= micro::most_quantized_taps) {
+    add_integer_depthwise(op, geometry, site, dst);
+    return {dst};
+  }
+  const Operand weights = program::grouped_weights(convolution, site);
+  const Shape& sizes = weights.shape();
+  const Operand filters = weights.as({sizes[0], sizes[1], sizes[2] * sizes[3]});
+  const bool is_pointwise = std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise);
+  add_integer_gemm(
+      site.assembler, op,
+      {by_group(site.input(0, Arrangement::Pitched), convolution.groups),
+       filters.view(matrix_transposed(filters.info)), by_group(dst, convolution.groups)},
+      is_pointwise ? std::nullopt : std::optional(geometry));
+  return {dst};
+}
+
+}  // namespace
+
+/// Σ (a − za)(b − zb) = Σ a·(b − zb) − za·Σ b + K·za·zb, with B packed and summed in each run.
+Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& op,
+                               const Site& site) {
+  constexpr Index deepest = std::numeric_limits<std::int32_t>::max() / (255 * 255);
+  const Index depth = site.views.shape(0)[-1];
+  if (site.views.info(0).rank() < 2 || site.views.info(1).rank() < 2 || depth > deepest) return {};
+  Assembler& assembler = site.assembler;
+  const ops::Encoding& left = op.sources[0];
+  const ops::Encoding& right = op.sources[1];
+  const Operand a = as_quantized(site.input(0, Arrangement::Rows), left);
+  const Operand given = site.inputs[1].view(matmul.matrices(a.info, site.inputs[1].info).second);
+  const Operand b = as_quantized(assembler.arranged(given, Arrangement::Rows), right);
+  const Operand dst = site.destination(Arrangement::Rows);
+  const Index columns = dst.shape()[-1];
+
+  auto summer = std::make_unique<GemmLowpMatrixBReductionKernel>();
+  TensorInfo sums;
+  summer->set_isa(assembler.resources().isa);
+  summer->configure(b.info, sums,
+                    {static_cast<std::int32_t>(depth), false, -left.zero_point, true});
+  const Operand column_terms = assembler.temporary(sums);
+  assembler.add(std::move(summer), {{Slot::Src0, b}, {Slot::Dst0, column_terms}});
+  Shape row = b.shape();
+  row[-2] = 1;
+  const Operand bias = column_terms.as(row);
+  const std::vector constants(
+      columns, static_cast<std::int32_t>(depth * left.zero_point * right.zero_point));
+  const Operand addend = assembler.constant(make_tensor<std::int32_t>({1, columns}, constants));
+
+  const Operand packed = packed_panels(assembler, b, dst.shape()[-2]);
+  const Operand result = as_quantized(dst, op.result);
+  const OutputStage stage{
+      .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
+      .min = op.result.least(),
+      .max = op.result.most()};
+  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage), {{Slot::Src0, a},
+                                                                         {weights_slot, packed},
+                                                                         {bias_slot, bias},
+                                                                         {residual_slot, addend},
+                                                                         {Slot::Dst0, result}});
+  return {dst};
+}
+
+Lowered lower_integer_gemm(const IntegerGemm& op, const Site& site) {
+  if (const auto* convolution = op.gemm->as<ops::Convolution>()) {
+    return lower_integer_convolution(op, *convolution, site);
+  }
+  const Operand& weights = site.inputs[1];
+  const TensorInfo b =
+      op.gemm->as<ops::MatMul>()->matrices(site.inputs[0].info, weights.info).second;
+  const Operand a = by_group(site.input(0, Arrangement::Pitched), 1);
+  const Operand dst = site.destination(Arrangement::Pitched);
+  add_integer_gemm(site.assembler, op,
+                   {a, weights.view(b).as(concatenated({1}, b.shape())), by_group(dst, 1)});
+  return {dst};
+}
+
+}  // namespace muntin::cpu

@@ -1,0 +1,282 @@
+#include "import/onnx/opsets.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "core/tensor_views.hpp"
+#include "import/onnx/tensor_reader.hpp"
+#include "ops/generators.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/reshape.hpp"
+
+namespace muntin::onnx {
+namespace {
+
+using ops::Value;
+using ops::ValueList;
+
+/// The graph's operators are those of the latest opset, so most nodes need no change.
+ValueList as_is(Call& call) { return ops::define(call.type, call); }
+
+template <class T>
+Tensor tensor_of(const T& scalar) {
+  return scalar_tensor(scalar);
+}
+
+template <class T>
+Tensor tensor_of(const std::vector<T>& values) {
+  return make_tensor<T>({std::ssize(values)}, values);
+}
+
+void set_input(Call& call, int input, Value value) {
+  if (std::ssize(call.inputs) <= input) call.inputs.resize(input + 1);
+  call.inputs[input] = value;
+}
+
+/// Many settings began as attributes, and became inputs in some opset.
+void move_list_to_input(Call& call, std::string_view name, int input) {
+  if (const auto values = call.attributes.take<std::vector<Index>>(name)) {
+    set_input(call, input, call.builder.add_constant(tensor_of(*values)));
+  }
+}
+
+void move_real_to_input(Call& call, std::string_view name, int input) {
+  const std::optional<float> value = call.attributes.take<float>(name);
+  if (value && call[0]) set_input(call, input, call[0].literal(*value));
+}
+
+/// A file gives a data type by its number, and 0 for none.
+void resolve_type(Call& call, const std::string& name) {
+  if (const Index number = call.attributes.integer(name, 0)) {
+    call.attributes.set({name, data_type(number)});
+  }
+}
+
+ValueList with_axes_input(Call& call) {
+  move_list_to_input(call, "axes", 1);
+  return as_is(call);
+}
+
+ValueList batch_normalization(Call& call) {
+  if (call.opset < 9 && !call.attributes.flag("spatial", true)) {
+    fail(ErrorCode::Unsupported, "spatial = 0 is not supported");
+  }
+  return as_is(call);
+}
+
+ValueList cast(Call& call) {
+  resolve_type(call, "to");
+  // These concern only 8-bit floats.
+  call.attributes.ignore("saturate");
+  call.attributes.ignore("round_mode");
+  return as_is(call);
+}
+
+ValueList quantization(Call& call) {
+  resolve_type(call, "output_dtype");
+  resolve_type(call, "precision");
+  call.attributes.ignore("saturate");  // It concerns only 8-bit floats.
+  return as_is(call);
+}
+
+ValueList clip(Call& call) {
+  move_real_to_input(call, "min", 1);
+  move_real_to_input(call, "max", 2);
+  return as_is(call);
+}
+
+ValueList constant(Call& call) {
+  ops::Attributes& attributes = call.attributes;
+  std::optional<Tensor> value = attributes.take<Tensor>("value");
+  const auto consider = [&](const auto& found) {
+    if (found) value = tensor_of(*found);
+  };
+  consider(attributes.take<float>("value_float"));
+  consider(attributes.take<std::vector<float>>("value_floats"));
+  consider(attributes.take<Index>("value_int"));
+  consider(attributes.take<std::vector<Index>>("value_ints"));
+  attributes.require_all_taken();
+  require(value.has_value(), "it has no value");
+  return call.builder.add_constant(*value);
+}
+
+ValueList dropout(Call& call) {
+  require(static_cast<bool>(call[0]), "input 0 is missing");
+  if (call[2] && call[2].scalar() != 0) {
+    fail(ErrorCode::Unsupported, "training mode is not supported; export the model for inference");
+  }
+  if (call.used_outputs < 2) return call[0];
+  const Value kept =
+      call.opset < 10 ? call[0].literal(1) : call.builder.add_constant(scalar_tensor(true));
+  return {call[0], ops::expand(kept, ops::shape_of(call[0]))};
+}
+
+ValueList eye_like(Call& call) {
+  resolve_type(call, "dtype");
+  return as_is(call);
+}
+
+/// Before opset 20, the modes were "bilinear" and "bicubic".
+ValueList grid_sample(Call& call) {
+  if (const auto mode = call.attributes.take<std::string>("mode")) {
+    const bool is_old = *mode == "bilinear" || *mode == "bicubic";
+    call.attributes.set({"mode", mode->substr(is_old ? 2 : 0)});
+  }
+  return as_is(call);
+}
+
+ValueList max_pool(Call& call) {
+  call.outputs = std::max(call.used_outputs, 1);
+  return as_is(call);
+}
+
+ValueList pad(Call& call) {
+  move_list_to_input(call, "pads", 1);
+  move_real_to_input(call, "value", 2);
+  return as_is(call);
+}
+
+ValueList upsample(Call& call) {
+  Value scales = call[1];
+  if (const auto values = call.attributes.take<std::vector<float>>("scales")) {
+    scales = call.builder.add_constant(tensor_of(*values));
+  }
+  call.inputs = {call[0], Value(), scales};
+  const std::string mode = call.attributes.take<std::string>("mode").value_or("nearest");
+  call.attributes.set({"mode", mode == "bilinear" ? "linear" : mode});
+  call.attributes.set({"coordinate_transformation_mode", "asymmetric"});
+  call.attributes.set({"nearest_mode", "legacy"});
+  return ops::define("Resize", call);
+}
+
+ValueList resize(Call& call) {
+  if (call.opset < 11) return upsample(call);
+  // PyTorch writes align_corners for a mapping that differs from ONNX's at fractional sizes.
+  const std::string name = "coordinate_transformation_mode";
+  if (const auto mapping = call.attributes.take<std::string>(name)) {
+    const bool is_pytorchs = call.producer == "pytorch" && *mapping == "align_corners";
+    call.attributes.set({name, is_pytorchs ? "pytorch_align_corners" : *mapping});
+  }
+  return as_is(call);
+}
+
+ValueList roi_align(Call& call) {
+  const std::string name = "coordinate_transformation_mode";
+  const std::string usual = call.opset < 16 ? "output_half_pixel" : "half_pixel";
+  call.attributes.set({name, call.attributes.take<std::string>(name).value_or(usual)});
+  return as_is(call);
+}
+
+ValueList scatter(Call& call) { return ops::define("ScatterElements", call); }
+
+ValueList slice(Call& call) {
+  move_list_to_input(call, "starts", 1);
+  move_list_to_input(call, "ends", 2);
+  move_list_to_input(call, "axes", 3);
+  return as_is(call);
+}
+
+/// Before opset 13, it ran over all axes from `axis` on, together.
+ValueList softmax(Call& call) {
+  const Value x = call[0];
+  if (call.opset >= 13 || !x) return as_is(call);
+  const Index axis = call.attributes.integer("axis", 1);
+  const std::optional<int> rank = x.partial_info().rank();
+  if (axis == -1 || (rank && axis == *rank - 1)) return as_is(call);
+  call.inputs[0] = ops::flatten(x, axis);
+  return ops::reshape(as_is(call)[0], ops::shape_of(x));
+}
+
+ValueList split(Call& call) {
+  move_list_to_input(call, "split", 1);
+  return as_is(call);
+}
+
+ValueList top_k(Call& call) {
+  if (const auto k = call.attributes.take<Index>("k")) {
+    set_input(call, 1, call.builder.add_constant(tensor_of(*k)));
+  }
+  return as_is(call);
+}
+
+struct Row {
+  std::string_view type;
+  ValueList (*import)(Call&);
+};
+
+/// The operators that had another form in some opset, or that only a file has.
+constexpr auto operators = std::to_array<Row>({
+    {"BatchNormalization", batch_normalization},
+    {"BitCast", cast},
+    {"Cast", cast},
+    {"CastLike", cast},
+    {"Clip", clip},
+    {"Constant", constant},
+    {"DequantizeLinear", quantization},
+    {"Dropout", dropout},
+    {"EyeLike", eye_like},
+    {"GridSample", grid_sample},
+    {"Hardmax", softmax},
+    {"LogSoftmax", softmax},
+    {"MaxPool", max_pool},
+    {"Pad", pad},
+    {"QuantizeLinear", quantization},
+    {"ReduceL1", with_axes_input},
+    {"ReduceL2", with_axes_input},
+    {"ReduceLogSum", with_axes_input},
+    {"ReduceLogSumExp", with_axes_input},
+    {"ReduceMax", with_axes_input},
+    {"ReduceMean", with_axes_input},
+    {"ReduceMin", with_axes_input},
+    {"ReduceProd", with_axes_input},
+    {"ReduceSum", with_axes_input},
+    {"ReduceSumSquare", with_axes_input},
+    {"Resize", resize},
+    {"RoiAlign", roi_align},
+    {"Scatter", scatter},
+    {"Slice", slice},
+    {"Softmax", softmax},
+    {"Split", split},
+    {"Squeeze", with_axes_input},
+    {"TopK", top_k},
+    {"Unsqueeze", with_axes_input},
+    {"Upsample", upsample},
+});
+static_assert(std::ranges::is_sorted(operators, {}, &Row::type));
+
+/// These had another meaning before opset 7. In any other, an older form has an attribute or an
+/// input that is refused.
+void refuse_oldest_forms(const Call& call) {
+  constexpr auto redefined =
+      std::to_array<std::string_view>({"Add",      "And",     "BatchNormalization",
+                                       "Div",      "Dropout", "Equal",
+                                       "GRU",      "Gemm",    "Greater",
+                                       "LSTM",     "Less",    "Mul",
+                                       "Or",       "PRelu",   "Pow",
+                                       "RNN",      "Selu",    "Sub",
+                                       "Upsample", "Xor"});
+  if (call.opset >= 7 || std::ranges::count(redefined, call.type) == 0) return;
+  fail(ErrorCode::Unsupported,
+       "it is supported from opset 7 on, but the model uses opset {}; onnx.version_converter can "
+       "upgrade it",
+       call.opset);
+}
+
+const Row* find_row(std::string_view type) {
+  const auto* row = std::ranges::lower_bound(operators, type, {}, &Row::type);
+  return row != operators.end() && row->type == type ? row : nullptr;
+}
+
+}  // namespace
+
+bool is_supported(std::string_view type) {
+  return find_row(type) != nullptr || ops::find_definition(type) != nullptr;
+}
+
+ValueList import_node(Call& call) {
+  refuse_oldest_forms(call);
+  const Row* row = find_row(call.type);
+  return row != nullptr ? row->import(call) : as_is(call);
+}
+
+}  // namespace muntin::onnx

@@ -1,0 +1,122 @@
+#include "microkernels/quantized/quantized.hpp"
+
+#include <cmath>
+
+#include "support/expect.hpp"
+#include "support/guarded.hpp"
+#include "support/typed.hpp"
+
+namespace muntin::test {
+namespace {
+
+void map(micro::MapQuantized function, const Tensor& src, const Tensor& dst,
+         const Quantization& quantization, const std::uint8_t* table = nullptr) {
+  function({{src.data(), src.info().strides()[0]},
+            {dst.data(), dst.info().strides()[0]},
+            {src.shape()[0], src.shape()[1]},
+            quantization.scale(),
+            quantization.zero_point(),
+            table});
+}
+
+/// Calls `check(function, info)` for quantized values in rows of every length up to several
+/// vectors.
+template <class Table, class Check>
+void at_every_tail(const Table& table, Random& random, const Check& check) {
+  for_each_usable(table, [&](const auto& kernel) {
+    for (Index columns = 1; columns <= 70; ++columns) {
+      const TensorInfo info({3, columns}, kernel.type, random_quantization(kernel.type, random));
+      check(kernel.function, with_random_gaps(info, random));
+    }
+  });
+}
+
+double saturated(float steps, const TensorInfo& info) {
+  const double least = info.type() == DataType::QASYMM8 ? 0 : -128;
+  return std::clamp<double>(std::nearbyint(steps) + info.quantization().zero_point(), least,
+                            least + 255);
+}
+
+TEST(CodeMicrokernels, QuantizeByOneDivisionAndRoundHalfToEven) {
+  Random random;
+  at_every_tail(micro::quantize_table(), random, [&](auto function, const TensorInfo& info) {
+    const float scale = info.quantization().scale();
+    const Tensor reals = random_tensor({info.shape(), DataType::F32}, random, 300 * scale);
+    const Tensor codes = guarded_tensor(info);
+    map(function, reals, codes, info.quantization());
+    std::vector<double> expected;
+    for (const float real : reals.values<float>())
+      expected.push_back(saturated(real / scale, info));
+    ASSERT_EQ(stored_values(codes), expected);
+  });
+}
+
+TEST(CodeMicrokernels, DequantizeWithOneRounding) {
+  Random random;
+  at_every_tail(micro::dequantize_table(), random, [&](auto function, const TensorInfo& info) {
+    const Tensor codes = random_tensor(info, random);
+    const Tensor reals = guarded_tensor({info.shape(), DataType::F32});
+    map(function, codes, reals, info.quantization());
+    std::vector<double> expected = real_values(codes);
+    for (double& real : expected) real = static_cast<float>(real);
+    ASSERT_EQ(stored_values(reals), expected);
+  });
+}
+
+TEST(CodeMicrokernels, LookEachByteUp) {
+  Random random;
+  const Guarded<std::uint8_t> complements(256);
+  for (int byte = 0; byte < 256; ++byte) complements[byte] = 255 - byte;
+  at_every_tail(micro::lookup_table(), random, [&](auto function, const TensorInfo& info) {
+    const Tensor codes = random_tensor(info, random);
+    const Tensor results = guarded_tensor(info);
+    map(function, codes, results, {}, complements.data());
+    std::vector<double> expected = stored_values(codes);
+    for (double& code : expected) code = (info.type() == DataType::QASYMM8 ? 255 : -1) - code;
+    ASSERT_EQ(stored_values(results), expected);
+  });
+}
+
+TEST(CodeMicrokernels, BlendPixelsExactly) {
+  Random random;
+  for (const bool sums : {true, false}) {
+    const auto table = sums ? micro::quantized_sum_table() : micro::quantized_max_table();
+    at_every_tail(table, random, [&](auto function, const TensorInfo& info) {
+      // Three rows of two pixels. The first result takes both, and the second only the last.
+      const Index channels = info.shape()[1];
+      const Tensor codes = random_tensor({{3, 2, channels}, info.type()}, random);
+      const Tensor pixels = guarded_tensor({{2, channels}, info.type()});
+      const Guarded<std::int32_t> line(2 * channels);
+      const std::array<micro::BlendTap, 3> rows{{{0, 1}, {2 * channels, 2}, {4 * channels, 1}}};
+      const std::array<micro::BlendTap, 3> columns{{{0, 3}, {channels, 1}, {channels, 1}}};
+      const std::array<Index, 2> ends{2, 3};
+      const std::array scales{1 / 16.0F, 1 / 4.0F};
+      function({codes.data(),
+                rows,
+                {line.data(), line.size()},
+                columns.data(),
+                ends,
+                channels,
+                pixels.data(),
+                scales.data(),
+                5,
+                info.quantization().zero_point()});
+      const std::vector<double> all = stored_values(codes);
+      const auto down = [&](Index i) {
+        const std::array x{all[i], all[(2 * channels) + i], all[(4 * channels) + i]};
+        return sums ? ((x[0] + (2 * x[1]) + x[2]) / 4) - 5 : std::ranges::max(x);
+      };
+      std::vector<double> expected(2 * channels);
+      for (Index c = 0; c < channels; ++c) {
+        const double left = down(c);
+        const double right = down(channels + c);
+        expected[c] = sums ? saturated(((3 * left) + right) / 4, info) : std::max(left, right);
+        expected[channels + c] = sums ? saturated(right, info) : right;
+      }
+      ASSERT_EQ(stored_values(pixels), expected);
+    });
+  }
+}
+
+}  // namespace
+}  // namespace muntin::test
