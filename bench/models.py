@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from accuracy import Check, Steps, Labels, RelativeL2
+from accuracy import Check, Labels, RelativeL2, Steps
 
 Tensors = dict[str, NDArray[np.generic]]
 

@@ -25,10 +25,10 @@ METHOD = (
 def format_report(results: Results) -> str:
     suites = {suite: rows for suite in SUITES if (rows := results.of_suite(suite))}
     tables = [format_suite(suite, rows) for suite, rows in suites.items()]
-    means = [row for suite, rows in suites.items() for row in format_means(suite, rows)]
-    header = ["Suite", "Threads", "Models", "Geometric mean", "Lowest"]
+    summary = [row for suite, rows in suites.items() for row in format_summary(suite, rows)]
+    header = ["Suite", "Threads", "Models", "Median", "Lowest", "Highest", "Below 1×"]
     remarks = "\n".join(f"- {note}" for note in (*notes(results), *failures(results)))
-    return "\n\n".join([*tables, format_table(header, means), remarks])
+    return "\n\n".join([*tables, format_table(header, summary), remarks])
 
 
 def format_suite(suite: str, comparisons: Sequence[Comparison]) -> str:
@@ -64,15 +64,15 @@ def format_failure(series: Series) -> str:
     return "wrong" if series.is_wrong else "fails" if series.failure else ""
 
 
-def format_means(suite: str, comparisons: Sequence[Comparison]) -> Iterator[list[str]]:
+def format_summary(suite: str, comparisons: Sequence[Comparison]) -> Iterator[list[str]]:
     for saturating, title in ((False, suite), (True, f"{suite}, against saturating peers")):
         for threads in sorted({each.threads for each in comparisons}):
             if values := speeds(
                 [each for each in comparisons if each.threads == threads], saturating
             ):
                 count = f"{len(values)} of {len(SUITES[suite])}"
-                mean = statistics.geometric_mean(values)
-                yield [title, str(threads), count, f"{mean:.2f}×", f"{min(values):.2f}×"]
+                spread = (f"{pick(values):.2f}×" for pick in (statistics.median, min, max))
+                yield [title, str(threads), count, *spread, str(sum(each < 1 for each in values))]
 
 
 def notes(results: Results) -> Iterator[str]:

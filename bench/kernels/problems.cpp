@@ -170,7 +170,7 @@ Problem add_problem(DataType type, const Shape& a, const Shape& b) {
           .result = poisoned_tensor(info(a, {0.047F, 125})),
           .work = ((2 * a.elements()) + b.elements()) * element_size(type),
           .error = add_error,
-          // Half a quantized value for the rounding, and a little for F32's own.
+          // Half a step for the rounding, and a little for F32's own.
           .tolerance = is_quantized(type) ? 0.501 : 0};
 }
 

@@ -10,7 +10,7 @@
 
 namespace muntin::graph {
 
-/// InputViews from which an operator can tell its axes: the first has no data, size 2 along each
+/// Inputs from which an operator can tell its axes: the first has no data, size 2 along each
 /// axis, and the highest rank if its own is not known. Unset unless the others are constant lists.
 std::optional<std::vector<ConstTensorView>> stand_ins(const ops::ValueList& inputs);
 

@@ -66,8 +66,8 @@ struct Draft {
   std::optional<int> rank;
 };
 
-/// How often weights have been scaled. Each time copies them, so a long chain of factors is cut
-/// off.
+/// How many consecutive scale nodes have been folded into a layer's weights. Each copies them, so
+/// there is a limit.
 using Scalings = std::unordered_map<ValueId, int>;
 constexpr int most_scalings = 8;
 
