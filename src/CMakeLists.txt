@@ -31,10 +31,16 @@ set_source_files_properties(gles/kernel_library.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}/shaders)
 
 # With CMAKE_UNITY_BUILD, each folder is compiled as one file, but for one that a test replaces.
+# ops/ is by far the largest, so its files go into four by their initials.
 foreach(source IN LISTS sources)
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE folder)
   cmake_path(REMOVE_FILENAME folder)
   string(MAKE_C_IDENTIFIER ${folder} group)
+  foreach(initials a-d e-l m-q)
+    if(source MATCHES "/ops/[${initials}][^/]*$")
+      string(MAKE_C_IDENTIFIER ops_${initials} group)
+    endif()
+  endforeach()
   if(NOT source MATCHES "/cpu_features.cpp$")
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endif()

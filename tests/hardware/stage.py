@@ -17,8 +17,6 @@ from stand_ins import write_minilm_graph
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = ["muntin", "muntin_gles_tests", "gles_bench", "gles_compile", "gles_tilings"]
 SOURCES = ["bench", "tests/hardware", "tests/python", "examples/quickstart", "docs/operators.md"]
-#: They need the whole checkout, or do not use the GPU.
-OTHER_TESTS = re.compile(r"test_(cli(?!_gles)|corrupt|docs|hardware|limits|quickstart|neighbour)")
 #: What is large, and never loaded.
 UNUSED = [
     "ai_edge_litert/libLiteRtWebGpuAccelerator.so",
@@ -63,7 +61,6 @@ def stage_python(build: Path, folder: Path) -> None:
     copy(build / "python/muntin", site / "muntin")
     for source in [*SOURCES, "pyproject.toml"]:
         copy(ROOT / source, folder / source)
-    remove(path for path in folder.glob("tests/python/*.py") if OTHER_TESTS.match(path.name))
     python = f"python{sys.version_info.major}.{sys.version_info.minor}"
     (folder / "check-hardware").write_text(LAUNCHER.format(python=python), encoding="utf-8")
     (folder / "check-hardware").chmod(0o755)

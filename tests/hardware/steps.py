@@ -52,7 +52,8 @@ def run_tests(setting: Setting, seconds: float) -> Iterator[Command]:
     yield Command("The C++ tests", [BIN / "muntin_gles_tests", "--gtest_brief=1"])
     networks = [PYTHON, ROOT / "bench/gles_networks.py", *setting.model_options(), "--rounds", 1]
     yield Command("Whole networks against the CPU", networks + ["--small"] * setting.is_software)
-    files = (ROOT / "tests/python").glob("test_gles_*.py" if setting.is_software else "test_*.py")
+    tests = ROOT / "tests/python"
+    files = tests.glob("test_gles_*.py") if setting.is_software else [tests]
     yield Command(
         "The Python tests",
         [PYTHON, "-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "-n", CORES, *files],

@@ -5,9 +5,10 @@ import numpy as np
 import onnx
 import pytest
 
-# ONNX Runtime reads this when it is first imported.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# The libraries read these when they are first imported.
+os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", ORT_DISABLE_TELEMETRY="1")
 
+import huggingface_hub
 import onnxruntime
 from PIL import Image
 
@@ -31,6 +32,19 @@ def shared():
 def exported():
     """The folder that bench/export_models.py filled."""
     return path_from("MUNTIN_EXPORTED_MODELS")
+
+
+@pytest.fixture(scope="session")
+def transformer():
+    """Finds a transformer's file. MiniLM is downloaded, and so needs no export."""
+    files = {"minilm": "onnx/model.onnx", "minilm_quantized": "onnx/model_quantized.onnx"}
+
+    def find(name):
+        if name in files:
+            return huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", files[name])
+        return path_from("MUNTIN_EXPORTED_MODELS") / f"{name}.onnx"
+
+    return find
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""The transformers that bench/export_models.py writes, from MUNTIN_EXPORTED_MODELS."""
+"""MiniLM, and the transformers that bench/export_models.py writes to MUNTIN_EXPORTED_MODELS."""
 
 import collections
 
@@ -23,8 +23,8 @@ def operations(session):
 
 @pytest.mark.parametrize("isa", muntin.isas())
 @pytest.mark.parametrize("name", ["minilm", "distilbert"])
-def test_an_encoder_matches_onnx_runtime(exported, assert_matches_onnx_runtime, name, isa):
-    path = exported / f"{name}.onnx"
+def test_an_encoder_matches_onnx_runtime(transformer, assert_matches_onnx_runtime, name, isa):
+    path = transformer(name)
     session = muntin.Session(path, isa=isa, threads=1)
     for lengths in ([1], [23, 9, 0]):
         feeds = sentences(session, lengths)
@@ -37,14 +37,14 @@ def test_an_encoder_matches_onnx_runtime(exported, assert_matches_onnx_runtime, 
     assert threaded.tobytes() == outputs["last_hidden_state"].tobytes()
 
 
-def test_quantized_minilm_is_as_near_the_float_one_as_in_onnx_runtime(exported):
+def test_quantized_minilm_is_as_near_the_float_one_as_in_onnx_runtime(transformer):
     """One value that rounds the other way moves all that follows, so the two need not agree."""
-    path = exported / "minilm_quantized.onnx"
+    path = transformer("minilm_quantized")
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.x64quantprecision", "1")
     session = muntin.Session(path)
     feeds = sentences(session, [64, 30])
-    (exact,) = onnxruntime.InferenceSession(exported / "minilm.onnx").run(None, feeds)
+    (exact,) = onnxruntime.InferenceSession(transformer("minilm")).run(None, feeds)
     (theirs,) = onnxruntime.InferenceSession(path, options).run(None, feeds)
     ours = session.run(feeds)["last_hidden_state"]
     assert np.linalg.norm(ours - exact) <= 1.1 * np.linalg.norm(theirs - exact)

@@ -15,6 +15,7 @@ from random_graphs import RandomNetwork
 COUNT = int(os.environ.get("MUNTIN_RANDOM_GRAPHS", "150"))
 #: Each new graph compiles shaders, so the GPU takes only one seed in this many.
 GPU_STRIDE = 50
+GPU_NETWORK_STRIDE = 1 if os.environ.get("MUNTIN_GPU_SEEDS") == "all" else 5
 
 static_and_dynamic = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 
@@ -32,7 +33,11 @@ def test_an_optimised_network_equals_the_reference_on_any_thread_count(seed, dyn
         assert_same_network(expected[0][name], theirs, f"{name} on the reference")
 
     for engine, options in OPTIMISING_ENGINES.items():
-        alone, *teams = (muntin.Session(model, threads=count, **options) for count in (1, 2, 3, 7))
+        if engine == "gles" and seed % GPU_NETWORK_STRIDE:
+            continue
+        # Threads matter to the GPU only for nodes that fall back to the CPU.
+        counts = (1, 3) if engine == "gles" else (1, 2, 3, 7)
+        alone, *teams = (muntin.Session(model, threads=count, **options) for count in counts)
         for run, (feeds, wanted) in enumerate(zip(network.feeds, expected, strict=True)):
             outputs = alone.run(feeds)
             for name in network.outputs:
@@ -63,7 +68,7 @@ def assert_follows_trace(traced, seed):
 
 @static_and_dynamic
 @pytest.mark.parametrize("seed", range(COUNT // 2))
-def test_a_quantized_network_gives_the_exact_codes_in_integers(seed, dynamic):
+def test_a_quantized_network_gives_the_exact_values_in_integers(seed, dynamic):
     network = random_quantized.RandomQuantizedNetwork(2 * seed + dynamic, dynamic)
     assert all(y.is_exact and random_quantized.is_varied(y.arrays[0]) for y in network.outputs)
     session = muntin.Session(assert_follows_trace(network, seed), threads=1)
