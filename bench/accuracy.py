@@ -66,7 +66,7 @@ class Steps(Check):
         return float(np.round(np.abs(actual - expected).max() / step))
 
     def format(self, error: float) -> str:
-        return "1 code" if error == 1 else f"{error:.0f} steps"
+        return "1 step" if error == 1 else f"{error:.0f} steps"
 
 
 class Labels(Check):

@@ -53,6 +53,7 @@ def choose_models(arguments: argparse.Namespace, folders: Folders) -> list[str]:
 
 
 def measure(arguments: argparse.Namespace, names: Sequence[str], folders: Folders) -> Results:
+    """If it is interrupted, it returns what it has."""
     paths = {name: folders.locate(MODELS[name]) for name in names}
     suffixes = {path.suffix for path in paths.values()}
     chosen = (peer for name, peer in PEERS.items() if name in arguments.peers)
@@ -74,6 +75,8 @@ def measure(arguments: argparse.Namespace, names: Sequence[str], folders: Folder
             except WorkerError as error:
                 print(f"Skipping {model.title}: {error}", file=sys.stderr)
                 break
+            except KeyboardInterrupt:
+                return results
             results.add(Comparison(name, threads, schedule, ours, theirs))
             if arguments.json:  # Each time, so that an interrupted run keeps what it has.
                 results.save(arguments.json)

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import torch
 
-from stand_ins import MINILM
+from stand_ins import download_minilm
 
 
 def download(file: str, path: Path) -> None:
-    hub = importlib.import_module("huggingface_hub")
-    shutil.copyfile(hub.hf_hub_download(MINILM, file), path)
+    shutil.copyfile(download_minilm(file), path)
 
 
 def export(

@@ -86,8 +86,8 @@ def reshape_by_data(graph: Graph, x: str) -> str:
 FORMS = {
     "Chain of activations": chain(lambda graph, x: graph.add("Tanh", x)),
     "Chain of convolutions": chain(lambda graph, x: graph.add("Relu", convolve(graph, x))),
-    "Chain of transpositions": chain(lambda graph, x: graph.add("Transpose", x, perm=[0, 2, 3, 1])),
-    "Factors after one convolution": chain(lambda graph, x: graph.add("Mul", x, "one"), convolve),
+    "Chain of transposes": chain(lambda graph, x: graph.add("Transpose", x, perm=[0, 2, 3, 1])),
+    "Scales after one convolution": chain(lambda graph, x: graph.add("Mul", x, "one"), convolve),
     "Chain of stages": chain(reshape_by_data),
     "Values alive together": fan(lambda graph, x: graph.add("Tanh", x)),
     "Sibling convolutions": fan(convolve),

@@ -19,7 +19,7 @@ FLOAT = RelativeL2(1e-4)
 #: ONNX Runtime's sigmoid is right to one unit in the last place of 1, and where a detector finds
 #: nothing its scores are hardly larger than that.
 FLOAT_SCORES = RelativeL2(1e-4, oracle_noise=2.0**-23)
-#: Correct runtimes round differently, and that compounds to several codes.
+#: Correct runtimes round differently, and that compounds to several steps.
 STEPS = Steps(10)
 
 

@@ -77,11 +77,14 @@ class ResNet50:
         return name
 
 
-def write_minilm_graph(path: Path) -> None:
-    """Downloads the model, and keeps all of it but its matrices' contents."""
+def download_minilm(file: str = "onnx/model.onnx") -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    hub = importlib.import_module("huggingface_hub")
-    model = onnx.load(hub.hf_hub_download(MINILM, "onnx/model.onnx"))
+    return Path(importlib.import_module("huggingface_hub").hf_hub_download(MINILM, file))
+
+
+def write_minilm_graph(path: Path) -> None:
+    """All of the model but its matrices' contents."""
+    model = onnx.load(download_minilm())
     for tensor in model.graph.initializer:
         if tensor.data_type == onnx.TensorProto.FLOAT and len(tensor.dims) == 2:
             tensor.ClearField("raw_data")

@@ -39,9 +39,9 @@ int main() {
   layer.run({{Slot::Src0, input}, {Slot::Src2, bias}, {Slot::Dst0, output}}, pool);
 
   std::vector<float> results;
-  for (const int code : output.values<std::uint8_t>()) {
-    results.push_back(output_info.quantization().scale() * (code - zero_point));
-    std::cout << "code " << code << " stands for " << results.back() << '\n';
+  for (const int value : output.values<std::uint8_t>()) {
+    results.push_back(output_info.quantization().scale() * (value - zero_point));
+    std::cout << "value " << value << " stands for " << results.back() << '\n';
   }
   return results == std::vector<float>{7, 3.5, 4, 0} ? EXIT_SUCCESS : EXIT_FAILURE;
 }

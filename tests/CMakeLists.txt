@@ -26,7 +26,7 @@ list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|hardware|package|simde|tiers)/[^
 
 # The tests that are worth emulating a processor for.
 file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp
-  kernels/product.cpp runtime/integer_convolution_test.cpp)
+  kernels/gemm_case.cpp runtime/integer_convolution_test.cpp)
 list(REMOVE_ITEM sources ${tier_sources})
 add_library(muntin_tier_cases OBJECT ${tier_sources})
 target_link_libraries(muntin_tier_cases PUBLIC muntin_test_support GTest::gtest_main)

@@ -21,12 +21,17 @@ jobs:
     with:
       command: .ci/run ${{ matrix.part }}
 
+  aarch64:
+    uses: ./.github/workflows/part.yml
+    with:
+      command: .ci/full aarch64
+
   weekly:
     if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
     strategy:
       fail-fast: false
       matrix:
-        part: [clang, options, highway, sanitize, models, aarch64, drivers, hardware, wheel]
+        part: [clang, options, highway, sanitize, models, drivers, hardware, wheel]
     uses: ./.github/workflows/part.yml
     with:
       command: .ci/full ${{ matrix.part }}

@@ -57,6 +57,7 @@ bool run_cases(const Context& context, muntin::Index side, const std::string& fi
 }  // namespace
 
 int main(int argc, char** argv) try {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);  // A run that is cut short keeps its rows.
   const Context context = Context::shared();
   const bool is_software = context.adapter().target == muntin::gles::GpuTarget::Software;
   const muntin::Index side = argc > 1 ? std::atoi(argv[1]) : is_software ? 128 : 4096;

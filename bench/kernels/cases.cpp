@@ -15,7 +15,7 @@ constexpr std::array memory_levels{16 * kib, 256 * kib, 8 * mib, 256 * mib};
 constexpr std::array sweep{4 * kib,   16 * kib, 32 * kib, 64 * kib, 128 * kib, 256 * kib,
                            512 * kib, 1 * mib,  2 * mib,  4 * mib,  16 * mib,  64 * mib};
 
-constexpr auto products = std::to_array<Product>({
+constexpr auto products = std::to_array<GemmCase>({
     {1024, 1024, 1024},
     {3136, 64, 576},
     {196, 1024, 256},
@@ -86,7 +86,7 @@ std::vector<Case> all_cases() {
     cases.push_back(add_case("threads", DataType::F32, same_shape, bytes));
   for (const Index bytes : sweep) cases.push_back(row_sums_case("threads", 256, bytes));
 
-  for (const Product& product : products) {
+  for (const GemmCase& product : products) {
     const std::string title = to_string(Shape{product.m, product.n, product.k});
     cases.push_back({"gemm", title, Operation::Gemm, [=] { return gemm_problem(product); }});
     cases.push_back({"lowp", title, Operation::Lowp, [=] { return lowp_problem(product); }});

@@ -95,9 +95,9 @@ double wrapping_add_error(const Problem& problem) {
 }
 
 double quantized_add_error(const Problem& problem) {
-  const auto real = [](const Tensor& tensor, int code) {
+  const auto real = [](const Tensor& tensor, int quantized_value) {
     const Quantization& quantization = tensor.info().quantization();
-    return double{quantization.scale()} * (code - quantization.zero_point());
+    return double{quantization.scale()} * (quantized_value - quantization.zero_point());
   };
   const Quantization& output = problem.result.info().quantization();
   return broadcast_error<std::uint8_t>(problem, [&](int a, int b) {
@@ -124,7 +124,8 @@ double row_sums_error(const Problem& problem) {
   const auto sums = problem.result.values<std::int32_t>();
   for (Index row = 0; row < std::ssize(sums); ++row) {
     Index sum = 0;
-    for (const std::uint8_t code : row_of<std::uint8_t>(problem.a, row)) sum += code;
+    for (const std::uint8_t quantized_value : row_of<std::uint8_t>(problem.a, row))
+      sum += quantized_value;
     worst.compare(sums[row], sum);
   }
   return worst.value();
@@ -181,7 +182,7 @@ Problem row_sums_problem(Index rows, Index columns) {
           .error = row_sums_error};
 }
 
-Problem gemm_problem(const Product& product) {
+Problem gemm_problem(const GemmCase& product) {
   const auto [m, n, k] = product;
   return {.a = random_tensor({{m, k}, DataType::F32}, 1),
           .b = random_tensor({{k, n}, DataType::F32}, 2),
@@ -192,7 +193,7 @@ Problem gemm_problem(const Product& product) {
           .tolerance = 0x1p-24 * k * std::sqrt(k)};
 }
 
-Problem lowp_problem(const Product& product) {
+Problem lowp_problem(const GemmCase& product) {
   const auto [m, n, k] = product;
   return {.a = random_tensor({{m, k}, DataType::QASYMM8, {0.02F, 120}}, 1),
           .b = random_tensor({{k, n}, DataType::QASYMM8, {0.03F, 131}}, 2),

@@ -22,7 +22,7 @@ struct Problem {
   double tolerance = 0;
 };
 
-struct Product {
+struct GemmCase {
   Index m;
   Index n;
   Index k;
@@ -35,8 +35,8 @@ Problem add_problem(DataType type, const Shape& a, const Shape& b);
 /// The S32 sum of each row of QASYMM8 quantized values.
 Problem row_sums_problem(Index rows, Index columns);
 /// a·b in F32.
-Problem gemm_problem(const Product& product);
+Problem gemm_problem(const GemmCase& product);
 /// a·b from QASYMM8 quantized values over their whole range, with zero points, to S32.
-Problem lowp_problem(const Product& product);
+Problem lowp_problem(const GemmCase& product);
 
 }  // namespace muntin::bench

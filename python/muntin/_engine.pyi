@@ -20,7 +20,7 @@ _Adapter: TypeAlias = tuple[str, str, str, str, tuple[_Range, _Range, int, int, 
 _Gemm: TypeAlias = tuple[float, float, bool, bool, str]
 # Scales, zero point and axis.
 _Quantization: TypeAlias = tuple[list[float], int, int | None]
-_Codes: TypeAlias = tuple[_Array, _Quantization]
+_Quantized: TypeAlias = tuple[_Array, _Quantization]
 
 class Error(RuntimeError):
     code: str
@@ -87,7 +87,12 @@ def open_session(
 def gemm(a: _Array, b: _Array, c: _Array | None, info: _Gemm, pool: ThreadPool, /) -> _Array: ...
 def gles_gemm(a: _Array, b: _Array, c: _Array | None, info: _Gemm, /) -> _Array: ...
 def gemm_lowp(
-    a: _Codes, b: _Codes, bias: _Array | None, output: _Quantization | None, pool: ThreadPool, /
+    a: _Quantized,
+    b: _Quantized,
+    bias: _Array | None,
+    output: _Quantization | None,
+    pool: ThreadPool,
+    /,
 ) -> _Array: ...
 def softmax(x: _Array, beta: float, pool: ThreadPool, /) -> _Array: ...
 def log_softmax(x: _Array, beta: float, pool: ThreadPool, /) -> _Array: ...

@@ -64,6 +64,7 @@ void Arguments::dispatch(const Program& program, const NDRange& groups, Dispatch
   const NDRange most =
       piece_of(groups, context.adapter.limits.work_group_count,
                group_steps == 0 ? volume(groups) : context.watchdog.submission_steps / group_steps);
+  context.driver->barrier();  // The pieces need none between them.
   for (Index z = 0; z < groups.z; z += most.z) {
     for (Index y = 0; y < groups.y; y += most.y) {
       for (Index x = 0; x < groups.x; x += most.x) {

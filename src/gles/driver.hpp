@@ -76,6 +76,8 @@ class Driver {
   virtual void delete_program(unsigned program) = 0;
 
   virtual void bind_storage(unsigned point, const Range& range) = 0;
+  /// Makes later shaders wait for earlier ones. `dispatch` alone does not see what they wrote.
+  virtual void barrier() = 0;
   virtual void dispatch(const Linked& program, unsigned arguments, const DispatchUniform& uniform,
                         const NDRange& groups) = 0;
 };

@@ -14,9 +14,10 @@ Watchdog Watchdog::of(GpuTarget target) {
     case GpuTarget::Bifrost:
     case GpuTarget::VideoCore: return powers_of_two(23, 18);
     // The smallest of these have about eight times that speed.
-    case GpuTarget::Generic:
     case GpuTarget::Valhall:
     case GpuTarget::Adreno: return powers_of_two(26, 18);
+    // An estimated 400 ms on a small Vivante. Less would starve a desktop's GPU.
+    case GpuTarget::Generic: return powers_of_two(28, 18);
     // An estimated 1.4 s on a Jetson Nano.
     case GpuTarget::Nvidia: return powers_of_two(34, 22);
     // Mesa's llvmpipe has no watchdog, but silently ends an invocation's loops.

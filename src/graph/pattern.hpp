@@ -95,7 +95,7 @@ class Match {
   /// These three are for parts that stand for nodes.
   template <class Op>
   const Op& op(const Pattern& part) const {
-    return *graph_->producer((*this)[part])->op->template as<Op>();
+    return dynamic_cast<const Op&>(*graph_->producer((*this)[part])->op);
   }
   ops::ValueList inputs(const Pattern& part) const;
   /// Gives the nodes that are added next this part's origin.

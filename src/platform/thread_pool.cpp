@@ -59,8 +59,8 @@ bool spin_until(const Predicate& done) {
 /// opens the gate (release); a worker counts itself in (acquire), and touches the job only if the
 /// gate was open, and so sees it. The caller runs tasks until none is left, closes the gate and
 /// waits for the count to reach zero (acquire, against each worker's release on leaving), and so
-/// sees all results. It never waits for a worker that has not entered, whether asleep, descheduled
-/// or lost in a fork.
+/// sees all results. It waits for no worker that has not counted itself in, whether asleep,
+/// descheduled or lost in a fork.
 ///
 /// Idle workers watch `jobs_`, which has a cache line of its own. On the gate's, each worker that
 /// enters or leaves would take the line from all of them.

@@ -32,7 +32,7 @@ Job random_concatenation(Maker& maker) {
   return concatenate_job(maker, with_random_batches(planes, random), before, 1);
 }
 
-Job random_product(Maker& maker, Index rows, bool is_reshaped) {
+Job random_gemm(Maker& maker, Index rows, bool is_reshaped) {
   Random& random = maker.random;
   const Shape sizes{maker.size(150), maker.size(70)};
   const Shape batch = with_random_batches({}, random);
@@ -47,9 +47,9 @@ const JobSource sources[] = {
     {"Interleave", random_reshape<interleave_job>},
     {"Transpose", random_reshape<transpose_job>},
     {"Concatenate", random_concatenation},
-    {"Reshaped", [](Maker& maker) { return random_product(maker, maker.size(45), true); }},
-    {"Plain", [](Maker& maker) { return random_product(maker, maker.size(45), false); }},
-    {"Vector", [](Maker& maker) { return random_product(maker, 1, false); }},
+    {"Reshaped", [](Maker& maker) { return random_gemm(maker, maker.size(45), true); }},
+    {"Plain", [](Maker& maker) { return random_gemm(maker, maker.size(45), false); }},
+    {"Vector", [](Maker& maker) { return random_gemm(maker, 1, false); }},
 };
 
 class GlesKernel : public testing::TestWithParam<JobSource> {

@@ -85,7 +85,7 @@ TEST_P(GlesMultiply, AHundredThousandOnesAddUpExactlyOnEveryTarget) {
   }
 }
 
-TEST_P(GlesMultiply, TheDeepestProductThatNeedNotBeSplitIsRightInOneInvocation) {
+TEST_P(GlesMultiply, TheDeepestGemmThatNeedNotBeSplitIsRightInOneInvocation) {
   Index depth = 1;
   while (depth < 4096 && gles::least_parts(depth + 1, gpu()) == 1) ++depth;
   const Job job = job_of_ones(depth);

@@ -62,7 +62,7 @@ TEST(GlesTiles, EachIsRightOverSeveralWorkGroups) {
 
 // A lone invocation makes all of its work group's loads, and so has the longest loops. Aligned
 // tensors keep these variants quick to compile.
-TEST(GlesTiles, EachSumsTheDeepestUnsplitProductInOneInvocation) {
+TEST(GlesTiles, EachSumsTheDeepestUnsplitGemmInOneInvocation) {
   Index depth = 4;
   while (depth < 4096 && gles::least_parts(depth + 4, gpu()) == 1) depth += 4;
   const gles::Tensor dst = poisoned(f32({8, 8}));

@@ -78,7 +78,7 @@ TEST(GlesValidation, NamesEachRuleOfReshaping) {
   expect_the_rules_of_reshaping<Transpose>();
 }
 
-TEST(GlesValidation, NamesEachRuleOfAPlainProduct) {
+TEST(GlesValidation, NamesEachRuleOfAPlainGemm) {
   const auto plain = [](const TensorInfo& a, const TensorInfo& b, const TensorInfo& output = unset,
                         float alpha = 1) { return verdict<Multiply>(a, b, output, alpha, false); };
   const TensorInfo a = f32({5, 3});
@@ -96,7 +96,7 @@ TEST(GlesValidation, NamesEachRuleOfAPlainProduct) {
   EXPECT_TRUE(says(plain(a, b, unset, infinity), "alpha must be finite"));
 }
 
-TEST(GlesValidation, NamesEachRuleOfAReshapedProduct) {
+TEST(GlesValidation, NamesEachRuleOfAReshapedGemm) {
   const auto reshaped = [](const Sizes& sizes, const TensorInfo& output = unset) {
     return verdict<Multiply>(f32({2, 12}), f32({2, 12}), output, 1.0F, true, sizes);
   };

@@ -124,7 +124,7 @@ class GlesSmallMali : public testing::Test {
   Maker maker{.context = open()};
 };
 
-TEST_F(GlesSmallMali, ALongProductIsSubmittedInPiecesAndStaysRight) {
+TEST_F(GlesSmallMali, ALongGemmIsSubmittedInPiecesAndStaysRight) {
   const Index depth = 1024;
   const gles::Tensor a = maker.input({320, depth});
   // With an identity for B, the result needs no reference.

@@ -64,12 +64,14 @@ def check(arguments: argparse.Namespace, models: Path) -> bool:
         report.run(Command("Giving the networks weights", command), end)
 
     setting = Setting(adapter, models, arguments.plant_crash)
-    steps = [STEPS[name] for name in names]
-    for index, step in enumerate(steps):
-        start = time.monotonic()
-        seconds = (end - start) * step.weight / sum(later.weight for later in steps[index:])
-        for each in step.commands(setting, seconds):
-            report.run(each, start + seconds)
+    if adapter:
+        warning = ", a software renderer. If there is a GPU, are you in the group render?"
+        print(f"The adapter is {adapter['renderer']}{warning * setting.is_software}")
+    commands = [each for name in names for each in STEPS[name](setting)]
+    for index, each in enumerate(commands):
+        now = time.monotonic()
+        share = each.weight / sum(later.weight for later in commands[index:])
+        report.run(each, now + (end - now) * share)
     return report.conclude()
 
 

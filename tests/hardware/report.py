@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 PASSED = "passed"
+GRACE_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,8 @@ class Command:
     title: str
     arguments: Sequence[object]
     environment: Mapping[str, str] = field(default_factory=dict)
+    #: Its share of the time. What it leaves goes to those after it.
+    weight: int = 1
 
 
 class Report:
@@ -50,12 +53,20 @@ class Report:
                 stdin=subprocess.DEVNULL,
                 stdout=file,
                 stderr=file,
-                env={**os.environ, **command.environment},
+                env={
+                    "MUNTIN_DEADLINE": str(time.monotonic() + seconds),
+                    **os.environ,
+                    **command.environment,
+                },
                 start_new_session=True,
             )
         try:
             status = process.wait(seconds)
         except subprocess.TimeoutExpired:
+            # pytest and compare.py print what they have when they are interrupted.
+            os.killpg(process.pid, signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(GRACE_SECONDS)
             return "OUT OF TIME"
         finally:
             with contextlib.suppress(ProcessLookupError):

@@ -1,4 +1,4 @@
-"""Compiles shaders in child processes, and reduces those that crash or hang the compiler."""
+"""Compiles shaders in child processes, and reduces those that crash the compiler."""
 
 import argparse
 import collections
@@ -91,7 +91,7 @@ def check(variants: Sequence[Path], compiler: Compiler, seconds: float) -> bool:
         reductions = [
             pool.submit(reduce_variant, paths[0], verdict)
             for (_, verdict), paths in sorted(groups.items())
-            if verdict.startswith((CRASHES, HANGS))
+            if verdict.startswith(CRASHES)
         ]
         for reduction in reductions:
             print(reduction.result(), flush=True)
@@ -101,7 +101,6 @@ def check(variants: Sequence[Path], compiler: Compiler, seconds: float) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="what `.ci/check_shaders.py --write` filled")
-    parser.add_argument("seconds", type=float)
     parser.add_argument("limits", type=int, nargs=2, help="on invocations, and on shared bytes")
     parser.add_argument("command", nargs="+", help="gles_compile, and its arguments")
     arguments = parser.parse_args()
@@ -112,7 +111,9 @@ def main() -> int:
     variants.sort(key=lambda path: int(path.stem.removeprefix(shader_of(path))))
     with tempfile.TemporaryDirectory() as folder:
         compiler = Compiler(arguments.command, Path(folder))
-        return int(not check(variants, compiler, arguments.seconds))
+        # report.py sets it. The end is for printing.
+        seconds = 0.95 * (float(os.environ["MUNTIN_DEADLINE"]) - time.monotonic())
+        return int(not check(variants, compiler, seconds))
 
 
 if __name__ == "__main__":

@@ -90,7 +90,10 @@ def stage_models(folder: Path) -> None:
 
 def main(build: Path, folder: Path) -> None:
     folder.mkdir(parents=True)
-    revision = output_of("git", "describe", "--always", "--dirty")
+    is_clone = (ROOT / ".git").exists()
+    revision = (
+        output_of("git", "describe", "--always", "--dirty") if is_clone else "from an archive\n"
+    )
     (folder / "revision").write_text(revision, encoding="utf-8")
     stage_python(build, folder)
     stage_programs(build, folder)

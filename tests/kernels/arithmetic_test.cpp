@@ -119,7 +119,7 @@ TEST(ArithmeticKernel, IntegersWrapAndDivisionTruncates) {
   }
 }
 
-TEST(ArithmeticKernel, CodesSaturateAndZeroOverZeroIsZero) {
+TEST(ArithmeticKernel, QuantizedValuesSaturateAndZeroOverZeroIsZero) {
   constexpr double zero = 10;
   for (const Isa isa : isas()) {
     EXPECT_EQ(result_of(isa, Add, QASYMM8, 200, 200), 255);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/product.hpp"
+#include "kernels/gemm_case.hpp"
 
 namespace muntin::test {
 namespace {
@@ -24,7 +24,7 @@ double fixed_point_product(Index sum, const FixedPointMultiplier& factor) {
 }
 
 /// A sum of column `n` in steps of dst's scale, rounded as the output stage says.
-double scaled(std::int32_t sum, Index n, const Product& product, const GemmLowpInfo& info) {
+double scaled(std::int32_t sum, Index n, const GemmCase& product, const GemmLowpInfo& info) {
   const std::span<const float> b_scales = product.b.info().quantization().scales();
   const float a = product.a.info().quantization().scale();
   const float b = b_scales[n % b_scales.size()];
@@ -36,7 +36,7 @@ double scaled(std::int32_t sum, Index n, const Product& product, const GemmLowpI
                                       : info.multipliers[n % info.multipliers.size()]);
 }
 
-Tensor reference(const Product& product, const GemmLowpInfo& info) {
+Tensor reference(const GemmCase& product, const GemmLowpInfo& info) {
   std::vector<double> results = product.reference(false, info.transpose_b).sums;
   const Index width = product.dst.shape()[-1];
   const std::vector<double> bias =
@@ -53,12 +53,12 @@ Tensor reference(const Product& product, const GemmLowpInfo& info) {
   return tensor_of(product.dst, results);
 }
 
-Tensor run(const Product& product, const GemmLowpInfo& info, bool prepare = false) {
+Tensor run(const GemmCase& product, const GemmLowpInfo& info, bool prepare = false) {
   return product.run<cpu::GemmLowp>(info, prepare, 1);
 }
 
 /// Prepared B and not, on every tier.
-void expect_result(const Tensor& expected, const Product& product, GemmLowpInfo info) {
+void expect_result(const Tensor& expected, const GemmCase& product, GemmLowpInfo info) {
   for (const Isa isa : isas()) {
     info.isa = isa;
     for (const bool prepare : {false, true}) {
@@ -68,7 +68,7 @@ void expect_result(const Tensor& expected, const Product& product, GemmLowpInfo 
   }
 }
 
-void expect_the_reference(const Product& product, const GemmLowpInfo& info) {
+void expect_the_reference(const GemmCase& product, const GemmLowpInfo& info) {
   expect_result(reference(product, info), product, info);
 }
 
@@ -76,8 +76,8 @@ void expect_the_reference(const Product& product, const GemmLowpInfo& info) {
 using Types = std::array<DataType, 3>;
 
 /// With a bias. An 8-bit dst has a scale at which few results saturate.
-Product random_product(const Types& types, const ProductShapes& shapes, Random& random,
-                       bool transpose_b = false) {
+GemmCase random_gemm(const Types& types, const GemmShapes& shapes, Random& random,
+                     bool transpose_b = false) {
   const Index width = shapes.dst[-1];
   const TensorInfo a = random_info(types[0], shapes.a, random);
   TensorInfo b = random_info(types[1], shapes.b, random);
@@ -86,8 +86,8 @@ Product random_product(const Types& types, const ProductShapes& shapes, Random& 
   }
   std::vector<double> bias(width);
   for (double& value : bias) value = random.between(-20000, 20000);
-  Product product{random_tensor(a, random), random_tensor(b, random), tensor_of(s32({width}), bias),
-                  random_info(types[2], shapes.dst, random)};
+  GemmCase product{random_tensor(a, random), random_tensor(b, random),
+                   tensor_of(s32({width}), bias), random_info(types[2], shapes.dst, random)};
   if (types[2] == S32) return product;
 
   const double largest = std::ranges::max(product.reference(false, transpose_b).magnitudes) + 20000;
@@ -97,12 +97,12 @@ Product random_product(const Types& types, const ProductShapes& shapes, Random& 
   return product;
 }
 
-Tensor filled(const TensorInfo& info, double code) {
-  return tensor_of(info, std::vector(info.elements(), code));
+Tensor filled(const TensorInfo& info, double quantized_value) {
+  return tensor_of(info, std::vector(info.elements(), quantized_value));
 }
 
 /// A product that gives exactly these sums, and whose output stage scales them by `factor`.
-Product with_sums(const std::vector<double>& sums, float factor) {
+GemmCase with_sums(const std::vector<double>& sums, float factor) {
   const Index width = std::ssize(sums);
   return {filled({{1, 1}, QSYMM8, Quantization(factor)}, 0),
           filled({{1, width}, QSYMM8, Quantization(1)}, 0),
@@ -119,10 +119,10 @@ TEST(GemmLowp, EveryPairOfTypesMatchesTheScalarRules) {
         GemmLowpInfo info{.transpose_b = random.coin()};
         if (dst != S32 && random.coin()) info.output_stage = Stage::FixedPoint;
         if (dst != S32 && random.coin()) std::tie(info.min, info.max) = std::pair(5, 120);
-        ProductShapes shapes({random.between(1, 14), random.between(1, 40), random.between(1, 35)},
-                             false, info.transpose_b);
+        GemmShapes shapes({random.between(1, 14), random.between(1, 40), random.between(1, 35)},
+                          false, info.transpose_b);
         shapes.add_random_batches(random);
-        Product product = random_product({a, b, dst}, shapes, random, info.transpose_b);
+        GemmCase product = random_gemm({a, b, dst}, shapes, random, info.transpose_b);
         if (random.coin()) product.addend = {};
         ASSERT_NO_FATAL_FAILURE(expect_the_reference(product, info));
       }
@@ -132,25 +132,27 @@ TEST(GemmLowp, EveryPairOfTypesMatchesTheScalarRules) {
 
 TEST(GemmLowp, SizesBeyondOneBlockMatchTheScalarRules) {
   Random random;
-  for (const ProductSize& size : large_sizes) {
-    const ProductShapes shapes(size, false, false);
-    expect_the_reference(random_product({QASYMM8, QASYMM8, S32}, shapes, random), {});
+  for (const GemmSize& size : large_sizes) {
+    const GemmShapes shapes(size, false, false);
+    expect_the_reference(random_gemm({QASYMM8, QASYMM8, S32}, shapes, random), {});
     expect_the_reference(
-        random_product({QASYMM8_SIGNED, QSYMM8_PER_CHANNEL, QASYMM8_SIGNED}, shapes, random),
+        random_gemm({QASYMM8_SIGNED, QSYMM8_PER_CHANNEL, QASYMM8_SIGNED}, shapes, random),
         {.output_stage = random.among({Stage::Float, Stage::FixedPoint})});
   }
 }
 
 TEST(GemmLowp, MoreUnfinishedSumsThanTheScratchHoldsAreExact) {
   Random random;
-  const ProductShapes shapes({187, 179, 2051}, false, false);
-  expect_the_reference(random_product({QASYMM8, QASYMM8, S32}, shapes, random), {});
+  const GemmShapes shapes({187, 179, 2051}, false, false);
+  expect_the_reference(random_gemm({QASYMM8, QASYMM8, S32}, shapes, random), {});
 }
 
 TEST(GemmLowp, SumsOfPairsDoNotSaturate) {
-  for (const auto& [code, sum] : {std::pair(127, 2072640), std::pair(-128, -2088960)}) {
-    const Product product{
-        filled(qasymm8({4, 64}), 255), filled(info_of(QSYMM8, {64, 16}), code), {}, unset};
+  for (const auto& [quantized_value, sum] : {std::pair(127, 2072640), std::pair(-128, -2088960)}) {
+    const GemmCase product{filled(qasymm8({4, 64}), 255),
+                           filled(info_of(QSYMM8, {64, 16}), quantized_value),
+                           {},
+                           unset};
     expect_result(filled(s32({4, 16}), sum), product, {});
   }
 }
@@ -159,7 +161,7 @@ TEST(GemmLowp, ExtremeCodesAndZeroPointsAreExactAtTheGreatestDepth) {
   constexpr Index depth = 33025;
   struct Extreme {
     DataType type;
-    int code;
+    int quantized_value;
     int zero_point;
   };
   constexpr std::array<Extreme, 4> extremes{{{QASYMM8, 255, 0},
@@ -168,42 +170,43 @@ TEST(GemmLowp, ExtremeCodesAndZeroPointsAreExactAtTheGreatestDepth) {
                                              {QASYMM8_SIGNED, -128, 127}}};
   for (const Extreme& a : extremes) {
     for (const Extreme& b : extremes) {
-      const Product product{filled({{1, depth}, a.type, {1, a.zero_point}}, a.code),
-                            filled({{depth, 1}, b.type, {1, b.zero_point}}, b.code),
-                            {},
-                            unset};
-      const Index sum = depth * (a.code - a.zero_point) * (b.code - b.zero_point);
+      const GemmCase product{filled({{1, depth}, a.type, {1, a.zero_point}}, a.quantized_value),
+                             filled({{depth, 1}, b.type, {1, b.zero_point}}, b.quantized_value),
+                             {},
+                             unset};
+      const Index sum =
+          depth * (a.quantized_value - a.zero_point) * (b.quantized_value - b.zero_point);
       expect_result(filled(s32({1, 1}), sum), product, {});
     }
   }
 }
 
 TEST(GemmLowp, TheBiasWraps) {
-  const Product product{filled(qasymm8({1, 1}), 1), filled(qasymm8({1, 1}), 1),
-                        filled(s32({1}), s32_max), unset};
+  const GemmCase product{filled(qasymm8({1, 1}), 1), filled(qasymm8({1, 1}), 1),
+                         filled(s32({1}), s32_max), unset};
   expect_result(filled(s32({1, 1}), s32_min), product, {});
 }
 
 TEST(GemmLowp, WithNoDepthTheSumsAreTheBias) {
   Random random;
   for (const DataType dst : {S32, QASYMM8}) {
-    expect_the_reference(
-        random_product({QASYMM8, QASYMM8, dst}, {{5, 19, 0}, false, false}, random), {});
+    expect_the_reference(random_gemm({QASYMM8, QASYMM8, dst}, {{5, 19, 0}, false, false}, random),
+                         {});
   }
 }
 
 TEST(GemmLowp, EachChannelHasItsOwnScale) {
   Random random;
   for (const Index channels : {1, 3, 17}) {
-    const Product product = random_product({QASYMM8, QSYMM8_PER_CHANNEL, QASYMM8},
-                                           {{9, channels, 27}, false, false}, random);
+    const GemmCase product = random_gemm({QASYMM8, QSYMM8_PER_CHANNEL, QASYMM8},
+                                         {{9, channels, 27}, false, false}, random);
     expect_the_reference(product, {.output_stage = Stage::Float});
     expect_the_reference(product, {.output_stage = Stage::FixedPoint});
   }
 }
 
 TEST(GemmLowp, EachStageRoundsTiesItsOwnWay) {
-  const Product product =
+  const GemmCase product =
       with_sums({-8, -7, -6, -5, -4, -3, -2, -1, 0, 1, 2, 3, 4, 5, 6, 7, 8}, 0.25F);
   expect_result(tensor_of(product.dst, {-2, -2, -2, -1, -1, -1, 0, 0, 0, 0, 0, 1, 1, 1, 2, 2, 2}),
                 product, {.output_stage = Stage::Float});
@@ -214,7 +217,7 @@ TEST(GemmLowp, EachStageRoundsTiesItsOwnWay) {
 
 TEST(GemmLowp, BothStagesSaturateSumsThatAreFarOutOfRange) {
   for (const float factor : {1.0F, 3.0F, 0x1p20F}) {
-    const Product product = with_sums({s32_min, -70000, -129, 0, 128, 70000, s32_max}, factor);
+    const GemmCase product = with_sums({s32_min, -70000, -129, 0, 128, 70000, s32_max}, factor);
     for (const Stage stage : {Stage::Float, Stage::FixedPoint}) {
       expect_result(tensor_of(product.dst, {-128, -128, -128, 0, 127, 127, 127}), product,
                     {.output_stage = stage});
@@ -228,7 +231,7 @@ TEST(GemmLowp, GivenMultipliersWorkAtEveryShift) {
     std::vector<double> sums{s32_min, s32_max, -1, 0, 1};
     const Index limit = std::min(Index{200} << std::max(shift, 0), s32_max);
     while (sums.size() < 37) sums.push_back(random.between(-limit, limit));
-    Product product = with_sums(sums, 1);
+    GemmCase product = with_sums(sums, 1);
     product.dst = {product.dst.shape(), QASYMM8, {1, 128}};
 
     GemmLowpInfo info{.output_stage = Stage::FixedPoint, .multipliers = {{1 << 30, shift}}};
@@ -245,10 +248,10 @@ TEST(GemmLowp, GivenMultipliersWorkAtEveryShift) {
 
 TEST(GemmLowp, TheNumberOfThreadsChangesNoByte) {
   Random random;
-  for (const ProductSize& size : threaded_sizes) {
+  for (const GemmSize& size : threaded_sizes) {
     const DataType dst = size.m == 1 ? S32 : QASYMM8;
-    const Product product =
-        random_product({QASYMM8, QASYMM8_SIGNED, dst}, {size, false, false}, random);
+    const GemmCase product =
+        random_gemm({QASYMM8, QASYMM8_SIGNED, dst}, {size, false, false}, random);
     const Tensor expected = reference(product, {});
     for (const Isa isa : isas()) {
       for (const int threads : {1, 2, 3, 7}) {

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "kernels/product.hpp"
+#include "kernels/gemm_case.hpp"
 
 namespace muntin::test {
 namespace {
@@ -28,18 +28,19 @@ Tensor random_operand(DataType type, const Shape& shape, Random& random) {
   return random_tensor(random_info(type, shape, random), random, 1);
 }
 
-Product random_product(DataType type, const ProductShapes& shapes, Random& random) {
+GemmCase random_gemm(DataType type, const GemmShapes& shapes, Random& random) {
   return {random_operand(type, shapes.a, random),
           random_operand(type, shapes.b, random),
           {},
           random_info(type, shapes.dst, random)};
 }
 
-Tensor run(const Product& product, const GemmInfo& info, bool prepare = false) {
+Tensor run(const GemmCase& product, const GemmInfo& info, bool prepare = false) {
   return product.run<cpu::Gemm>(info, prepare, 1);
 }
 
-testing::AssertionResult is_right(const Tensor& dst, const Product& product, const GemmInfo& info) {
+testing::AssertionResult is_right(const Tensor& dst, const GemmCase& product,
+                                  const GemmInfo& info) {
   const auto [sums, magnitudes] = product.reference(info.transpose_a, info.transpose_b);
   const Tensor& c = product.addend;
   const std::vector<double> addends = c.info().empty() || info.beta == 0
@@ -71,7 +72,7 @@ void for_each_variant(const std::function<void(DataType, GemmInfo, Random&)>& ch
   });
 }
 
-TEST(Gemm, RandomProductsMatchFloat64) {
+TEST(Gemm, RandomGemmsMatchFloat64) {
   for_each_variant([](DataType type, GemmInfo info, Random& random) {
     for (int trial = 0; trial < 120; ++trial) {
       info.alpha = random.among({1.0F, 1.0F, -0.3F, 0.0F});
@@ -79,10 +80,10 @@ TEST(Gemm, RandomProductsMatchFloat64) {
       info.transpose_a = random.coin();
       info.transpose_b = random.coin();
       info.activation = random.coin() ? Activation{} : activations[trial % activations.size()];
-      ProductShapes shapes({random.between(1, 14), random.between(1, 40), random.between(1, 20)},
-                           info.transpose_a, info.transpose_b);
+      GemmShapes shapes({random.between(1, 14), random.between(1, 40), random.between(1, 20)},
+                        info.transpose_a, info.transpose_b);
       shapes.add_random_batches(random);
-      Product product = random_product(type, shapes, random);
+      GemmCase product = random_gemm(type, shapes, random);
       if (random.coin()) {
         product.addend = random_operand(type, randomly_narrowed(shapes.dst, random), random);
       }
@@ -93,14 +94,14 @@ TEST(Gemm, RandomProductsMatchFloat64) {
 
 TEST(Gemm, SizesBeyondOneBlockMatchFloat64) {
   for_each_variant([](DataType type, GemmInfo info, Random& random) {
-    for (const ProductSize& size : large_sizes) {
+    for (const GemmSize& size : large_sizes) {
       for (const bool is_plain : {true, false}) {
         info.alpha = is_plain ? 1 : 0.75F;
         info.beta = is_plain ? 1 : -2;
         info.transpose_a = info.transpose_b = !is_plain;
         info.activation = is_plain ? activations[0] : activations[2];
-        const ProductShapes shapes(size, info.transpose_a, info.transpose_b);
-        Product product = random_product(type, shapes, random);
+        const GemmShapes shapes(size, info.transpose_a, info.transpose_b);
+        GemmCase product = random_gemm(type, shapes, random);
         product.addend = random_operand(type, is_plain ? Shape{size.n} : shapes.dst, random);
         ASSERT_TRUE(is_right(run(product, info), product, info));
       }
@@ -110,7 +111,7 @@ TEST(Gemm, SizesBeyondOneBlockMatchFloat64) {
 
 TEST(Gemm, MoreUnfinishedSumsThanTheScratchHoldsMatchFloat64) {
   on_every_tier([](Isa isa, Random& random) {
-    const Product product = random_product(F16, {{187, 179, 1031}, false, false}, random);
+    const GemmCase product = random_gemm(F16, {{187, 179, 1031}, false, false}, random);
     EXPECT_TRUE(is_right(run(product, {.isa = isa}), product, {}));
   });
 }
@@ -120,7 +121,7 @@ TEST(Gemm, CBroadcastsFromEveryShape) {
                                   {7, 19}, {2, 1, 1}, {2, 1, 19}, {2, 7, 1}, {2, 7, 19}};
   for_each_variant([&](DataType type, GemmInfo info, Random& random) {
     for (const Shape& shape : shapes) {
-      const Product product{
+      const GemmCase product{
           random_operand(type, {2, 7, 5}, random), random_operand(type, {5, 19}, random),
           random_operand(type, shape, random), random_info(type, {2, 7, 19}, random)};
       for (const float beta : {1.0F, -0.5F}) {
@@ -133,10 +134,10 @@ TEST(Gemm, CBroadcastsFromEveryShape) {
 
 TEST(Gemm, TheResultMayReplaceC) {
   for_each_variant([](DataType type, GemmInfo info, Random& random) {
-    for (const ProductSize& size : {ProductSize{7, 19, 5}, {1, 19, 5}, {7, 19, 2051}}) {
+    for (const GemmSize& size : {GemmSize{7, 19, 5}, {1, 19, 5}, {7, 19, 2051}}) {
       for (const float beta : {1.0F, 0.5F}) {
         info.beta = beta;
-        Product product = random_product(type, {size, false, false}, random);
+        GemmCase product = random_gemm(type, {size, false, false}, random);
         product.addend = random_tensor(product.dst, random);
         const Tensor expected = run(product, info);
 
@@ -154,7 +155,7 @@ TEST(Gemm, TheResultMayReplaceC) {
 TEST(Gemm, CIsNotReadIfBetaIsZero) {
   for_each_variant([](DataType type, GemmInfo info, Random& random) {
     info.beta = 0;
-    Product product = random_product(type, {{7, 19, 5}, false, false}, random);
+    GemmCase product = random_gemm(type, {{7, 19, 5}, false, false}, random);
     for (const Shape& shape : {Shape{19}, Shape{7, 19}}) {
       product.addend =
           tensor_of({shape, type}, std::vector<double>(shape.elements(), not_a_number));
@@ -165,7 +166,7 @@ TEST(Gemm, CIsNotReadIfBetaIsZero) {
 
 TEST(Gemm, WithNoDepthTheResultIsTheActivationOfC) {
   for_each_variant([](DataType type, GemmInfo info, Random& random) {
-    Product product = random_product(type, {{7, 19, 0}, false, false}, random);
+    GemmCase product = random_gemm(type, {{7, 19, 0}, false, false}, random);
     EXPECT_EQ(stored_values(run(product, info)), std::vector(7 * 19, 0.0));
     info.beta = 2;
     info.activation = Activation::relu();
@@ -187,15 +188,15 @@ TEST(Gemm, AnEmptyResultIsFilledInAndMayHaveNoElements) {
 TEST(Gemm, F16IsSummedInF32) {
   // In F16 the sum would stall at 2048, where adding 1 rounds back down.
   const std::vector<double> ones(3000, 1);
-  const Product product{
+  const GemmCase product{
       tensor_of({{1, 3000}, F16}, ones), tensor_of({{3000, 1}, F16}, ones), {}, unset};
   for (const Isa isa : isas()) EXPECT_EQ(stored_values(run(product, {.isa = isa}))[0], 3000);
 }
 
 TEST(Gemm, NeitherThreadsNorPreparingChangeABit) {
   for_each_variant([](DataType type, const GemmInfo& info, Random& random) {
-    for (const ProductSize& size : threaded_sizes) {
-      Product product = random_product(type, {size, false, false}, random);
+    for (const GemmSize& size : threaded_sizes) {
+      GemmCase product = random_gemm(type, {size, false, false}, random);
       product.addend = random_operand(type, {size.n}, random);
       const Tensor expected = run(product, info);
       for (const int threads : {2, 3, 7}) {

@@ -25,18 +25,20 @@ constexpr auto interleave = verdict<cpu::GemmInterleave4x4Kernel, TensorInfo, Te
 constexpr auto transpose = verdict<cpu::GemmTranspose1xWKernel, TensorInfo, TensorInfo>;
 
 TEST(KernelValidation, AcceptsExactlyWhatConfigureDoes) {
-  const TensorInfo codes = qasymm8({3, 4});
-  expect_agreement_near<cpu::ArithmeticKernel>(ArithmeticOperation::Div, codes, qasymm8({4}),
-                                               codes);
-  expect_agreement_near<cpu::Logits1DMaxKernel>(codes, qasymm8({3, 1}));
+  const TensorInfo quantized_values = qasymm8({3, 4});
+  expect_agreement_near<cpu::ArithmeticKernel>(ArithmeticOperation::Div, quantized_values,
+                                               qasymm8({4}), quantized_values);
+  expect_agreement_near<cpu::Logits1DMaxKernel>(quantized_values, qasymm8({3, 1}));
   expect_agreement_near<cpu::Logits1DSoftmaxKernel<false>>(f32({3, 4}), f32({3, 1}), f32({3, 4}),
                                                            1.0F, f32({3, 4}));
   expect_agreement_near<cpu::Logits1DSoftmaxKernel<true>>(
-      codes, qasymm8({3, 1}), TensorInfo({3, 4}, QASYMM8, {0.0625F, 255}), 2.0F, f32({3, 4}));
-  expect_agreement_near<cpu::GemmLowpMatrixAReductionKernel>(codes, s32({3}), ReductionInfo{3});
+      quantized_values, qasymm8({3, 1}), TensorInfo({3, 4}, QASYMM8, {0.0625F, 255}), 2.0F,
+      f32({3, 4}));
+  expect_agreement_near<cpu::GemmLowpMatrixAReductionKernel>(quantized_values, s32({3}),
+                                                             ReductionInfo{3});
   expect_agreement_near<cpu::GemmLowpMatrixBReductionKernel>(qasymm8({1, 32}), s32({3}),
                                                              ReductionInfo{2, true});
-  expect_agreement_near<cpu::GemmInterleave4x4Kernel>(codes, qasymm8({1, 16}));
+  expect_agreement_near<cpu::GemmInterleave4x4Kernel>(quantized_values, qasymm8({1, 16}));
   expect_agreement_near<cpu::GemmTranspose1xWKernel>(f32({3, 5}), f32({2, 12}));
 }
 
@@ -48,7 +50,7 @@ TEST(KernelValidation, ASourceIsSetAndHasContiguousRows) {
                    "the rows of src0 must be contiguous, but its stride along X is 2"));
 }
 
-TEST(KernelValidation, CodesHaveAQuantizationThatSuitsTheirType) {
+TEST(KernelValidation, AQuantizationSuitsItsType) {
   const auto with = [](DataType type, const Quantization& quantization) {
     return add({{2}, type, quantization}, info_of(type, {2}));
   };
@@ -100,7 +102,7 @@ TEST(ArithmeticValidation, ShapesBroadcast) {
       says(add(f32({2, 3}), f32({2})), "the shapes 2x3 and 2 cannot be broadcast together"));
 }
 
-TEST(SoftmaxValidation, TheSourceHasRowsOfFloatsOrAsymmetricCodes) {
+TEST(SoftmaxValidation, TheSourceHasRowsOfFloatsOrAsymmetricIntegers) {
   EXPECT_TRUE(
       says(row_max(s32({4})),
            "Logits1DMaxKernel: src is S32, but must be one of: F32, F16, QASYMM8, QASYMM8_SIGNED"));
@@ -149,7 +151,7 @@ TEST(SoftmaxValidation, TheResultAndTheScratchHaveTheSourcesShape) {
   EXPECT_TRUE(says(softmax(src, max, unset, 1, src), "tmp is F16, but must be F32"));
 }
 
-TEST(ReductionValidation, MatricesOfCodesGiveS32) {
+TEST(ReductionValidation, QuantizedMatricesGiveS32) {
   EXPECT_TRUE(says(row_sums(f32({3, 5}), unset, {}),
                    "GemmLowpMatrixAReductionKernel: src is F32, but must be one of: "
                    "QASYMM8, QASYMM8_SIGNED, QSYMM8, QSYMM8_PER_CHANNEL"));
@@ -159,7 +161,7 @@ TEST(ReductionValidation, MatricesOfCodesGiveS32) {
   EXPECT_TRUE(says(row_sums(qasymm8({3, 5}), f32({3}), {}), "dst is F32, but must be S32"));
   EXPECT_TRUE(says(row_sums(qasymm8({3, 5}), s32({5}), {}), "the shape 5, but must have 3"));
   EXPECT_TRUE(says(column_sums(qasymm8({3, 5}), s32({3}), {}), "the shape 3, but must have 5"));
-  EXPECT_TRUE(row_sums({{3, 5}, QASYMM8}, unset, {}).ok()) << "raw codes need no quantization";
+  EXPECT_TRUE(row_sums({{3, 5}, QASYMM8}, unset, {}).ok()) << "raw values need no quantization";
 }
 
 TEST(ReductionValidation, KIsWithinTheMatrix) {

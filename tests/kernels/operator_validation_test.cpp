@@ -74,7 +74,7 @@ TEST(GemmValidation, TheSettingsMeanSomething) {
                    "there is no activation number 99"));
 }
 
-TEST(GemmLowpValidation, TheOperandsAreCodes) {
+TEST(GemmLowpValidation, TheOperandsAreQuantized) {
   EXPECT_TRUE(says(
       lowp(info_of(QSYMM8_PER_CHANNEL, {2, 3}), qasymm8({3, 4})),
       "GemmLowp: a is QSYMM8_PER_CHANNEL, but must be one of: QASYMM8, QASYMM8_SIGNED, QSYMM8"));
@@ -127,7 +127,7 @@ TEST(GemmLowpValidation, AnOutputStageNeedsAnEightBitResult) {
   }
 }
 
-TEST(GemmLowpValidation, TheClampLeavesACode) {
+TEST(GemmLowpValidation, TheClampLeavesAValue) {
   EXPECT_TRUE(
       says(lowp_with({.min = 7, .max = 6}), "the clamp from 7 to 6 leaves no value of QASYMM8"));
   EXPECT_TRUE(says(lowp_with({.min = -9, .max = -1}), "leaves no value of QASYMM8"));

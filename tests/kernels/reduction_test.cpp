@@ -37,12 +37,12 @@ struct Reduction {
   std::vector<double> reference() const {
     const TensorInfo dst = s32(without_k(matrices.shape()));
     const Index scalar = info.mul_by_scalar ? info.scalar : 1;
-    const std::vector<double> codes = stored_values(matrices);
+    const std::vector<double> quantized_values = stored_values(matrices);
     std::vector<double> sums(dst.elements());
-    auto next = codes.begin();
+    auto next = quantized_values.begin();
     for_each_position(matrices.shape(), [&](const Dims& at) {
-      const double code = *next++;
-      if (at[k_axis()] < info.k) sums[dot(without_k(at), dst.strides())] += code;
+      const double quantized_value = *next++;
+      if (at[k_axis()] < info.k) sums[dot(without_k(at), dst.strides())] += quantized_value;
     });
     for (double& sum : sums) sum = static_cast<std::int32_t>(static_cast<Index>(sum) * scalar);
     return sums;
@@ -82,7 +82,7 @@ INSTANTIATE_TEST_SUITE_P(ColumnSums, KernelContract,
                          testing::Values(JobSource{"GemmLowpMatrixBReductionKernel",
                                                    random_job<GemmOperand::B>}));
 
-TEST(GemmLowpReductionKernels, SumTheFirstKRawCodesPlainOrReshaped) {
+TEST(GemmLowpReductionKernels, SumTheFirstKRawValuesPlainOrReshaped) {
   on_every_tier([](Isa isa, Random& random) {
     for (const GemmOperand operand : operands) {
       for (int trial = 0; trial < 200; ++trial) {
@@ -93,7 +93,7 @@ TEST(GemmLowpReductionKernels, SumTheFirstKRawCodesPlainOrReshaped) {
   });
 }
 
-TEST(GemmLowpReductionKernels, NoCodesSumToZero) {
+TEST(GemmLowpReductionKernels, NoValuesSumToZero) {
   on_every_tier([](Isa isa, Random& random) {
     for (const GemmOperand operand : operands) {
       for (const Index depth : {0, 9}) {
@@ -113,13 +113,14 @@ TEST(GemmLowpReductionKernels, LongSumsOfExtremeCodesAreExact) {
   on_every_tier([](Isa isa, Random& random) {
     for (const GemmOperand operand : operands) {
       const Index sums = operand == GemmOperand::A ? 5 : 33;
-      for (const auto& [type, code] : {std::pair(QASYMM8, 255.0), std::pair(QSYMM8, -128.0)}) {
+      for (const auto& [type, quantized_value] :
+           {std::pair(QASYMM8, 255.0), std::pair(QSYMM8, -128.0)}) {
         const Tensor src = tensor_of(info_of(type, matrix_shape(operand, sums, depth)),
-                                     std::vector(sums * depth, code));
+                                     std::vector(sums * depth, quantized_value));
         for (const bool is_reshaped : {false, true}) {
           const Reduction reduction{operand, src, {.k = depth, .is_reshaped = is_reshaped}};
           EXPECT_EQ(stored_values(reduction.job(isa, random).run()),
-                    std::vector(sums, depth * code));
+                    std::vector(sums, depth * quantized_value));
         }
       }
     }

@@ -65,8 +65,8 @@ TEST(DepthwiseMicrokernel, MatchesFloat64AtEveryWidthAndTail) {
 }
 
 /// `row` comes with its sizes set.
-void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
-                 micro::DepthwiseRow<std::uint8_t> row, Random& random) {
+void check_quantized(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
+                     micro::DepthwiseRow<std::uint8_t> row, Random& random) {
   const Index channels = row.channels;
   const Index taps = row.kernel_height * row.kernel_width;
   const Index span = ((row.width - 1) * row.stride) + row.kernel_width;
@@ -94,14 +94,14 @@ void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
   row.dst = {data_of<std::uint8_t>(dst), channels};
   kernel.function(row);
 
-  const std::vector<double> codes = stored_values(image);
+  const std::vector<double> quantized_values = stored_values(image);
   std::vector<double> expected;
   for_each_position(dst.shape(), [&](const Dims& at) {
     double sum = bias[at[1]];
     for (Index tap = 0; tap < taps; ++tap) {
       const Index pixel =
           (tap / row.kernel_width * span) + (at[0] * row.stride) + (tap % row.kernel_width);
-      sum += codes[(pixel * channels) + at[1]] * weights[(tap * channels) + at[1]];
+      sum += quantized_values[(pixel * channels) + at[1]] * weights[(tap * channels) + at[1]];
     }
     const float steps = std::nearbyint(static_cast<float>(sum) * scales[at[1]]);
     expected.push_back(std::clamp(steps + static_cast<float>(row.zero_point), row.min, row.max));
@@ -109,22 +109,22 @@ void check_codes(const micro::Row<micro::Depthwise<std::uint8_t>>& kernel,
   ASSERT_EQ(stored_values(dst), expected);
 }
 
-TEST(DepthwiseMicrokernel, GivesExactCodesAtEveryWidthAndTail) {
+TEST(DepthwiseMicrokernel, GivesExactValuesAtEveryWidthAndTail) {
   Random random;
   for_each_usable(micro::quantized_depthwise_table(), [&](const auto& kernel) {
     const float least = kernel.type == DataType::QASYMM8 ? 0 : -128;
     for (Index trial = 0; trial < 3 * 2 * 35; ++trial) {
       SCOPED_TRACE(trial);
-      check_codes(kernel,
-                  {.width = random.between(1, 20),
-                   .channels = 1 + (trial / 6),
-                   .kernel_height = random.between(1, 3),
-                   .kernel_width = 2 + (trial % 3),
-                   .stride = 1 + (trial / 3 % 2),
-                   .min = least + random.among({0.0F, 90.0F}),
-                   .max = least + 255,
-                   .zero_point = static_cast<std::int32_t>(least) + 101},
-                  random);
+      check_quantized(kernel,
+                      {.width = random.between(1, 20),
+                       .channels = 1 + (trial / 6),
+                       .kernel_height = random.between(1, 3),
+                       .kernel_width = 2 + (trial % 3),
+                       .stride = 1 + (trial / 3 % 2),
+                       .min = least + random.among({0.0F, 90.0F}),
+                       .max = least + 255,
+                       .zero_point = static_cast<std::int32_t>(least) + 101},
+                      random);
     }
   });
 }

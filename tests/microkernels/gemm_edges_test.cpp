@@ -23,10 +23,10 @@ void at_every_tail(micro::Table<Function> table, const Check& check) {
   });
 }
 
-TEST(RecodeMicrokernels, KeepEveryValueButForTheShiftOfBytes) {
+TEST(ConvertInputMicrokernels, KeepEveryValueButForTheShiftOfBytes) {
   Random random;
   for (const DataType to : {F32, S16, U8, S8}) {
-    at_every_tail(micro::recode_table(to), [&](const auto& kernel, Index columns) {
+    at_every_tail(micro::convert_input_table(to), [&](const auto& kernel, Index columns) {
       const Tensor src = random_tensor({{2, columns}, kernel.type}, random);
       const Index per_word = 4 / element_size(to);
       const Index words = ceil_div(columns, per_word) + (to == F32 ? 0 : random.between(0, 1));

@@ -7,7 +7,7 @@
 namespace muntin::test {
 namespace {
 
-TEST(CodeSumMicrokernels, AreExactAtEveryTail) {
+TEST(QuantizedSumMicrokernels, AreExactAtEveryTail) {
   Random random;
   for (const bool of_rows : {true, false}) {
     for_each_usable(
@@ -20,15 +20,15 @@ TEST(CodeSumMicrokernels, AreExactAtEveryTail) {
             kernel.function({src.data(), src.info().strides()[0], dst.data(), 1, rows, columns});
             std::vector<double> expected(dst.info().elements());
             Index i = 0;
-            for (const double code : stored_values(src))
-              expected[of_rows ? i++ / columns : i++ % columns] += code;
+            for (const double quantized_value : stored_values(src))
+              expected[of_rows ? i++ / columns : i++ % columns] += quantized_value;
             ASSERT_EQ(stored_values(dst), expected);
           }
         });
   }
 }
 
-TEST(CodeSumMicrokernels, WrapEachRowByItselfBeyond32Bits) {
+TEST(QuantizedSumMicrokernels, WrapEachRowByItselfBeyond32Bits) {
   for_each_usable(micro::row_sums_table(), [](const auto& kernel) {
     if (kernel.type != DataType::QASYMM8) return;
     for (const Index columns : {(Index{1} << 24) - 1, Index{17'000'000}}) {

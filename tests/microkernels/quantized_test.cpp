@@ -37,61 +37,62 @@ double saturated(float steps, const TensorInfo& info) {
                             least + 255);
 }
 
-TEST(CodeMicrokernels, QuantizeByOneDivisionAndRoundHalfToEven) {
+TEST(QuantizedMicrokernels, QuantizeByOneDivisionAndRoundHalfToEven) {
   Random random;
   at_every_tail(micro::quantize_table(), random, [&](auto function, const TensorInfo& info) {
     const float scale = info.quantization().scale();
     const Tensor reals = random_tensor({info.shape(), DataType::F32}, random, 300 * scale);
-    const Tensor codes = guarded_tensor(info);
-    map(function, reals, codes, info.quantization());
+    const Tensor quantized_values = guarded_tensor(info);
+    map(function, reals, quantized_values, info.quantization());
     std::vector<double> expected;
     for (const float real : reals.values<float>())
       expected.push_back(saturated(real / scale, info));
-    ASSERT_EQ(stored_values(codes), expected);
+    ASSERT_EQ(stored_values(quantized_values), expected);
   });
 }
 
-TEST(CodeMicrokernels, DequantizeWithOneRounding) {
+TEST(QuantizedMicrokernels, DequantizeWithOneRounding) {
   Random random;
   at_every_tail(micro::dequantize_table(), random, [&](auto function, const TensorInfo& info) {
-    const Tensor codes = random_tensor(info, random);
+    const Tensor quantized_values = random_tensor(info, random);
     const Tensor reals = guarded_tensor({info.shape(), DataType::F32});
-    map(function, codes, reals, info.quantization());
-    std::vector<double> expected = real_values(codes);
+    map(function, quantized_values, reals, info.quantization());
+    std::vector<double> expected = real_values(quantized_values);
     for (double& real : expected) real = static_cast<float>(real);
     ASSERT_EQ(stored_values(reals), expected);
   });
 }
 
-TEST(CodeMicrokernels, LookEachByteUp) {
+TEST(QuantizedMicrokernels, LookEachByteUp) {
   Random random;
   const Guarded<std::uint8_t> complements(256);
   for (int byte = 0; byte < 256; ++byte) complements[byte] = 255 - byte;
   at_every_tail(micro::lookup_table(), random, [&](auto function, const TensorInfo& info) {
-    const Tensor codes = random_tensor(info, random);
+    const Tensor quantized_values = random_tensor(info, random);
     const Tensor results = guarded_tensor(info);
-    map(function, codes, results, {}, complements.data());
-    std::vector<double> expected = stored_values(codes);
-    for (double& code : expected) code = (info.type() == DataType::QASYMM8 ? 255 : -1) - code;
+    map(function, quantized_values, results, {}, complements.data());
+    std::vector<double> expected = stored_values(quantized_values);
+    for (double& quantized_value : expected)
+      quantized_value = (info.type() == DataType::QASYMM8 ? 255 : -1) - quantized_value;
     ASSERT_EQ(stored_values(results), expected);
   });
 }
 
-TEST(CodeMicrokernels, BlendPixelsExactly) {
+TEST(QuantizedMicrokernels, BlendPixelsExactly) {
   Random random;
   for (const bool sums : {true, false}) {
     const auto table = sums ? micro::quantized_sum_table() : micro::quantized_max_table();
     at_every_tail(table, random, [&](auto function, const TensorInfo& info) {
       // Three rows of two pixels. The first result takes both, and the second only the last.
       const Index channels = info.shape()[1];
-      const Tensor codes = random_tensor({{3, 2, channels}, info.type()}, random);
+      const Tensor quantized_values = random_tensor({{3, 2, channels}, info.type()}, random);
       const Tensor pixels = guarded_tensor({{2, channels}, info.type()});
       const Guarded<std::int32_t> line(2 * channels);
       const std::array<micro::BlendTap, 3> rows{{{0, 1}, {2 * channels, 2}, {4 * channels, 1}}};
       const std::array<micro::BlendTap, 3> columns{{{0, 3}, {channels, 1}, {channels, 1}}};
       const std::array<Index, 2> ends{2, 3};
       const std::array scales{1 / 16.0F, 1 / 4.0F};
-      function({codes.data(),
+      function({quantized_values.data(),
                 rows,
                 {line.data(), line.size()},
                 columns.data(),
@@ -101,7 +102,7 @@ TEST(CodeMicrokernels, BlendPixelsExactly) {
                 scales.data(),
                 5,
                 info.quantization().zero_point()});
-      const std::vector<double> all = stored_values(codes);
+      const std::vector<double> all = stored_values(quantized_values);
       const auto down = [&](Index i) {
         const std::array x{all[i], all[(2 * channels) + i], all[(4 * channels) + i]};
         return sums ? ((x[0] + (2 * x[1]) + x[2]) / 4) - 5 : std::ranges::max(x);

@@ -64,7 +64,7 @@ def test_mobilenet_sees_the_uniform_in_integers(shared, picture, name):
 
 
 @pytest.mark.parametrize("name", ["tiny_resnet8/pretrainedResnet_quant", "tiny_kws/kws_ref_model"])
-def test_a_tiny_int8_classifier_is_within_ten_codes_of_litert(shared, picture, name):
+def test_a_tiny_int8_classifier_is_within_ten_steps_of_litert(shared, picture, name):
     path = shared / f"{name}.tflite"
     cat = channels_last(picture, "chelsea.png", 32) - 128
     batch = (
@@ -137,15 +137,15 @@ def test_block_quantized_yunet_equals_its_dequantized_graph(
     model = onnx.load(path)
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     for node in [node for node in model.graph.node if node.op_type == "DequantizeLinear"]:
-        codes, scales, zeros = (stored[name].astype(np.float32) for name in node.input)
+        quantized_values, scales, zeros = (stored[name].astype(np.float32) for name in node.input)
         settings = {attribute.name: attribute.i for attribute in node.attribute}
-        blocks = np.arange(codes.shape[settings["axis"]]) // settings["block_size"]
+        blocks = np.arange(quantized_values.shape[settings["axis"]]) // settings["block_size"]
         scales, zeros = (
             each if each.size == 1 else each.take(blocks, settings["axis"])
             for each in (scales, zeros)
         )
         model.graph.initializer.append(
-            numpy_helper.from_array((codes - zeros) * scales, node.output[0])
+            numpy_helper.from_array((quantized_values - zeros) * scales, node.output[0])
         )
         model.graph.node.remove(node)
     onnx.save(model, tmp_path / "float.onnx")

@@ -31,7 +31,7 @@ def noise(*shape, seed=0, low=-1.0, high=1.0, dtype=np.float32):
     return np.asarray(generator.uniform(low, high, shape)).astype(dtype)
 
 
-def codes(dtype, *shape, seed=0):
+def quantized_values(dtype, *shape, seed=0):
     """Uniform, with both extremes among them."""
     limits = np.iinfo(dtype)
     values = noise(*shape, seed=seed, low=limits.min, high=limits.max + 1, dtype=dtype)

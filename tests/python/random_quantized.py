@@ -24,15 +24,15 @@ MANY_TAPS = [(5, 5), (7, 7), (13, 1), (1, 15), (4, 4), (5, 3)]
 
 @dataclasses.dataclass(frozen=True)
 class Image:
-    codes: Traced
+    quantized_values: Traced
     #: What they stand for.
     real: Traced
     #: The scale and the zero point.
     encoding: tuple
 
 
-def is_varied(codes):
-    return len(np.unique(codes)) > min(codes.size, 32) / 4
+def is_varied(quantized_values):
+    return len(np.unique(quantized_values)) > min(quantized_values.size, 32) / 4
 
 
 def windows(image, kernel, *, strides, pads, dilations=(1, 1), filler=0):
@@ -69,15 +69,17 @@ class RandomQuantizedNetwork(TracedGraph):
         while len(self.tensors) <= count:
             with self.attempt():
                 image = self.random.choice(layers)(self.pick())
-                require(all(map(is_varied, image.codes.arrays)))
+                require(all(map(is_varied, image.quantized_values.arrays)))
                 self.tensors.append(image)
         ends = self.unread(image.real for image in self.tensors)
-        self.outputs = [x.codes for x in self.tensors[1:] if x.real in ends or self.chance(0.2)]
+        self.outputs = [
+            x.quantized_values for x in self.tensors[1:] if x.real in ends or self.chance(0.2)
+        ]
 
     def any_dtype(self):
         return self.dtype if self.chance(0.85) else self.random.choice(DTYPES)
 
-    def codes(self, dtype, shape):
+    def quantized_values(self, dtype, shape):
         limits = np.iinfo(dtype)
         return self.numbers.integers(limits.min, limits.max, shape, dtype, endpoint=True)
 
@@ -85,21 +87,23 @@ class RandomQuantizedNetwork(TracedGraph):
         middle = np.iinfo(dtype).min + 128
         return np.asarray(middle + self.numbers.integers(-60, 60, shape)).astype(dtype)
 
-    def dequantize(self, codes, scales, points, axis=0):
-        def real(codes, *encoding):
-            shape = [-1 if each == axis else 1 for each in range(codes.ndim)]
+    def dequantize(self, quantized_values, scales, points, axis=0):
+        def real(quantized_values, *encoding):
+            shape = [-1 if each == axis else 1 for each in range(quantized_values.ndim)]
             scales, points = (each.reshape(shape) for each in encoding)
-            return (codes.astype(np.float64) - points) * scales
+            return (quantized_values.astype(np.float64) - points) * scales
 
-        return self.apply("DequantizeLinear", real, codes, scales, points, axis=axis)
+        return self.apply("DequantizeLinear", real, quantized_values, scales, points, axis=axis)
 
-    def image(self, codes, encoding):
-        return Image(codes, self.dequantize(codes, *encoding), encoding)
+    def image(self, quantized_values, encoding):
+        return Image(quantized_values, self.dequantize(quantized_values, *encoding), encoding)
 
     def fed(self, shapes):
         dtype = self.any_dtype()
         encoding = np.float32(2.0 ** self.random.randint(-7, -5)), self.zero_points(dtype)
-        return self.image(self.input([self.codes(dtype, shape) for shape in shapes]), encoding)
+        return self.image(
+            self.input([self.quantized_values(dtype, shape) for shape in shapes]), encoding
+        )
 
     def calibrate(self, real):
         """An encoding that about fits the values, so that often a few of them saturate."""
@@ -112,13 +116,13 @@ class RandomQuantizedNetwork(TracedGraph):
         return np.float32(scale), np.clip(point, limits.min, limits.max).astype(limits.dtype)
 
     def quantize(self, real, encoding=None):
-        def codes(real, scale, point):
+        def quantized_values(real, scale, point):
             limits = np.iinfo(point.dtype)
             steps = np.round(real / scale) + point
             return np.clip(steps, limits.min, limits.max).astype(point.dtype)
 
         encoding = encoding or self.calibrate(real)
-        return self.image(self.apply("QuantizeLinear", codes, real, *encoding), encoding)
+        return self.image(self.apply("QuantizeLinear", quantized_values, real, *encoding), encoding)
 
     def activate(self, real):
         """Quantizes, often after a clamp."""
@@ -139,7 +143,7 @@ class RandomQuantizedNetwork(TracedGraph):
         scales = np.exp2(exponents).astype(np.float32)
         is_symmetric = dtype == np.int8 and self.chance(0.6)
         points = np.zeros(each, dtype) if is_symmetric else self.zero_points(dtype, each)
-        weights = self.dequantize(self.codes(dtype, shape), scales, points, axis)
+        weights = self.dequantize(self.quantized_values(dtype, shape), scales, points, axis)
         steps = self.numbers.integers(-9000, 9000, shape[axis], np.int32)
         return weights, self.dequantize(steps, scales * x.encoding[0], np.zeros(each, np.int32))
 

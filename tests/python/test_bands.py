@@ -1,4 +1,4 @@
-"""Chains of layers on large images, which run a band of rows at a time."""
+"""Depth-first fusion: layers on large images run a band of rows at a time."""
 
 import numpy as np
 import pytest
@@ -85,7 +85,7 @@ def test_rows_too_wide_for_the_cache_still_spare_the_whole_image():
     assert_same_network(result, onnx_runtime(model, graph.feeds)[0])
 
 
-def test_bands_of_codes_are_exact():
+def test_quantized_bands_are_exact():
     graph = Graph()
     x = graph.input(noise(2, 8, 601, 77, low=0, high=256, dtype=np.uint8))
     encoding = np.float32(1), np.uint8(100)

@@ -8,7 +8,7 @@ import muntin
 from command import failure, report, write
 from engines import ENGINES
 from graphs import Graph, noise
-from tflite_graphs import Coded, Output, TfliteGraph
+from tflite_graphs import Output, QuantizedArray, TfliteGraph
 
 X = noise(1, 4, 5, 5)
 WEIGHTS = noise(6, 4, 1, 1, seed=1)
@@ -54,7 +54,7 @@ def test_a_wrong_name_is_the_callers_error(outputs, message):
 
 def test_a_tflite_tensor_keeps_its_quantization_and_gets_a_name_of_its_own():
     graph = TfliteGraph()
-    x = graph.input(Coded(np.int8([-8, 0, 6]), 0.5))
+    x = graph.input(QuantizedArray(np.int8([-8, 0, 6]), 0.5))
     doubled = graph.add("ADD", [x, x], Output(np.int8, 0.25, 3))
     y = graph.add("DEQUANTIZE", [doubled], Output())
     graph.graph.tensors[doubled].name = graph.graph.tensors[y].name = "y"

@@ -8,7 +8,7 @@ from flatbuffers import flexbuffers
 
 import muntin
 from graphs import ints, noise
-from tflite_graphs import Coded, Output, TfliteGraph, options
+from tflite_graphs import Output, QuantizedArray, TfliteGraph, options
 
 IMAGE = noise(1, 2, 2, 1)
 DETECTION = {
@@ -45,7 +45,7 @@ REFUSED = {
         one_node("MAX_POOL_2D", IMAGE, settings=options("Pool2D", padding=7, **POOL)),
         "no padding number 7",
     ),
-    "zero point": (one_node("RELU", Coded(np.int8([1]), 0.5, 300)), "zero point 300"),
+    "zero point": (one_node("RELU", QuantizedArray(np.int8([1]), 0.5, 300)), "zero point 300"),
     "long list": (one_node("SUM", IMAGE, np.zeros(9, np.int32)), "up to 8 numbers, not 9"),
     "two ellipses": (
         one_node(

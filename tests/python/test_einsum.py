@@ -38,7 +38,7 @@ def test_einsum_is_numpys(row):
     check(row)
 
 
-def test_a_contraction_is_one_product_with_no_reference():
+def test_a_contraction_is_one_matmul_with_no_reference():
     model, _ = single("Einsum", [noise(2, 3, 4, 5), weight(noise(4, 5, 6))], equation="bqhd,hdm")
     steps = muntin.Session(model).plan().steps
     assert [step.operation for step in steps].count("MatMul") == 1

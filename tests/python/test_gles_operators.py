@@ -99,7 +99,7 @@ DEEP_PRODUCTS = {
 @pytest.mark.parametrize("target", ["generic", "nvidia", "software"])
 @pytest.mark.parametrize("operand", [weight, np.asarray], ids=["stored", "fed"])
 @pytest.mark.parametrize("name", DEEP_PRODUCTS)
-def test_a_deep_product_adds_every_term(name, operand, target):
+def test_a_deep_matmul_adds_every_term(name, operand, target):
     operator, a, b = DEEP_PRODUCTS[name]
     model, feeds = single(operator, [ones(*a), operand(ones(*b))])
     assert set(run_wholly_on_gpu(model, feeds, context=context_for(target)).flat) == {DEPTH}

@@ -12,7 +12,7 @@ from onnx import TensorProto, helper
 import muntin
 from graphs import Graph, floats, ints, noise, single
 from test_functions import chain, function, model_of, node
-from tflite_graphs import Coded, Output, TfliteGraph
+from tflite_graphs import Output, QuantizedArray, TfliteGraph
 
 NODES = TENSORS = 1_000_000
 OPERANDS = 10_000
@@ -115,7 +115,7 @@ def tflite_relu(
 ):
     """Its input's table, its operator's and the entries of its lists are repeated so often."""
     builder = TfliteGraph()
-    x = builder.input(Coded(np.int8([1]), [0.5] * scales))
+    x = builder.input(QuantizedArray(np.int8([1]), [0.5] * scales))
     y = builder.add("RELU", [x], Output())
     graph = builder.graph
     graph.tensors[x].name = name
@@ -232,10 +232,17 @@ def test_the_tables_of_nodes_that_share_weights_count_against_the_memory_limit(o
     def model(nodes):
         graph = Graph()
         x = graph.input(np.ones((1, 1), np.int8))
-        codes = graph.constant(np.ones((1, 10_000), np.int8))
+        quantized_values = graph.constant(np.ones((1, 10_000), np.int8))
         scales = graph.constant(np.ones(10_000, np.float32))
         for _ in range(nodes):
-            graph.node(operator, *((x, codes) if operator == "MatMulInteger" else (codes, scales)))
+            graph.node(
+                operator,
+                *(
+                    (x, quantized_values)
+                    if operator == "MatMulInteger"
+                    else (quantized_values, scales)
+                ),
+            )
         return graph.build(graph.Identity(x))
 
     muntin.Model(model(1), memory_limit=2**22)

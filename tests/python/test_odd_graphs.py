@@ -49,7 +49,7 @@ def test_a_window_may_be_far_larger_than_its_image(dtype):
     assert_gives(model, feeds, x.max(axis=-1, keepdims=True).repeat(3, axis=-1))
 
 
-def test_the_taps_of_a_pool_of_codes_count_against_the_memory_limit():
+def test_the_taps_of_a_quantized_pool_count_against_the_memory_limit():
     x = noise(1, 1, 200_000, low=0, high=200, dtype=np.uint8)
     with pytest.raises(muntin.Error, match="memory limit"):
         limited(single("MaxPool", [x], kernel_shape=[100_000])[0])
@@ -86,16 +86,18 @@ def test_a_constant_mask_leaves_nothing_behind_for_each_number_of_keys():
     assert "Attention" in {step.operation for step in session.plan().steps}
 
 
-def test_a_product_of_codes_may_have_a_scale_beyond_float32():
+def test_a_quantized_matmul_may_have_a_scale_beyond_float32():
     graph = Graph()
-    codes = np.array([[0, 1], [0, 0]], np.uint8)
-    a, b = (graph.DequantizeLinear(graph.input(codes), np.float32(1e15)) for _ in range(2))
+    quantized_values = np.array([[0, 1], [0, 0]], np.uint8)
+    a, b = (
+        graph.DequantizeLinear(graph.input(quantized_values), np.float32(1e15)) for _ in range(2)
+    )
     product = graph.MatMul(a, graph.Transpose(b))
     y = graph.QuantizeLinear(product, np.float32(1e-20), np.uint8(7))
     assert_gives(graph.build(y), graph.feeds, np.array([[255, 7], [7, 7]], np.uint8))
 
 
-def test_codes_of_the_highest_rank_resize_along_their_first_axis():
+def test_quantized_tensors_of_the_highest_rank_resize_along_their_first_axis():
     graph = Graph()
     x = np.array([10, 30], np.uint8).reshape(2, *[1] * 7)
     real = graph.DequantizeLinear(graph.input(x), np.float32(1))

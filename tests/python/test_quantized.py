@@ -6,7 +6,7 @@ import pytest
 
 import muntin
 from engines import assert_gives
-from graphs import Graph, codes, floats, ints, noise, single, weight
+from graphs import Graph, floats, ints, noise, quantized_values, single, weight
 from oracles import onnx_reference, onnx_runtime
 
 DTYPES = [np.uint8, np.int8]
@@ -25,7 +25,7 @@ class Qdq(Graph):
         self.dtype = dtype
 
     def fed(self, *shape, scale=0.02, offset=-9):
-        values = self.input(codes(self.dtype, *shape, seed=len(self.inputs)))
+        values = self.input(quantized_values(self.dtype, *shape, seed=len(self.inputs)))
         return self.DequantizeLinear(values, np.float32(scale), zero(self.dtype, offset))
 
     def weights(self, dtype, *shape, axis=0, offset=0):
@@ -33,7 +33,7 @@ class Qdq(Graph):
         scales = noise(shape[axis], low=0.001, high=0.003)
         offsets = noise(shape[axis], low=-99, high=99, dtype=int) if offset is None else offset
         zeros = np.full(shape[axis], zero(dtype, offsets))
-        return self.DequantizeLinear(codes(dtype, *shape), scales, zeros, axis=axis)
+        return self.DequantizeLinear(quantized_values(dtype, *shape), scales, zeros, axis=axis)
 
     def check(self, real, scale=0.05, offset=-20, fuses=True):
         point = zero(self.dtype, offset)
@@ -96,9 +96,9 @@ def test_a_convolution_is_one_integer_operator(graph, name, weights, offset):
 
 @pytest.mark.parametrize("channels", [1, 3, 17])
 @pytest.mark.parametrize("is_depthwise", [False, True], ids=["dense", "depthwise"])
-def test_per_channel_scales_give_equal_codes_on_every_tier(graph, channels, is_depthwise):
+def test_per_channel_scales_give_equal_values_on_every_tier(graph, channels, is_depthwise):
     """Scales that are powers of two leave only one rounding, so there is one right answer."""
-    kernel = codes(np.int8, channels, 1 if is_depthwise else channels, 3, 3)
+    kernel = quantized_values(np.int8, channels, 1 if is_depthwise else channels, 3, 3)
     scales = np.exp2(-9 - np.arange(channels, dtype=np.float32) % 3)
     y = graph.Conv(
         graph.fed(1, channels, 5, 7, scale=2**-6),
@@ -148,7 +148,7 @@ OF_ONE_IMAGE = {
 
 
 @pytest.mark.parametrize("name", OF_ONE_IMAGE)
-def test_an_operator_stays_in_codes(graph, name):
+def test_an_operator_stays_in_integers(graph, name):
     graph.check(OF_ONE_IMAGE[name](graph, graph.fed(2, 19, 7, 6)), scale=0.015)
 
 
@@ -157,12 +157,12 @@ def test_an_operator_stays_in_codes(graph, name):
     [("Softmax", 1 / 256, -128), ("Softmax", 1 / 300, -100), ("LogSoftmax", 0.03, 120)],
 )
 @pytest.mark.parametrize("axis", [1, -1])
-def test_softmax_stays_in_codes(graph, operator, scale, offset, axis):
+def test_softmax_stays_in_integers(graph, operator, scale, offset, axis):
     graph.check(graph.node(operator, graph.fed(3, 5, 7), axis=axis), scale, offset)
 
 
 def test_a_bias_that_fills_32_bits_does_not_overflow(graph):
-    kernel = codes(np.int8, 64, 2)
+    kernel = quantized_values(np.int8, 64, 2)
     kernel[:, 1] = 127
     scales = floats(0.002, 2.0**-26)
     bias = np.int32([5, 2**31 - 1024])
@@ -175,13 +175,15 @@ def test_a_bias_that_fills_32_bits_does_not_overflow(graph):
 
 
 @pytest.mark.parametrize(("left", "right"), [((2, 1, 9, 7), (3, 7, 19)), ((30, 37), (37, 5))])
-def test_a_product_of_two_activations_stays_in_codes(graph, left, right):
+def test_a_matmul_of_two_activations_stays_in_integers(graph, left, right):
     graph.check(graph.MatMul(graph.fed(*left), graph.fed(*right, offset=17)), scale=0.2)
 
 
-def test_signed_and_unsigned_codes_go_together(graph):
+def test_signed_and_unsigned_values_go_together(graph):
     other = np.int8 if graph.dtype == np.uint8 else np.uint8
-    y = graph.DequantizeLinear(graph.input(codes(other, 9, 7)), np.float32(0.01), zero(other, 3))
+    y = graph.DequantizeLinear(
+        graph.input(quantized_values(other, 9, 7)), np.float32(0.01), zero(other, 3)
+    )
     graph.check(graph.Add(graph.fed(9, 7), y))
 
 
@@ -199,7 +201,7 @@ def test_requantization_rounds_half_to_even_in_the_body_and_the_tail():
 
 
 @pytest.mark.parametrize("value", [127, -128])
-def test_integer_products_do_not_saturate(value):
+def test_integer_matmuls_do_not_saturate(value):
     a, b = np.full((4, 64), 255, np.uint8), np.full((64, 16), value, np.int8)
     expected = np.full((4, 16), 255 * 64 * value, np.int32)
     assert_gives(*single("MatMulInteger", [a, weight(b)]), expected)
@@ -219,14 +221,18 @@ def test_integer_products_do_not_saturate(value):
 def test_dynamic_quantization_is_exact(operator, data, weights, attributes, stores_weights):
     graph = Graph()
     x, scale, point = graph.DynamicQuantizeLinear(graph.input(noise(*data, low=-0.3)), outputs=3)
-    kernel = codes(np.uint8, *weights)
+    kernel = quantized_values(np.uint8, *weights)
     kernel = kernel if stores_weights else graph.input(kernel)
     model = graph.build(graph.node(operator, x, kernel, point, np.uint8(119), **attributes), scale)
     assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
 
 
 def test_an_integer_matmul_takes_a_zero_point_for_each_column():
-    a, b, zeros = codes(np.uint8, 30, 9), codes(np.int8, 9, 19), codes(np.int8, 19)
+    a, b, zeros = (
+        quantized_values(np.uint8, 30, 9),
+        quantized_values(np.int8, 9, 19),
+        quantized_values(np.int8, 19),
+    )
     model, feeds = single("MatMulInteger", [a, weight(b), weight(np.uint8(7)), weight(zeros)])
     assert_gives(model, feeds, (a.astype(np.int32) - 7) @ (b.astype(np.int32) - zeros))
 
@@ -249,7 +255,11 @@ def test_quantizing_saturates_and_rounds_half_to_even(dtype):
 @pytest.mark.parametrize(("scales", "attributes"), [((7,), {}), ((9, 3), {"block_size": 3})])
 def test_weights_alone_are_dequantized_when_the_model_is_loaded(scales, attributes):
     graph = Graph(opset=21)
-    stored = codes(np.int8, 9, 7), np.exp2(np.round(noise(*scales) * 3)), codes(np.int8, *scales)
+    stored = (
+        quantized_values(np.int8, 9, 7),
+        np.exp2(np.round(noise(*scales) * 3)),
+        quantized_values(np.int8, *scales),
+    )
     x = graph.input(np.round(noise(4, 9) * 8))
     model = graph.build(graph.MatMul(x, graph.DequantizeLinear(*stored, **attributes)))
     assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
@@ -257,7 +267,7 @@ def test_weights_alone_are_dequantized_when_the_model_is_loaded(scales, attribut
 
 
 def triple(graph, *shape, scale=0.02):
-    values = graph.input(codes(np.uint8, *shape, seed=len(graph.inputs)))
+    values = graph.input(quantized_values(np.uint8, *shape, seed=len(graph.inputs)))
     return values, np.float32(scale), np.uint8(120)
 
 
@@ -281,7 +291,11 @@ MICROSOFT = {
     "QGemm": lambda g: (
         [
             *triple(g, 3, 19),
-            *(codes(np.uint8, 7, 19), noise(7, low=0.001, high=0.002), np.full(7, 128, np.uint8)),
+            *(
+                quantized_values(np.uint8, 7, 19),
+                noise(7, low=0.001, high=0.002),
+                np.full(7, 128, np.uint8),
+            ),
             noise(7, low=-9000, high=9000, dtype=np.int32),
             *RESULT,
         ],
@@ -291,7 +305,7 @@ MICROSOFT = {
 
 
 @pytest.mark.parametrize("operator", MICROSOFT)
-def test_an_operator_of_onnx_runtimes_quantizer_is_within_a_code_of_it(operator):
+def test_an_operator_of_onnx_runtimes_quantizer_is_within_a_step_of_it(operator):
     graph = Graph()
     operands, attributes = MICROSOFT[operator](graph)
     model = graph.model(graph.node(operator, *operands, domain="com.microsoft", **attributes))

@@ -42,7 +42,7 @@ def test_sums_and_means_are_right(row):
 
 
 @table(*reductions("ReduceProd", np.copysign(np.exp(X / 4), noise(*X.shape, seed=1))))
-def test_products_are_right(row):
+def test_matmuls_are_right(row):
     check(row, bound=2 * terms(row) * ROUNDING * np.abs(row.expected()[0]))
 
 

@@ -167,7 +167,7 @@ def test_patches_are_summed(row):
         oracle=onnx_reference,
     ),
 )
-def test_products_of_samples_and_states_are_right(row):
+def test_matmuls_of_samples_and_states_are_right(row):
     check(row, blend_bound(12))
 
 

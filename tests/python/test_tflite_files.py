@@ -7,13 +7,13 @@ from PIL import Image
 import muntin
 from command import input_made_from, report, write
 from graphs import noise
-from tflite_graphs import Coded, Output, TfliteGraph, options
+from tflite_graphs import Output, QuantizedArray, TfliteGraph, options
 
 
 def adder(signature=None):
     graph = TfliteGraph()
-    x = graph.input(Coded(np.int8([[1, 2, 3]]), 0.5, -3), signature)
-    bias = Coded(np.int8([4, 5, 6]), 0.25, 0)
+    x = graph.input(QuantizedArray(np.int8([[1, 2, 3]]), 0.5, -3), signature)
+    bias = QuantizedArray(np.int8([4, 5, 6]), 0.25, 0)
     return graph, graph.add("ADD", [x, bias], Output(np.int8, 0.25, 7, (1, 3)), options("Add"))
 
 
@@ -46,7 +46,7 @@ def test_one_error_names_every_unsupported_operator():
 
 def test_int16_activations_are_refused_by_name():
     graph = TfliteGraph()
-    y = graph.add("RELU", [graph.input(Coded(np.int16([1]), 0.5))], Output(np.int16, 0.5))
+    y = graph.add("RELU", [graph.input(QuantizedArray(np.int16([1]), 0.5))], Output(np.int16, 0.5))
     with pytest.raises(muntin.Error, match="int16 activations"):
         muntin.Model(graph.build(y))
 
@@ -81,26 +81,27 @@ def test_a_file_that_is_cut_short_is_refused():
 
 def quantized_identity(folder, shape):
     graph = TfliteGraph()
-    x = graph.input(Coded(np.zeros(shape, np.int8), 0.25, -28))
+    x = graph.input(QuantizedArray(np.zeros(shape, np.int8), 0.25, -28))
     graph.graph.tensors[x].name = "y"
     return write(folder / "identity.tflite", graph.build(x))
 
 
 @pytest.mark.parametrize(
-    ("flags", "codes"),
+    ("flags", "quantized_values"),
     [("", [-128, -118, 127]), ("--scale 0.5 --mean 3 --std 2", [-34, -24, 127])],
 )
-def test_the_command_gives_a_quantized_input_the_pixels_or_their_normalised_codes(
-    tmp_path, flags, codes
+def test_the_command_gives_a_quantized_input_the_pixels_or_their_normalised_values(
+    tmp_path, flags, quantized_values
 ):
     Image.new("RGB", (2, 2), (0, 10, 255)).save(tmp_path / "picture.png")
     model = quantized_identity(tmp_path, (1, 2, 2, 3))
     assert (
-        input_made_from(model, tmp_path / "picture.png", *flags.split())[0, 0, 0].tolist() == codes
+        input_made_from(model, tmp_path / "picture.png", *flags.split())[0, 0, 0].tolist()
+        == quantized_values
     )
 
 
-def test_the_command_ranks_labels_by_what_codes_stand_for(tmp_path):
+def test_the_command_ranks_labels_by_what_quantized_values_stand_for(tmp_path):
     model = quantized_identity(tmp_path, (1, 2))
     scores = write(tmp_path / "scores.npy", np.int8([[-27, -25]]))
     labels = write(tmp_path / "labels.txt", b"no\nyes\n")

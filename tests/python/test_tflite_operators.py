@@ -5,8 +5,8 @@ import pytest
 from flatbuffers import flexbuffers
 
 from engines import ROUNDING
-from graphs import codes, noise
-from tflite_graphs import Coded, Output, TfliteGraph, check, options
+from graphs import noise, quantized_values
+from tflite_graphs import Output, QuantizedArray, TfliteGraph, check, options
 
 SAME, VALID = 0, 1
 RELU, RELU_N1_TO_1, RELU6 = 1, 2, 3
@@ -208,22 +208,22 @@ def test_an_operator_gives_what_litert_does(operator, operands, settings, result
 
 def quantized_rows(dtype):
     middle = 128 if dtype == np.uint8 else 0
-    image = Coded(codes(dtype, 2, 7, 6, 4), 0.02, middle - 9)
-    other = Coded(codes(dtype, 1, 6, 4, seed=1), 0.013, middle + 30)
+    image = QuantizedArray(quantized_values(dtype, 2, 7, 6, 4), 0.02, middle - 9)
+    other = QuantizedArray(quantized_values(dtype, 1, 6, 4, seed=1), 0.013, middle + 30)
     result, same = Output(dtype, 0.05, middle - 20), Output(dtype, image.scale, image.zero_point)
 
     def weights(*shape, axis):
         """Signed ones are symmetric and per channel; unsigned ones have one zero point."""
         if dtype == np.uint8:
-            return Coded(codes(dtype, *shape), 0.002, 119)
+            return QuantizedArray(quantized_values(dtype, *shape), 0.002, 119)
         scales = noise(shape[axis], low=0.001, high=0.003)
-        return Coded(np.maximum(codes(dtype, *shape), -127), scales, 0, axis)
+        return QuantizedArray(np.maximum(quantized_values(dtype, *shape), -127), scales, 0, axis)
 
     def layer(name, settings, *shape, axis=0):
         kernel = weights(*shape, axis=axis)
         bias = noise(shape[axis], low=-9000, high=9000, dtype=np.int32)
         scale = np.float32(kernel.scale) * np.float32(image.scale)
-        return name, [image, kernel, Coded(bias, scale)], settings, result
+        return name, [image, kernel, QuantizedArray(bias, scale)], settings, result
 
     pool = sliding("Pool2D", SAME, 2, filterHeight=3, filterWidth=2)
     return [
@@ -253,7 +253,7 @@ def quantized_rows(dtype):
         for each in quantized_rows(dtype)
     ],
 )
-def test_a_quantized_operator_is_within_a_code_of_litert(operator, operands, settings, result):
+def test_a_quantized_operator_is_within_a_step_of_litert(operator, operands, settings, result):
     graph, outputs = one_node(operator, operands, settings, result, fed=(0,))
     check(graph, *outputs, bound=1)
 

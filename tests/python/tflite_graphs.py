@@ -21,10 +21,10 @@ TYPES = {
 
 
 @dataclass(frozen=True)
-class Coded:
+class QuantizedArray:
     """Integers, with a scale and a zero point for all of them or for each index along `axis`."""
 
-    codes: np.ndarray
+    quantized_values: np.ndarray
     scale: object
     zero_point: int = 0
     axis: int = 0
@@ -70,10 +70,16 @@ class TfliteGraph:
         return len(self.graph.tensors) - 1
 
     def _like(self, value):
-        coded = value if isinstance(value, Coded) else Coded(np.asarray(value), None)
-        array = coded.codes
+        quantized_array = (
+            value if isinstance(value, QuantizedArray) else QuantizedArray(np.asarray(value), None)
+        )
+        array = quantized_array.quantized_values
         return self._tensor(
-            array.shape, array.dtype, coded.scale, coded.zero_point, coded.axis
+            array.shape,
+            array.dtype,
+            quantized_array.scale,
+            quantized_array.zero_point,
+            quantized_array.axis,
         ), array
 
     def input(self, value, signature=None):
@@ -90,7 +96,7 @@ class TfliteGraph:
         return index
 
     def add(self, operator, operands, results, settings=None, custom=None):
-        """An operand is a value, an array or `Coded` (a constant), or None (left out)."""
+        """An operand is a value, an array or `QuantizedArray` (a constant), or None (left out)."""
         builtin = getattr(schema.BuiltinOperator, operator, schema.BuiltinOperator.CUSTOM)
         code = schema.OperatorCodeT(deprecatedBuiltinCode=min(builtin, 127), builtinCode=builtin)
         code.customCode = None if hasattr(schema.BuiltinOperator, operator) else operator

@@ -20,7 +20,7 @@ TEST(GraphBuilder, AOneNodeGraphIsAnOperator) {
   EXPECT_EQ(stored_values(outputs["y"]), std::vector<double>({4, 6, 9, 6, 8}));
 }
 
-TEST(GraphBuilder, ChannelsLastImagesNeedNoTransposition) {
+TEST(GraphBuilder, ChannelsLastImagesNeedNoTranspose) {
   GraphBuilder graph;
   const Attribute channels_last{"channels_last", true};
   auto x = graph.input("x", DataType::F32, {1, 8, 8, 4});

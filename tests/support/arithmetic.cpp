@@ -46,7 +46,7 @@ testing::AssertionResult is_right(ArithmeticOperation operation, double a, doubl
                                   const TensorInfo& dst, double stored) {
   const double exact = real_result(operation, a, b);
   // Half a code for the rounding, and a little for F32's errors on the way.
-  if (is_quantized(dst.type())) return is_within(0.51, stored, ideal_code(exact, dst));
+  if (is_quantized(dst.type())) return is_within(0.51, stored, ideal_value(exact, dst));
   if (!is_float(dst.type()))
     return is_within(0, stored, integer_result(operation, a, b, dst.type()));
   const auto single = static_cast<float>(exact);

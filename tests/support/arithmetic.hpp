@@ -8,7 +8,7 @@
 namespace muntin::test {
 
 /// Compares with float64 or int64, with `a` and `b` broadcast to dst's shape: integers exactly,
-/// floats to a few roundings, and quantized values to just over half of one.
+/// floats to a few roundings, and quantized values to just over half a step.
 testing::AssertionResult is_result_of(const ConstTensorView& dst, ArithmeticOperation operation,
                                       const ConstTensorView& a, const ConstTensorView& b);
 

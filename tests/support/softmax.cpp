@@ -31,7 +31,7 @@ testing::AssertionResult is_softmax_of(const ConstTensorView& dst, const ConstTe
       const double bound =
           (1e-6 * std::max(std::abs(exact), 1.0)) + (storage_error * std::abs(exact));
       auto verdict = is_quantized(dst.type())
-                         ? is_within(0.51, stored[i], ideal_code(exact, dst.info()))
+                         ? is_within(0.51, stored[i], ideal_value(exact, dst.info()))
                          : is_within(bound, stored[i], exact);
       if (!verdict) return verdict << " at element " << i;
     }

@@ -74,7 +74,7 @@ std::vector<double> real_values(const ConstTensorView& tensor) {
   return values;
 }
 
-double ideal_code(double real, const TensorInfo& info) {
+double ideal_value(double real, const TensorInfo& info) {
   const auto [least, most] = integer_range(info.type());
   const double steps = std::isnan(real) ? 0 : real / info.quantization().scale();
   return std::clamp<double>(steps + info.quantization().zero_point(), least, most);

@@ -29,6 +29,6 @@ std::vector<double> real_values(const ConstTensorView& tensor);
 Tensor tensor_of(const TensorInfo& info, const std::vector<double>& stored);
 
 /// The unrounded quantized value of a real number, saturated.
-double ideal_code(double real, const TensorInfo& info);
+double ideal_value(double real, const TensorInfo& info);
 
 }  // namespace muntin::test

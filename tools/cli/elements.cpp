@@ -67,8 +67,9 @@ void quantize(std::span<double> values, const TensorInfo& info) {
   const Quantization& quantization = info.quantization();
   const double least = info.type() == DataType::QASYMM8 ? 0 : -128;
   for (double& value : values) {
-    const double code = std::nearbyint(value / quantization.scale()) + quantization.zero_point();
-    value = std::fmin(std::fmax(code, least), least + 255);
+    const double quantized =
+        std::nearbyint(value / quantization.scale()) + quantization.zero_point();
+    value = std::fmin(std::fmax(quantized, least), least + 255);
   }
 }
 

@@ -25,13 +25,13 @@ class GemmKernel::Job final : public GemmJob<float> {
       return kernel_.patches_->locate(static_cast<const float*>(a.data), kernel_.ring(), scratch_,
                                       block, table);
     }
-    if (kernel_.recode_ == nullptr) {
+    if (kernel_.convert_input_ == nullptr) {
       return point_to_rows(a.as<const float>().from(block.rows.first, block.stretch.first), block,
                            table);
     }
     const micro::Rows<float> wide{scratch_, widened_stride(block.stretch.count)};
-    kernel_.recode_(a.as<const Half>().from(block.rows.first, block.stretch.first), wide,
-                    {block.rows.count, block.stretch.count}, block.stretch.count);
+    kernel_.convert_input_(a.as<const Half>().from(block.rows.first, block.stretch.first), wide,
+                           {block.rows.count, block.stretch.count}, block.stretch.count);
     point_to_rows<float>(wide, block, table);
   }
 
@@ -65,14 +65,16 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
       is_staged_(kernel_.type != DataType::F32 || settings.alpha != 1 || settings.beta != 1 ||
                  broadcasts_addend_),
       epilogue_(isa, settings.activation),
-      recode_(kernel_.type == DataType::F32
-                  ? nullptr
-                  : micro::select(micro::recode_table(kernel_.source), isa, kernel_.type).function),
+      convert_input_(
+          kernel_.type == DataType::F32
+              ? nullptr
+              : micro::select(micro::convert_input_table(kernel_.source), isa, kernel_.type)
+                    .function),
       scale_(micro::select(micro::scale_table(), isa, kernel_.type).function),
       narrow_(micro::select(micro::narrow_table(), isa, kernel_.type).function) {
   const Index depth = tensors.a.shape()[-1];
   Index words = is_staged_ ? staged_sums : 0;
-  if (recode_ != nullptr) words += widened_words(depth, kernel_.depth_block);
+  if (convert_input_ != nullptr) words += widened_words(depth, kernel_.depth_block);
   if (settings.geometry) {
     patches_.emplace(*settings.geometry, std::vector<float>(depth), tensors.a.strides()[-2]);
     words += patches_->scratch_words();

@@ -37,7 +37,7 @@ class GemmKernel final : public GemmKernelBase {
   bool is_staged_;
   Epilogue epilogue_;
   /// Null for F32, which the tile reads in place.
-  micro::Recode recode_;
+  micro::ConvertInput convert_input_;
   micro::Scale scale_;
   micro::Narrow narrow_;
 };

@@ -14,13 +14,13 @@ const T* entry_or_null(const std::vector<T>& list, Index index) {
   return list.empty() ? nullptr : &list[index % std::ssize(list)];
 }
 
-/// A recoded pixel whose quantized values are all the zero point.
+/// A converted pixel whose quantized values are all the zero point.
 std::vector<Sum> padding_of(const TensorInfo& quantized, const micro::GemmMicrokernel<Sum>& tile) {
   const Index channels = quantized.shape()[-1];
   const std::vector pixel(channels,
                           static_cast<std::uint8_t>(quantized.quantization().zero_point()));
   std::vector<Sum> words(tile.steps_for(channels));
-  micro::select(micro::recode_table(tile.source), Isa::Portable, quantized.type())
+  micro::select(micro::convert_input_table(tile.source), Isa::Portable, quantized.type())
       .function({pixel.data()}, {words.data()}, {1, channels}, std::ssize(words));
   return words;
 }
@@ -101,13 +101,13 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     const Index per_step = kernel_.kernel_.elements_per_step();
     const Index first = per_step * block.stretch.first;
     const micro::Rows<const void> rows = matrices_.a.from(block.rows.first, first, 1);
-    if (kernel_.recode_ == nullptr)
+    if (kernel_.convert_input_ == nullptr)
       return {static_cast<const Sum*>(rows.data), rows.stride / per_step};
-    // Short rows stay adjacent, so that they can be recoded as one.
+    // Short rows stay adjacent, so that they can be converted as one.
     const Index count = block.stretch.count;
     const micro::Rows<Sum> words{scratch_, count < 256 ? count : widened_stride(count)};
     const Index quantized = std::min(per_step * count, kernel_.depth_ - first);
-    kernel_.recode_(rows, words, {block.rows.count, quantized}, count);
+    kernel_.convert_input_(rows, words, {block.rows.count, quantized}, count);
     return words;
   }
 
@@ -148,7 +148,8 @@ GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo
     patches_.emplace(convolution->geometry, padding_of(convolution->quantized, kernel_), pitch);
     words += patches_->scratch_words();
   } else if (!reads_in_place(kernel_, tensors.a)) {
-    recode_ = micro::select(micro::recode_table(kernel_.source), isa, tensors.a.type()).function;
+    convert_input_ =
+        micro::select(micro::convert_input_table(kernel_.source), isa, tensors.a.type()).function;
     words += widened_words(kernel_.steps_for(depth_), kernel_.depth_block);
   }
   set_up_gemm("GemmLowpKernel", kernel_, words);

@@ -29,10 +29,10 @@ struct OutputStage {
 class GemmLowpKernel final : public GemmKernelBase {
  public:
   /// Then A is an image, around which all quantized values are the zero point. It comes from
-  /// `RecodeKernel`, unless the tile reads it in place.
+  /// `ConvertInputKernel`, unless the tile reads it in place.
   struct Convolution {
     ops::Geometry geometry;
-    /// The image before it was recoded.
+    /// The image before it was converted.
     TensorInfo quantized;
   };
 
@@ -58,7 +58,7 @@ class GemmLowpKernel final : public GemmKernelBase {
   const micro::GemmMicrokernel<std::int32_t>& kernel_;
   /// K, in quantized values rather than steps.
   Index depth_;
-  /// What recoding adds to each quantized value of A.
+  /// What conversion adds to each quantized value of A.
   std::int32_t a_shift_;
   /// What packing has left of B's.
   std::int32_t b_zero_point_;
@@ -67,7 +67,7 @@ class GemmLowpKernel final : public GemmKernelBase {
   std::vector<std::int32_t> column_factors_;
   std::optional<Patches<std::int32_t>> patches_;
   /// For a matrix that the tile cannot read in place.
-  micro::Recode recode_ = nullptr;
+  micro::ConvertInput convert_input_ = nullptr;
   micro::AddSegments add_segments_;
   micro::Requantize requantize_;
 };

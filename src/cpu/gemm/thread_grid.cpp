@@ -38,7 +38,9 @@ Split thread_grid(const Window& window, int threads) {
   using enum Split::Strategy;
   const Index rows = window[Window::Y].iterations();
   const Index panels = window[Window::X].iterations();
-  if (threads == 1 || window.iterations() >= Index{4} * threads * rows * panels) return {Dynamic};
+  const Index batches = window.iterations() / std::max<Index>(rows * panels, 1);
+  if (threads == 1 || batches >= std::min(Index{4} * threads, (rows * panels) + 1))
+    return {Dynamic};
   if (rows >= 4 * enough_rows * threads) return {Dynamic, Window::Y};
   if (rows >= enough_rows * threads) return {Static, Window::Y};
 

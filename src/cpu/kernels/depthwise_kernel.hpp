@@ -14,9 +14,8 @@ namespace muntin::cpu {
 bool suits_depthwise_kernel(const ops::Geometry& geometry);
 
 /// Convolves each channel of an image with a filter of its own. T is float, or a byte for a
-/// quantized image. Src 1 holds the weights, [taps, channels], and src 2 the bias. For quantized
-/// values that is split in two, src 3 holds each channel's scale, and the activation is a clamp of
-/// the result's quantized values.
+/// quantized image. The weights are [taps, channels]. If it is quantized, the bias is split in two,
+/// `scales_slot` holds each channel's scale, and the activation is a clamp of the quantized result.
 template <class T>
 class DepthwiseKernel final : public EngineKernel, public Banded {
  public:

@@ -7,7 +7,7 @@
 namespace muntin::cpu {
 
 /// Quantizes, dequantizes or looks up each element. Rows are contiguous, and of the two tensors
-/// one that holds codes has their quantized type.
+/// one that holds integers has their quantized type.
 class QuantizedMapKernel final : public EngineKernel {
  public:
   QuantizedMapKernel(Isa isa, micro::Table<micro::MapQuantized> family, const TensorInfo& src,

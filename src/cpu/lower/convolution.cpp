@@ -54,11 +54,11 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
   const auto kernel_of = [&](Stage stage) {
     return assembler.make<WinogradKernel>(tensors, geometry, side, epilogue.activation, stage);
   };
-  const auto add_stage = [&](Stage stage, const Operand& from, const Operand& factors) {
+  const auto add_stage = [&](Stage stage, const Operand& from, const Operand& stage_filters) {
     auto kernel = kernel_of(stage);
     const Operand result = assembler.temporary(kernel->result_info());
     assembler.add(std::move(kernel),
-                  {{Slot::Src0, from}, {weights_slot, factors}, {Slot::Dst0, result}});
+                  {{Slot::Src0, from}, {weights_slot, stage_filters}, {Slot::Dst0, result}});
     return result;
   };
   auto last = kernel_of(Stage::All);
@@ -112,10 +112,9 @@ Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geo
            {});
 
   const EpilogueLowering epilogue(op, site, Fuses::Nothing);
-  assembler.add(assembler.make<OverlapAddKernel>(geometry, contributions.info, epilogue.dst.info),
-                {{Slot::Src0, contributions},
-                 {weights_slot, bias_or_zeros(site)},
-                 {Slot::Dst0, epilogue.dst}});
+  assembler.add(
+      assembler.make<OverlapAddKernel>(geometry, contributions.info, epilogue.dst.info),
+      {{Slot::Src0, contributions}, {Slot::Src1, bias_or_zeros(site)}, {Slot::Dst0, epilogue.dst}});
   return epilogue.finish();
 }
 

@@ -1,5 +1,5 @@
+#include "cpu/gemm/convert_input_kernel.hpp"
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
-#include "cpu/gemm/recode_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 #include "cpu/lower/quantized.hpp"
@@ -48,9 +48,9 @@ void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const Integer
   if (geometry) convolution = {*geometry, a.info};
   const auto& tile = micro::select_integer_gemm(assembler.resources().isa, dst.shape()[-2]);
   if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
-    auto recoder = assembler.make<RecodeKernel>(a.info, tile);
-    const TensorInfo words = recoder->recoded_info();
-    a = assembler.derive(std::move(recoder), a, words);
+    auto converter = assembler.make<ConvertInputKernel>(a.info, tile);
+    const TensorInfo words = converter->converted_info();
+    a = assembler.derive(std::move(converter), a, words);
   }
   const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
   const Operand bias =

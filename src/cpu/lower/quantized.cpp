@@ -196,7 +196,7 @@ Lowered lower_quantized(const ops::Quantized& op, const Site& site) {
   const Operand a = as_quantized(site.input(0, Arrangement::Rows), op.sources[0]);
   const Operand b = as_quantized(site.input(1, Arrangement::Rows), op.sources[1]);
   const Operand dst = site.destination(Arrangement::Rows);
-  add_arithmetic(site.assembler, real->as<ops::Arithmetic>()->operation, a, b,
+  add_arithmetic(site.assembler, dynamic_cast<const ops::Arithmetic&>(*real).operation, a, b,
                  as_quantized(dst, op.result));
   return {dst};
 }

@@ -273,6 +273,9 @@ void GlDriver::bind_storage(unsigned point, const Range& range) {
   check("binding a buffer");
 }
 
+// This also keeps a shader's writes behind earlier ones' reads, as reused memory needs.
+void GlDriver::barrier() { glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT); }
+
 void GlDriver::dispatch(const Linked& program, unsigned arguments, const DispatchUniform& uniform,
                         const NDRange& groups) {
   // A driver may have shortened the array, and then ignores the rest.
@@ -280,8 +283,6 @@ void GlDriver::dispatch(const Linked& program, unsigned arguments, const Dispatc
   glUseProgram(program.id);
   glUniform4iv(program.dispatch_location, 4, values.data());
   glBindBufferBase(GL_UNIFORM_BUFFER, 0, arguments);
-  // This also keeps the shader's writes behind earlier ones' reads, as reused memory needs.
-  glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT);
   glDispatchCompute(groups.x, groups.y, groups.z);
   check("starting a shader");
 }

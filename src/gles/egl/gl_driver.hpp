@@ -31,6 +31,7 @@ class GlDriver : public Driver {
   void delete_program(unsigned program) final;
 
   void bind_storage(unsigned point, const Range& range) final;
+  void barrier() final;
   void dispatch(const Linked& program, unsigned arguments, const DispatchUniform& uniform,
                 const NDRange& groups) final;
 

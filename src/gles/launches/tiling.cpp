@@ -17,8 +17,8 @@ constexpr Index iterations_per_step = 40;
 
 struct Rated {
   Tile tile;
-  /// Its speed on a busy core, as a share of the core's peak.
-  double efficiency;
+  /// Its speed on a busy core, as a share of the core's peak. Without one, only the tuner tries it.
+  double efficiency = 0;
 };
 
 /// What the choice of a tiling knows about a family of GPUs. Times are in cycles.
@@ -30,28 +30,53 @@ struct Family {
   Index busy_invocations;
 };
 
+/// NVIDIA's tiles have quads, and are unrolled.
+constexpr Tile on_nvidia(Tile tile) {
+  tile.unrolls = tile.has_quads = true;
+  return tile;
+}
+
+// clang-format off
 constexpr Rated nvidia_tiles[] = {
-    {{8, 8, {16, 16}, 16, 2, true, true}, 0.70}, {{8, 8, {16, 16}, 16, 2, true, false}, 0.1},
-    {{8, 8, {16, 16}, 16, 2, false, true}, 0.1}, {{8, 8, {16, 16}, 8, 2, true, true}, 0.1},
-    {{16, 8, {16, 8}, 8, 2, true, true}, 0.1},   {{16, 8, {16, 8}, 16, 2, true, true}, 0.1},
-    {{16, 8, {16, 16}, 8, 2, true, true}, 0.1},  {{8, 8, {8, 16}, 16, 1, true, true}, 0.62},
-    {{8, 4, {16, 8}, 16, 1, true, true}, 0.5},   {{4, 4, {16, 16}, 32, 2, true, true}, 0.1},
-    {{4, 4, {16, 8}, 16, 1, true, true}, 0.38},  {{4, 4, {8, 8}, 16, 1, true, true}, 0.33},
-    {{4, 4, {4, 16}, 16, 1, true, true}, 0.25},
+    {on_nvidia({.rows = 8, .columns = 8, .local_size = {16, 16}, .shared_depth = 16, .stages = 2}), 0.70},
+    {on_nvidia({.rows = 8, .columns = 8, .local_size = {8, 16}, .shared_depth = 16}), 0.62},
+    {on_nvidia({.rows = 8, .columns = 4, .local_size = {16, 8}, .shared_depth = 16}), 0.5},
+    {on_nvidia({.rows = 4, .columns = 4, .local_size = {16, 8}, .shared_depth = 16}), 0.38},
+    {on_nvidia({.rows = 4, .columns = 4, .local_size = {8, 8}, .shared_depth = 16}), 0.33},
+    {on_nvidia({.rows = 4, .columns = 4, .local_size = {4, 16}, .shared_depth = 16}), 0.25},
+    {on_nvidia({.rows = 16, .columns = 8, .local_size = {16, 8}, .shared_depth = 8, .stages = 2})},
+    {on_nvidia({.rows = 16, .columns = 8, .local_size = {16, 8}, .shared_depth = 16, .stages = 2})},
+    {on_nvidia({.rows = 16, .columns = 8, .local_size = {16, 16}, .shared_depth = 8, .stages = 2})},
+    {on_nvidia({.rows = 8, .columns = 8, .local_size = {16, 16}, .shared_depth = 8, .stages = 2})},
+    {on_nvidia({.rows = 4, .columns = 4, .local_size = {16, 16}, .shared_depth = 32, .stages = 2})},
+    {{.rows = 8, .columns = 8, .local_size = {16, 16}, .shared_depth = 16, .stages = 2, .unrolls = true}},
+    {{.rows = 8, .columns = 8, .local_size = {16, 16}, .shared_depth = 16, .stages = 2, .has_quads = true}},
 };
 // The shared memory of a Mali or a VideoCore is only its cache. Their registers hold 64 numbers,
 // too few for more than 16 sums and a block of each input.
-constexpr Rated small_tiles[] = {{{4, 4, {8, 8}}, 0.5}, {{4, 4, {2, 32}}, 0.45}};
+constexpr Rated small_tiles[] = {
+    {{.rows = 4, .columns = 4, .local_size = {8, 8}}, 0.5},
+    {{.rows = 4, .columns = 4, .local_size = {2, 32}}, 0.45},
+};
 constexpr Rated generic_tiles[] = {
-    {{8, 4, {16, 8}, 16}, 0.6}, {{4, 4, {8, 8}, 16}, 0.5}, {{4, 4, {4, 16}}, 0.4}};
-constexpr Rated software_tiles[] = {{{4, 4, {4, 8}}, 0.5}};
+    {{.rows = 8, .columns = 4, .local_size = {16, 8}, .shared_depth = 16}, 0.6},
+    {{.rows = 4, .columns = 4, .local_size = {8, 8}, .shared_depth = 16}, 0.5},
+    {{.rows = 4, .columns = 4, .local_size = {4, 16}}, 0.4},
+};
+constexpr Rated software_tiles[] = {{{.rows = 4, .columns = 4, .local_size = {4, 8}}, 0.5}};
 
 /// In the order of `GpuTarget`. The figures are estimates, which the tuner can replace.
 constexpr Family families[] = {
-    {generic_tiles, 8, 64, 256},   {small_tiles, 4, 16, 128},    {small_tiles, 8, 16, 256},
-    {small_tiles, 8, 32, 512},     {generic_tiles, 3, 128, 512}, {small_tiles, 1, 16, 256},
-    {nvidia_tiles, 132, 128, 256}, {software_tiles, 1, 1, 1},
+    {.tiles = generic_tiles, .cores = 8, .rate = 64, .busy_invocations = 256},    // Generic
+    {.tiles = small_tiles, .cores = 4, .rate = 16, .busy_invocations = 128},      // Midgard
+    {.tiles = small_tiles, .cores = 8, .rate = 16, .busy_invocations = 256},      // Bifrost
+    {.tiles = small_tiles, .cores = 8, .rate = 32, .busy_invocations = 512},      // Valhall
+    {.tiles = generic_tiles, .cores = 3, .rate = 128, .busy_invocations = 512},   // Adreno
+    {.tiles = small_tiles, .cores = 1, .rate = 16, .busy_invocations = 256},      // VideoCore
+    {.tiles = nvidia_tiles, .cores = 132, .rate = 128, .busy_invocations = 256},  // Nvidia
+    {.tiles = software_tiles, .cores = 1, .rate = 1, .busy_invocations = 1},      // Software
 };
+// clang-format on
 
 constexpr Tile vector_tile{1, 4, {64}};
 
@@ -151,7 +176,7 @@ Tiling default_tiling(const LaunchBuilder& builder, const Problem& problem) {
   Tiling best{Tile{4, 4, fitted({8, 8}, builder.limits())}, counts[0]};
   std::optional<double> least;
   for (const Rated& rated : family.tiles) {
-    if (!fits(rated.tile, builder.limits())) continue;
+    if (rated.efficiency == 0 || !fits(rated.tile, builder.limits())) continue;
     for (const Index parts : counts) {
       const double cycles = estimated_cycles(family, rated, problem, parts);
       if (!least || cycles < *least)

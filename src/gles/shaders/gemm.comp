@@ -1,4 +1,4 @@
-// The multiply block of every matmul and convolution. An invocation sums TILE_ROWS by
+// A matmul, or a convolution as an implicit GEMM. An invocation sums TILE_ROWS by
 // TILE_COLUMNS blocks of 4x4 in registers. They lie a work group's width apart, so that neighbours
 // read and write neighbouring vectors. Every variant adds its products in the order of K.
 // variants: A_KIND=0..2 a_ALONG_DEPTH=0..1 b_ALONG_DEPTH=0..1 SHARED_DEPTH=0,2,4 STAGES=1..2

@@ -101,7 +101,7 @@ class Importer {
       require(results.size() == node.outputs().size(), "it has {} outputs, but gives {}",
               node.outputs().size(), results.size());
       for (std::size_t i = 0; i < results.size(); ++i) {
-        // A cast converts the codes themselves, whatever the tensors say that they stand for.
+        // A cast converts the stored integers, whatever the tensors say that they stand for.
         tensors_.define_result(node.outputs()[i], results[i], origin.type != "CAST");
       }
       check_tensor_count(builder_);

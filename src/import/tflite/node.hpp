@@ -28,8 +28,8 @@ class Node {
   /// The stored values, if it is quantized. `real` takes them, rearranged perhaps, to what they
   /// stand for.
   Value stored(int input) const;
-  Value real(int input, Value codes, std::optional<int> axis = {}) const {
-    return tensors_.real(inputs_[input], codes, axis);
+  Value real(int input, Value quantized, std::optional<int> axis = {}) const {
+    return tensors_.real(inputs_[input], quantized, axis);
   }
   /// The elements of an input that must be a short, constant list.
   Dims integers(int input) const;

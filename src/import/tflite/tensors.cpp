@@ -33,11 +33,11 @@ std::vector<Index> zero_points_in(const file::Tensor& tensor) {
   std::vector<Index> zero_points(list == nullptr ? 0 : list->size());
   if (zero_points.empty()) return {0};
   std::memcpy(zero_points.data(), list->Data(), zero_points.size() * sizeof(Index));
-  const ops::Encoding codes{data_type(tensor.type())};
-  if (element_size(codes.type) > 1) return zero_points;
+  const ops::Encoding encoding{data_type(tensor.type())};
+  if (element_size(encoding.type) > 1) return zero_points;
   for (const Index zero_point : zero_points) {
-    require(zero_point >= codes.least() && zero_point <= codes.most(),
-            "the zero point {} is out of range for {}", zero_point, codes.type);
+    require(zero_point >= encoding.least() && zero_point <= encoding.most(),
+            "the zero point {} is out of range for {}", zero_point, encoding.type);
   }
   return zero_points;
 }

@@ -27,8 +27,8 @@ constexpr bool flips = sizeof(To) == 1 && !std::is_same_v<From, To>;
 
 /// At least one vector's worth. The last vector overlaps the one before it.
 template <class From, class To, class D>
-HWY_INLINE void recode_vectors(D d, const From* from, To* to, Index count) {
-  const auto recode_at = [&](Index i) MUNTIN_INLINE {
+HWY_INLINE void convert_vectors(D d, const From* from, To* to, Index count) {
+  const auto convert_at = [&](Index i) MUNTIN_INLINE {
     const auto quantized = hn::LoadU(hn::Rebind<From, D>(), from + i);
     if constexpr (sizeof(To) == 1) {
       const auto sign = hn::Set(d, static_cast<To>(flips<From, To> ? 0x80 : 0));
@@ -38,17 +38,17 @@ HWY_INLINE void recode_vectors(D d, const From* from, To* to, Index count) {
     }
   };
   const Index last = count - lane_count(d);
-  for (Index i = 0; i < last; i += lane_count(d)) recode_at(i);
-  recode_at(last);
+  for (Index i = 0; i < last; i += lane_count(d)) convert_at(i);
+  convert_at(last);
 }
 
 template <class From, class To>
-void recode(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
+void convert_input(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
   constexpr Index per_word = 4 / sizeof(To);
   if (extent.rows > 1 && src.stride == extent.columns && per_word * dst.stride == extent.columns) {
     extent = {1, extent.rows * extent.columns};
   }
-  const auto for_each_row = [&](const auto& recode_row) MUNTIN_INLINE {
+  const auto for_each_row = [&](const auto& convert_row) MUNTIN_INLINE {
     for (Index row = 0; row < extent.rows; ++row) {
       To* to = static_cast<To*>(dst.data) + (per_word * row * dst.stride);
       // The zeros first, in whole words.
@@ -56,12 +56,12 @@ void recode(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
         std::memset(to + (per_word * word), 0, 4);
         asm("");  // Or the loop becomes a call.
       }
-      recode_row(src.as<const From>()[row], to);
+      convert_row(src.as<const From>()[row], to);
     }
   };
   const auto in_vectors = [&](auto d) MUNTIN_INLINE {
     for_each_row([&](const From* from, To* to)
-                     MUNTIN_INLINE { recode_vectors(d, from, to, extent.columns); });
+                     MUNTIN_INLINE { convert_vectors(d, from, to, extent.columns); });
   };
   const auto one_by_one = [&](Index count) MUNTIN_INLINE {
     for_each_row([&](const From* from, To* to) MUNTIN_INLINE {
@@ -101,10 +101,10 @@ void add_segments(Rows<const std::int32_t* const> a, Extent extent, Index depth,
   }
 }
 
-constexpr auto& widen_u8 = recode<std::uint8_t, std::int16_t>;
-constexpr auto& widen_s8 = recode<std::int8_t, std::int16_t>;
-constexpr auto& copy_x8 = recode<std::uint8_t, std::uint8_t>;
-constexpr auto& flip_x8 = recode<std::uint8_t, std::int8_t>;
+constexpr auto& widen_u8 = convert_input<std::uint8_t, std::int16_t>;
+constexpr auto& widen_s8 = convert_input<std::int8_t, std::int16_t>;
+constexpr auto& copy_x8 = convert_input<std::uint8_t, std::uint8_t>;
+constexpr auto& flip_x8 = convert_input<std::uint8_t, std::int8_t>;
 constexpr auto& add_segments_s16 = add_segments<std::int16_t>;
 constexpr auto& add_segments_u8 = add_segments<std::uint8_t>;
 constexpr auto& add_segments_s8 = add_segments<std::int8_t>;
@@ -115,16 +115,16 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-#define MUNTIN_FROM_CODES(unsigned_function, signed_function)                 \
-  MUNTIN_TYPED_TABLE(Recode, MUNTIN_TYPE(QASYMM8, unsigned_function)          \
-                                 MUNTIN_TYPE(QASYMM8_SIGNED, signed_function) \
-                                     MUNTIN_TYPE(QSYMM8, signed_function))
+#define MUNTIN_FROM_CODES(unsigned_function, signed_function)                       \
+  MUNTIN_TYPED_TABLE(ConvertInput, MUNTIN_TYPE(QASYMM8, unsigned_function)          \
+                                       MUNTIN_TYPE(QASYMM8_SIGNED, signed_function) \
+                                           MUNTIN_TYPE(QSYMM8, signed_function))
 
-Table<Recode> recode_table(DataType to) {
+Table<ConvertInput> convert_input_table(DataType to) {
   if (to == DataType::S16) return MUNTIN_FROM_CODES(widen_u8, widen_s8);
   if (to == DataType::U8) return MUNTIN_FROM_CODES(copy_x8, flip_x8);
   if (to == DataType::S8) return MUNTIN_FROM_CODES(flip_x8, copy_x8);
-  return MUNTIN_TYPED_TABLE(Recode, MUNTIN_TYPE(F16, widen_f16));
+  return MUNTIN_TYPED_TABLE(ConvertInput, MUNTIN_TYPE(F16, widen_f16));
 }
 
 std::int32_t sign_shift(DataType from, DataType to) {

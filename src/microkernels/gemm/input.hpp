@@ -11,11 +11,11 @@ namespace muntin::micro {
 
 /// Writes each row of src as `words` 32-bit words of another type, with zeros after its last
 /// element. src's stride counts its own elements, and dst's words.
-using Recode = void (*)(Rows<const void> src, Rows<void> dst, Extent extent, Index words);
+using ConvertInput = void (*)(Rows<const void> src, Rows<void> dst, Extent extent, Index words);
 
 /// To F32 from F16, and to S16, U8 or S8 from each quantized type. A quantized value gains
 /// `sign_shift`.
-Table<Recode> recode_table(DataType to);
+Table<ConvertInput> convert_input_table(DataType to);
 
 /// What moves quantized values into the range of a type: 128 or −128 between signed and unsigned
 /// bytes.

@@ -1,4 +1,4 @@
-#include "kernels/product.hpp"
+#include "kernels/gemm_case.hpp"
 
 #include <cmath>
 
@@ -21,19 +21,19 @@ std::vector<double> runs_along_k(const ConstTensorView& operand, bool k_is_last,
 
 }  // namespace
 
-ProductShapes::ProductShapes(const ProductSize& size, bool transpose_a, bool transpose_b)
+GemmShapes::GemmShapes(const GemmSize& size, bool transpose_a, bool transpose_b)
     : a(transpose_a ? Shape{size.k, size.m} : Shape{size.m, size.k}),
       b(transpose_b ? Shape{size.n, size.k} : Shape{size.k, size.n}),
       dst{size.m, size.n} {}
 
-void ProductShapes::add_random_batches(Random& random) {
+void GemmShapes::add_random_batches(Random& random) {
   const Shape batches = with_random_batches({}, random);
   a = concatenated(randomly_narrowed(batches, random), a);
   b = concatenated(randomly_narrowed(batches, random), b);
   dst = concatenated(broadcast(batches_of(a), batches_of(b)), dst);
 }
 
-Product::Reference Product::reference(bool transpose_a, bool transpose_b) const {
+GemmCase::Reference GemmCase::reference(bool transpose_a, bool transpose_b) const {
   const Shape batches = batches_of(dst.shape());
   const std::vector<double> rows = runs_along_k(a, !transpose_a, batches);
   const std::vector<double> columns = runs_along_k(b, transpose_b, batches);
@@ -58,7 +58,7 @@ Product::Reference Product::reference(bool transpose_a, bool transpose_b) const 
   return result;
 }
 
-TensorPack Product::pack(const TensorView& result, bool is_prepared) const {
+TensorPack GemmCase::pack(const TensorView& result, bool is_prepared) const {
   TensorPack pack{{Slot::Src0, ConstTensorView(a)}, {Slot::Dst0, result}};
   if (!is_prepared) pack.set({Slot::Src1, ConstTensorView(b)});
   if (!addend.info().empty()) pack.set({Slot::Src2, ConstTensorView(addend)});

@@ -9,28 +9,28 @@
 
 namespace muntin::test {
 
-struct ProductSize {
+struct GemmSize {
   Index m;
   Index n;
   Index k;
 };
 
 /// Each crosses the driver's blocks along one axis or more, and fills no tile evenly.
-inline constexpr std::array<ProductSize, 7> large_sizes{{{7, 35, 1031},
-                                                         {13, 17, 2051},
-                                                         {1, 3, 4099},
-                                                         {197, 19, 33},
-                                                         {391, 33, 21},
-                                                         {7, 4100, 9},
-                                                         {1, 2050, 70}}};
+inline constexpr std::array<GemmSize, 7> large_sizes{{{7, 35, 1031},
+                                                      {13, 17, 2051},
+                                                      {1, 3, 4099},
+                                                      {197, 19, 33},
+                                                      {391, 33, 21},
+                                                      {7, 4100, 9},
+                                                      {1, 2050, 70}}};
 
 /// Each is worth several threads, or tempts a split along K.
-inline constexpr std::array<ProductSize, 4> threaded_sizes{
+inline constexpr std::array<GemmSize, 4> threaded_sizes{
     {{197, 35, 1031}, {20, 700, 101}, {1, 2050, 300}, {1, 3, 4099}}};
 
 /// The shapes of the operands as they are given, and of the result.
-struct ProductShapes {
-  ProductShapes(const ProductSize& size, bool transpose_a, bool transpose_b);
+struct GemmShapes {
+  GemmShapes(const GemmSize& size, bool transpose_a, bool transpose_b);
   /// Puts batch axes in front, along some of which an operand broadcasts.
   void add_random_batches(Random& random);
 
@@ -40,7 +40,7 @@ struct ProductShapes {
 };
 
 /// The operands of a product. The addend is C or the bias, and may be left empty.
-struct Product {
+struct GemmCase {
   /// Σ (a − a's zero point)·(b − b's zero point) in float64, which is exact for quantized values.
   struct Reference {
     std::vector<double> sums;

@@ -9,19 +9,20 @@ namespace muntin::cpu {
 
 /// Turns quantized values [groups, pixels, channels] into the words that an integer tile reads. A
 /// convolution reads each pixel through many taps, so this is done once beforehand.
-class RecodeKernel final : public EngineKernel {
+class ConvertInputKernel final : public EngineKernel {
  public:
-  RecodeKernel(Isa isa, const TensorInfo& src, const micro::GemmMicrokernel<std::int32_t>& tile)
-      : implementation_(micro::select(micro::recode_table(tile.source), isa, src.type())),
+  ConvertInputKernel(Isa isa, const TensorInfo& src,
+                     const micro::GemmMicrokernel<std::int32_t>& tile)
+      : implementation_(micro::select(micro::convert_input_table(tile.source), isa, src.type())),
         src_(src),
         dst_({src.shape()[0], src.shape()[1], tile.steps_for(src.shape()[2])}, DataType::S32) {
-    set_up({.name = text("RecodeKernel/{} for {}", implementation_.name, tile.name),
+    set_up({.name = text("ConvertInputKernel/{} for {}", implementation_.name, tile.name),
             .window = Window({src.shape()[0], src.shape()[1]}),
             .cycles = 4 + (static_cast<double>(src.shape()[2]) / 12),
             .tensors = {{Slot::Src0, src_}, {Slot::Dst0, dst_}}});
   }
 
-  const TensorInfo& recoded_info() const { return dst_; }
+  const TensorInfo& converted_info() const { return dst_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,
@@ -36,7 +37,7 @@ class RecodeKernel final : public EngineKernel {
     }
   }
 
-  const micro::Row<micro::Recode>& implementation_;
+  const micro::Row<micro::ConvertInput>& implementation_;
   TensorInfo src_;
   TensorInfo dst_;
 };
