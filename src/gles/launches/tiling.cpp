@@ -148,8 +148,8 @@ Tile Tile::resized(const NDRange& size, const Limits& limits) const {
 }
 
 std::string to_string(const Tile& tile) {
-  const std::string shape = text("{}x{} by {}x{}", tile.rows, tile.columns,
-                                 tile.group_rows() / tile.rows, tile.local_size.x);
+  std::string shape = text("{}x{} by {}x{}", tile.rows, tile.columns, tile.group_rows() / tile.rows,
+                           tile.local_size.x);
   if (tile.shared_depth == 0) return shape;
   return text("{}, shared {}x{}{}{}", shape, tile.stages, tile.shared_depth,
               tile.unrolls ? ", unrolled" : "", tile.has_quads ? ", quads" : "");
