@@ -42,8 +42,10 @@ class GlesReset : public testing::Test {
   static void after_a_reset(const std::function<void()>& action) {
     static GLenum status;
     status = GL_GUILTY_CONTEXT_RESET;
-    const Replaced mock(glGetGraphicsResetStatus,
-                        []() -> GLenum { return std::exchange(status, GL_NO_ERROR); });
+    const auto mock = []() -> GLenum { return std::exchange(status, GL_NO_ERROR); };
+    const Replaced core(glGetGraphicsResetStatus, mock);
+    const Replaced ext(glGetGraphicsResetStatusEXT, mock);
+    const Replaced khr(glGetGraphicsResetStatusKHR, mock);
     action();
   }
 

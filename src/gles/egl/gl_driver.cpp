@@ -29,6 +29,16 @@ std::string_view cause_of_reset(GLenum status) {
   }
 }
 
+/// Each by its own name: before OpenGL ES 3.2, ANGLE refuses the one that libepoxy would pick.
+GLenum (*reset_query())() {
+  if (epoxy_gl_version() >= 32) return [] { return glGetGraphicsResetStatus(); };
+  if (epoxy_has_gl_extension("GL_EXT_robustness"))
+    return [] { return glGetGraphicsResetStatusEXT(); };
+  if (epoxy_has_gl_extension("GL_KHR_robustness"))
+    return [] { return glGetGraphicsResetStatusKHR(); };
+  return nullptr;
+}
+
 std::string string_of(GLenum name) {
   const GLubyte* value = glGetString(name);
   return value == nullptr ? "" : reinterpret_cast<const char*>(value);
@@ -118,7 +128,7 @@ void GlDriver::check(std::string_view action) {
 }
 
 void GlDriver::check_outcome(std::string_view action) {
-  if (can_ask_for_resets_ && !is_lost()) reset_ = glGetGraphicsResetStatus();
+  if (ask_for_reset_ != nullptr && !is_lost()) reset_ = ask_for_reset_();
   check(action);
 }
 
@@ -128,8 +138,7 @@ Adapter GlDriver::adapter() {
     fail(ErrorCode::Unsupported, "the context is \"{}\", not OpenGL ES 3.1 or later",
          adapter.version);
   }
-  can_ask_for_resets_ = epoxy_gl_version() >= 32 || epoxy_has_gl_extension("GL_KHR_robustness") ||
-                        epoxy_has_gl_extension("GL_EXT_robustness");
+  ask_for_reset_ = reset_query();
   adapter.target = target_of_renderer(adapter.renderer);
   adapter.limits = {.work_group_count = range_of(GL_MAX_COMPUTE_WORK_GROUP_COUNT),
                     .work_group_size = range_of(GL_MAX_COMPUTE_WORK_GROUP_SIZE),

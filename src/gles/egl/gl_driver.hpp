@@ -48,7 +48,8 @@ class GlDriver : public Driver {
   void check_outcome(std::string_view action);
   Linked describe(unsigned program);
 
-  bool can_ask_for_resets_ = false;
+  /// Null if the driver cannot tell.
+  unsigned (*ask_for_reset_)() = nullptr;
   /// The first reset status that was not GL_NO_ERROR.
   std::atomic<unsigned> reset_ = 0;
 };
