@@ -42,7 +42,7 @@ def statements(lines: Lines) -> Iterator[set[int]]:
         starts.setdefault(depth, number)
         depth += line.count("{") - line.count("}")
         starts = {level: start for level, start in starts.items() if level <= depth}
-        if depth in starts and (line.startswith("#") or line.endswith((";", "}"))):
+        if depth in starts and (line.startswith(("#", "//")) or line.endswith((";", "}"))):
             found.append((depth, starts.pop(depth), number))
     for _, first, last in sorted(found, key=lambda each: (each[0], -each[1])):
         yield set(range(first, last + 1))
