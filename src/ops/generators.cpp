@@ -21,6 +21,8 @@ namespace {
 
 /// Inputs: the start, the limit and the step.
 struct Range final : Operator {
+  explicit Range(bool accumulates) : accumulates(accumulates) {}
+
   std::string name() const override { return "Range"; }
   bool shapes_need(int /*input*/) const override { return true; }
 
@@ -38,7 +40,9 @@ struct Range final : Operator {
       if (is_float(inputs.type(input))) return real_at(inputs[input], 0);
       return static_cast<long double>(integer_at(inputs[input], 0));
     };
-    const long double count = std::ceil((number(1) - number(0)) / number(2));
+    const auto single = [&](int input) { return static_cast<float>(number(input)); };
+    const long double count = accumulates ? std::ceil((single(1) - single(0)) / single(2))
+                                          : std::ceil((number(1) - number(0)) / number(2));
     require(std::isfinite(count) && count <= max_elements, "it cannot count from {} to {} by {}",
             real_at(inputs[0], 0), real_at(inputs[1], 0), real_at(inputs[2], 0));
     return {TensorInfo({static_cast<Index>(std::max(count, 0.0L))}, inputs.type(0))};
@@ -50,12 +54,17 @@ struct Range final : Operator {
       using Wide = std::conditional_t<std::is_integral_v<T>, Index, double>;
       const auto start = convert<Wide>(*data_of<T>(inputs[0]));
       const auto step = convert<Wide>(*data_of<T>(inputs[2]));
+      T* values = data_of<T>(outputs[0]);
       for (Index i = 0; i < outputs[0].info().elements(); ++i) {
-        const Wide value = apply(Add, start, apply(Mul, static_cast<Wide>(i), step));
-        data_of<T>(outputs[0])[i] = convert<T>(value);
+        values[i] = convert<T>(accumulates && i > 0
+                                   ? apply(Add, convert<Wide>(values[i - 1]), step)
+                                   : apply(Add, start, apply(Mul, static_cast<Wide>(i), step)));
       }
     });
   }
+
+  /// Whether it counts in F32 and adds the step up, rather than round each exact number once.
+  bool accumulates;
 };
 
 /// Inputs: S64 positions along a new axis, that axis's size, and the values for off and on. A
@@ -120,7 +129,7 @@ ValueList define_constant_of_shape(Call& call) {
 
 ValueList define_range(Call& call) {
   call.attributes.ignore("stash_type");  // Floats are always counted in float64.
-  return emit(Range(), call.inputs);
+  return emit(Range(false), call.inputs);
 }
 
 ValueList define_shape(Call& call) {
@@ -147,6 +156,10 @@ DefinitionTable generator_definitions() {
       {"Size", 1, 1, define_size},
   });
   return definitions;
+}
+
+Value accumulated_range(Value start, Value limit, Value step) {
+  return emit(Range(start.type() == DataType::F32), {start, limit, step});
 }
 
 InfoList ShapeOf::infer(const InputViews& inputs) const {

@@ -1,6 +1,7 @@
 #include "ops/rearrangement.hpp"
 
 #include <array>
+#include <limits>
 
 #include "core/math.hpp"
 #include "ops/arithmetic.hpp"
@@ -16,6 +17,12 @@ Region strided(const TensorInfo& input, const Shape& shape, const Strides& strid
 
 /// Inputs: the data, starts, ends, and optionally axes and steps.
 struct Slice final : Rearrangement {
+  /// They differ only in going backwards. There ONNX moves a start that lies before the first
+  /// position onto it, and ONNX Runtime takes the largest integer for an open end.
+  enum class Rules { Python, Onnx };
+
+  explicit Slice(Rules rules) : rules(rules) {}
+
   std::string name() const override { return "Slice"; }
 
   OperatorPtr transposed(const Dims& order) const override {
@@ -47,20 +54,28 @@ struct Slice final : Rearrangement {
   }
 
   /// From a start, an end and a step to the first position, the length and a step that is in range.
-  static std::array<Index, 3> clip(const std::array<Index, 3>& bounds, Index size) {
+  std::array<Index, 3> clip(const std::array<Index, 3>& bounds, Index size) const {
     require(bounds[2] != 0, "a step is 0");
     if (size == 0) return {0, 0, 1};
     const Index step = std::clamp(bounds[2], -size, size);
-    const Index last = step > 0 ? size : size - 1;
-    const auto position = [&](Index bound, Index least) {
-      return std::clamp(bound < 0 ? bound + size : bound, least, last);
+    const Index least = step > 0 ? 0 : -1;
+    const auto position = [&](Index bound) {
+      return std::clamp(bound < 0 ? bound + size : bound, least, least + size);
     };
-    const Index start = position(bounds[0], 0);
-    const Index end = position(bounds[1], step > 0 ? 0 : -1);
+    Index start = position(bounds[0]);
+    Index end = position(bounds[1]);
+    if (rules == Rules::Onnx && step < 0) {
+      start = std::max<Index>(start, 0);
+      if (bounds[1] == std::numeric_limits<std::int32_t>::max() ||
+          bounds[1] == std::numeric_limits<Index>::max()) {
+        end = -1;
+      }
+    }
     const Index distance = std::max<Index>(step > 0 ? end - start : start - end, 0);
-    return {start, ceil_div(distance, std::abs(step)), step};
+    return {std::max<Index>(start, 0), ceil_div(distance, std::abs(step)), step};
   }
 
+  Rules rules;
   Axes axes = Axes::from_input(3);
 };
 
@@ -210,6 +225,8 @@ ValueList define_transpose(Call& call) {
   return transpose(call[0], reversed);
 }
 
+ValueList define_slice(Call& call) { return emit(Slice(Slice::Rules::Onnx), call.inputs); }
+
 ValueList define_split(Call& call) {
   const Index parts = call.attributes.integer("num_outputs", call.outputs);
   require(parts == call.outputs && parts > 0, "num_outputs is {}, but it has {} outputs", parts,
@@ -250,7 +267,7 @@ DefinitionTable rearrangement_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"DepthToSpace", 1, 1, define_depth_to_space},
       {"Expand", 2, 2, [](Call& call) -> ValueList { return expand(call[0], call[1]); }},
-      {"Slice", 3, 5, [](Call& call) -> ValueList { return emit(Slice(), call.inputs); }},
+      {"Slice", 3, 5, define_slice},
       {"SpaceToDepth", 1, 1, define_space_to_depth},
       {"Split", 1, 2, define_split},
       {"Tile", 2, 2, define_tile},
@@ -292,7 +309,12 @@ Value transpose(Value x, const Dims& order) {
 }
 
 Value slice(Value x, Index axis, Index start, Index end) {
-  return emit(Slice(), {x, x.literal(Dims{start}), x.literal(Dims{end}), x.literal(Dims{axis})});
+  return emit(Slice(Slice::Rules::Python),
+              {x, x.literal(Dims{start}), x.literal(Dims{end}), x.literal(Dims{axis})});
+}
+
+Value slice(Value x, const Dims& axes, Value starts, Value ends, Value steps) {
+  return emit(Slice(Slice::Rules::Python), {x, starts, ends, x.literal(axes), steps});
 }
 
 Value expand(Value x, Value shape) { return emit(Expand(), {x, shape}); }

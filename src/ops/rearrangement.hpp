@@ -36,6 +36,8 @@ Value transpose(Value x, const Dims& order);
 
 /// The positions from `start` up to `end` along `axis`, counted as in Python.
 Value slice(Value x, Index axis, Index start, Index end);
+/// The same along several axes, from lists of S64. The steps are optional.
+Value slice(Value x, const Dims& axes, Value starts, Value ends, Value steps = {});
 
 Value expand(Value x, Value shape);
 

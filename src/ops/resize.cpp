@@ -12,10 +12,9 @@
 namespace muntin::ops {
 namespace {
 
-/// What happens to one axis. The scale is a ratio, so that ties between pixels stay exact.
+/// What happens to one axis.
 struct Stretch {
   double scale() const { return numerator / denominator; }
-  double unscaled(double position) const { return position * denominator / numerator; }
   /// The output's length before it is made whole.
   double length() const { return static_cast<double>(input) * numerator / denominator; }
 
@@ -54,7 +53,8 @@ void keep_aspect(PerAxis<Stretch>& stretches, Resize::Aspect aspect) {
     stretch.numerator = common.numerator;
     stretch.denominator = common.denominator;
     require(stretch.length() <= max_elements, "the scale {} is out of range", stretch.scale());
-    stretch.output = std::llround(stretch.length());
+    stretch.output =
+        std::llround(static_cast<float>(stretch.scale()) * static_cast<float>(stretch.input));
   }
 }
 
@@ -101,37 +101,56 @@ PerAxis<Stretch> stretches_of(const Resize& op, const InputViews& inputs) {
   return stretches;
 }
 
-/// Where in the input output position `x` lies.
-double source_position(Resize::Mapping mapping, const Stretch& stretch, double x) {
+/// Where in the input an output position lies. Other runtimes compute this in float32, in just
+/// these steps, so that is the type for whatever jumps with the position.
+template <class Real>
+Real source_position(Resize::Mapping mapping, const Stretch& stretch, Index position) {
   using enum Resize::Mapping;
-  const auto input = static_cast<double>(stretch.input);
-  const double centred = stretch.unscaled(x + 0.5) - 0.5;
-  const bool is_single = stretch.output == 1;
-  const double span = stretch.crop_end - stretch.crop_start;
+  const auto x = static_cast<Real>(position);
+  const auto scale = static_cast<Real>(stretch.scale());
+  const auto input = static_cast<Real>(stretch.input);
+  const auto output = static_cast<Real>(stretch.output);
+  const auto start = static_cast<Real>(stretch.crop_start);
+  const auto end = static_cast<Real>(stretch.crop_end);
+  const Real centre = (x + Real{0.5}) / scale;
   switch (mapping) {
-    case HalfPixel: return centred;
-    case HalfPixelSymmetric:
-      return centred + (input / 2 * (1 - (static_cast<double>(stretch.output) / stretch.length())));
-    case PytorchHalfPixel: return is_single ? 0 : centred;
-    case TensorflowHalfPixel: return centred + 0.5;
-    case AlignCorners: return is_single ? 0 : x * (input - 1) / (stretch.length() - 1);
-    case PytorchAlignCorners:
-      return is_single ? 0 : x * (input - 1) / static_cast<double>(stretch.output - 1);
-    case Asymmetric: return stretch.unscaled(x);
+    case HalfPixel: return centre - Real{0.5};
+    case HalfPixelSymmetric: {
+      const Real margin = input / 2 * (1 - (output / (scale * input)));
+      return static_cast<Real>(margin + ((x + 0.5) / scale) - 0.5);
+    }
+    case PytorchHalfPixel: return output == 1 ? 0 : centre - Real{0.5};
+    case TensorflowHalfPixel: return centre;
+    case AlignCorners: return output == 1 ? 0 : x * (input - 1) / (output - 1);
+    case Asymmetric: return x / scale;
     case Crop:
-      return (stretch.crop_start * (input - 1)) +
-             (is_single ? span * (input - 1) / 2 : x * span * (input - 1) / (stretch.length() - 1));
+      if (output == 1) return (start + end) / 2 * (input - 1);
+      return (start * (input - 1)) + (x * (end - start) * (input - 1) / (output - 1));
   }
   return x;
 }
 
-Index nearest(Resize::Rounding rounding, double scale, double position) {
+/// TensorFlow multiplies by the distance between outputs, where others divide by the scale.
+Index nearest_as_tensorflow(Resize::Mapping mapping, const Stretch& stretch, Index position) {
+  const bool aligns = mapping == Resize::Mapping::AlignCorners && stretch.output > 1;
+  const Index ends = aligns ? 1 : 0;
+  const float step =
+      static_cast<float>(stretch.input - ends) / static_cast<float>(stretch.output - ends);
+  const float offset = mapping == Resize::Mapping::TensorflowHalfPixel ? 0.5F : 0;
+  const float x = (static_cast<float>(position) + offset) * step;
+  return std::llround(aligns ? x : std::floor(x));
+}
+
+Index nearest(const Resize& op, const Stretch& stretch, Index position) {
   using enum Resize::Rounding;
-  // A scale is a float, so a tie or a whole position is one only to a float's precision.
-  const double x = static_cast<float>(position);
-  if (rounding == PreferFloor) return std::llround(std::ceil(x - 0.5));
-  if (rounding == PreferCeil) return std::llround(std::floor(x + 0.5));
-  const bool up = rounding == Ceil || (rounding == Legacy && scale < 1);
+  if (op.rounding == Tensorflow) return nearest_as_tensorflow(op.mapping, stretch, position);
+  const auto x = source_position<float>(op.mapping, stretch, position);
+  // As in ONNX Runtime, a position this close to halfway is a tie.
+  constexpr float slack = 1e-6F;
+  const bool is_tie = std::abs(x - std::floor(x) - 0.5F) <= slack;
+  if (!is_tie && (op.rounding == PreferFloor || op.rounding == PreferCeil)) return std::llround(x);
+  const bool up = op.rounding == PreferCeil || op.rounding == Ceil ||
+                  (op.rounding == Legacy && stretch.scale() < 1);
   return std::llround(up ? std::ceil(x) : std::floor(x));
 }
 
@@ -171,13 +190,12 @@ class AxisFilter {
   Index taps() const { return is_nearest() ? 1 : 2 * radius_; }
 
   Footprint at(Index position) const {
-    double x = source_position(op_->mapping, stretch_, static_cast<double>(position));
-    const bool is_outside =
-        op_->mapping == Resize::Mapping::Crop && !(x >= 0 && x <= static_cast<double>(last()));
-    if (is_outside) x = 0;
-    const Index first = is_nearest() ? nearest(op_->rounding, stretch_.scale(), x)
-                                     : std::llround(std::floor(x)) + 1 - radius_;
-    Footprint footprint{.centre = x, .first = first, .is_outside = is_outside};
+    Footprint footprint{.is_outside = is_outside(position)};
+    if (!footprint.is_outside) {
+      footprint.centre = source_position<double>(op_->mapping, stretch_, position);
+      footprint.first = is_nearest() ? nearest(*op_, stretch_, position)
+                                     : std::llround(std::floor(footprint.centre)) + 1 - radius_;
+    }
     for (Index tap = 0; tap < taps(); ++tap) footprint.total += raw_weight(footprint, tap);
     return footprint;
   }
@@ -206,6 +224,12 @@ class AxisFilter {
   bool is_nearest() const { return op_->filter == Resize::Filter::Nearest; }
   Index last() const { return stretch_.input - 1; }
 
+  bool is_outside(Index position) const {
+    if (op_->mapping != Resize::Mapping::Crop) return false;
+    const auto x = source_position<float>(op_->mapping, stretch_, position);
+    return !(x >= 0 && x <= static_cast<float>(last()));
+  }
+
   double raw_weight(const Footprint& footprint, Index tap) const {
     if (is_nearest()) return 1;
     const Index position = footprint.first + tap;
@@ -223,8 +247,15 @@ class AxisFilter {
 /// Those that change something. An axis that becomes empty has none, since its scale may be 0.
 PerAxis<AxisFilter> filters_of(const Resize& op, const InputViews& inputs) {
   PerAxis<AxisFilter> filters;
-  for (const Stretch& stretch : stretches_of(op, inputs)) {
-    if (stretch.output == 0) continue;
+  PerAxis<Stretch> stretches = stretches_of(op, inputs);
+  // ONNX Runtime ignores a scale too near 1 to change the shape or, with antialiasing,
+  // its own axis.
+  const auto keeps_size = [&](const Stretch& stretch) {
+    return stretch.output == stretch.input && op.mapping != Resize::Mapping::Crop;
+  };
+  if (std::ranges::all_of(stretches, keeps_size)) return filters;
+  for (const Stretch& stretch : stretches) {
+    if (stretch.output == 0 || (op.antialias && keeps_size(stretch))) continue;
     const AxisFilter filter(op, stretch);
     if (!filter.changes_nothing()) filters.push_back(filter);
   }
@@ -259,7 +290,6 @@ ValueList define_resize(Call& call) {
                                                    {"pytorch_half_pixel", PytorchHalfPixel},
                                                    {"tf_half_pixel_for_nn", TensorflowHalfPixel},
                                                    {"align_corners", AlignCorners},
-                                                   {"pytorch_align_corners", PytorchAlignCorners},
                                                    {"asymmetric", Asymmetric},
                                                    {"tf_crop_and_resize", Crop}});
   op.rounding =
@@ -267,7 +297,8 @@ ValueList define_resize(Call& call) {
                                                            {"round_prefer_ceil", PreferCeil},
                                                            {"floor", Floor},
                                                            {"ceil", Ceil},
-                                                           {"legacy", Legacy}});
+                                                           {"legacy", Legacy},
+                                                           {"tensorflow", Tensorflow}});
   op.aspect =
       attributes.choice<Aspect>("keep_aspect_ratio_policy", {{"stretch", Aspect::Stretch},
                                                              {"not_larger", Aspect::NotLarger},

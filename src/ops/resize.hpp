@@ -27,13 +27,18 @@ struct Resize final : Operator {
     HalfPixelSymmetric,
     PytorchHalfPixel,
     TensorflowHalfPixel,
-    AlignCorners,         ///< By the length that the scale gives, which may be fractional.
-    PytorchAlignCorners,  ///< By the output's size.
+    AlignCorners,
     Asymmetric,
     Crop,
   };
-  /// `Legacy` rounds down when enlarging and up when shrinking.
-  enum class Rounding { PreferFloor, PreferCeil, Floor, Ceil, Legacy };
+  enum class Rounding {
+    PreferFloor,
+    PreferCeil,
+    Floor,
+    Ceil,
+    Legacy,      ///< Down when enlarging, and up when shrinking.
+    Tensorflow,  ///< To nearest if the corners are aligned, and else down.
+  };
   enum class Aspect { Stretch, NotLarger, NotSmaller };
 
   static constexpr int region = 1;

@@ -56,17 +56,28 @@ ValueList define_relu(Call& call) {
   return arithmetic(ArithmeticOperation::Max, x, x.literal(0));
 }
 
+/// A bound that is left out is the type's most extreme finite number.
+Value clip_bound(const Call& call, int input, double sign) {
+  const DataType type = call[0].type();
+  if (call[input] || !is_float(type)) return call[input];
+  const double largest = type == DataType::F64   ? std::numeric_limits<double>::max()
+                         : type == DataType::F16 ? 65504
+                                                 : std::numeric_limits<float>::max();
+  return call[0].literal(sign * largest);
+}
+
 ValueList define_clip(Call& call) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   Value x = call[0];
-  const std::optional<double> min = call[1] ? call[1].scalar() : -infinity;
-  const std::optional<double> max = call[2] ? call[2].scalar() : infinity;
+  const Value lower = clip_bound(call, 1, -1);
+  const Value upper = clip_bound(call, 2, 1);
+  const std::optional<double> min = lower.scalar();
+  const std::optional<double> max = upper.scalar();
   const bool bounds_fit_float = x.type() == DataType::F32 || x.type() == DataType::F16;
   if (bounds_fit_float && min && max && !std::isnan(*min) && !std::isnan(*max)) {
     return unary(Activation::clamp(static_cast<float>(*min), static_cast<float>(*max)), x);
   }
-  if (call[1]) x = arithmetic(ArithmeticOperation::Max, x, call[1]);
-  if (call[2]) x = arithmetic(ArithmeticOperation::Min, x, call[2]);
+  if (lower) x = arithmetic(ArithmeticOperation::Max, x, lower);
+  if (upper) x = arithmetic(ArithmeticOperation::Min, x, upper);
   return x;
 }
 

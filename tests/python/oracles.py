@@ -8,13 +8,16 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()
 
 
-def onnx_runtime(model, feeds):
+def onnx_runtime_session(model):
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-    return session.run(None, feeds)
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def onnx_runtime(model, feeds):
+    return onnx_runtime_session(model).run(None, feeds)
 
 
 def onnx_reference(model, feeds):

@@ -145,6 +145,30 @@ def test_photos_are_turned_as_their_exif_data_says(tmp_path, orientation):
         assert_allclose(pixels_read_from(file), ImageOps.exif_transpose(image), atol=JPEG_TOLERANCE)
 
 
+def segment(kind, contents):
+    return bytes([0xFF, kind]) + (len(contents) + 2).to_bytes(2, "big") + contents
+
+
+SEGMENTS = {
+    "comment": segment(0xFE, b"A comment."),
+    "XMP": segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0<x/>"),
+    "restart interval": segment(0xDD, b"\0\0"),
+    "fill bytes": b"\xff\xff" + segment(0xEE, b""),
+    "comment that looks like EXIF": segment(0xFE, segment(0xE1, b"Exif\0\0")),
+}
+
+
+@pytest.mark.parametrize("first", SEGMENTS.values(), ids=SEGMENTS)
+def test_exif_data_is_found_after_any_other_segment(tmp_path, first):
+    file, exif = tmp_path / "photo.jpg", Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.fromarray(PIXELS).save(file, exif=exif, subsampling=0)
+    with Image.open(file) as image:
+        turned = ImageOps.exif_transpose(image)
+    write(file, file.read_bytes()[:2] + first + file.read_bytes()[2:])
+    assert_allclose(pixels_read_from(file), turned, atol=JPEG_TOLERANCE)
+
+
 @pytest.mark.parametrize(
     ("shape", "dtype", "flags", "message"),
     [

@@ -1,3 +1,6 @@
+import os
+import zlib
+
 import onnx
 import pytest
 
@@ -48,6 +51,34 @@ def test_a_subfolder_is_allowed_and_the_offset_and_length_are_optional(folder, m
     save(folder, model_with_weights_in("data/w"))
     monkeypatch.chdir(folder)
     assert_gives("model.onnx", {"x": X}, X + W)
+
+
+def test_a_length_of_0_is_one_that_is_left_out(folder):
+    (folder / "weights.bin").write_bytes(W.tobytes())
+    assert_gives(save(folder, model_with_weights_in("weights.bin", length=0)), {"x": X}, X + W)
+
+
+def link_into(store, link, contents):
+    """Stores a file, and links to it as a download cache does."""
+    store.mkdir(parents=True, exist_ok=True)
+    blob = store / f"{zlib.crc32(contents):08x}"
+    blob.write_bytes(contents)
+    link.symlink_to(os.path.relpath(blob, link.parent))
+    return link
+
+
+@pytest.mark.parametrize("data_store", ["blobs/aa", "blobs/bb", "shared/blobs/cc"])
+def test_a_model_and_its_data_may_be_links_into_a_download_caches_stores(folder, data_store):
+    link_into(folder.parent / data_store, folder / "model.onnx_data", W.tobytes())
+    model = model_with_weights_in("model.onnx_data")
+    path = link_into(folder.parent / "blobs/aa", folder / "model.onnx", model)
+    assert_gives(path, {"x": X}, X + W)
+
+
+def test_a_link_out_of_the_folder_is_refused_beside_a_model_that_is_no_link(folder):
+    link_into(folder.parent / "blobs", folder / "weights.bin", W.tobytes())
+    with pytest.raises(muntin.Error, match="outside the model's folder"):
+        muntin.Model(save(folder, model_with_weights_in("weights.bin")))
 
 
 def test_a_model_in_memory_needs_to_be_told_the_folder(folder):
@@ -107,3 +138,5 @@ def test_a_file_outside_the_models_folder_is_refused(folder, location):
     model = model_with_weights_in(location.format(parent=folder.parent))
     with pytest.raises(muntin.Error, match=r"outside\.bin"):
         muntin.Model(save(folder, model))
+    with pytest.raises(muntin.Error, match=r"outside\.bin"):
+        muntin.Model(link_into(folder.parent / "blobs", folder / "link.onnx", model))

@@ -58,6 +58,11 @@ def test_an_initializer_that_is_listed_as_an_input_need_not_be_fed(model):
     assert_adds(model)
 
 
+def test_of_two_initializers_with_one_name_the_last_counts(model):
+    model.graph.initializer.insert(0, onnx.numpy_helper.from_array(floats(7), "w"))
+    assert_adds(model)
+
+
 def test_weights_may_be_constant_nodes():
     graph = Graph()
     y = graph.Conv(graph.input(floats([[1, 2, 3]])), graph.Constant(value=floats([[1, 10]])))
@@ -118,6 +123,15 @@ def test_an_optional_output_may_be_left_empty():
     graph = Graph()
     y, _ = graph.MaxPool(graph.input(floats([X])), kernel_shape=[2], outputs=["y", ""])
     assert_gives(graph.build(y), graph.feeds, floats([[1, 3]]))
+
+
+@pytest.mark.parametrize("names", [["y", ""], ["", "y"], ["", "y", ""], ["y", "", ""]], ids=str)
+@pytest.mark.parametrize("opset", [11, 13, 18])
+def test_a_part_of_a_split_that_has_no_name_still_takes_its_share(names, opset):
+    graph, x = Graph(opset), noise(6)
+    counted = {"num_outputs": len(names)} if opset >= 18 else {}
+    graph.Split(graph.input(x), outputs=names, **counted)
+    assert_gives(graph.build("y"), graph.feeds, np.split(x, len(names))[names.index("y")])
 
 
 def test_a_chain_of_100_000_nodes_runs():

@@ -13,6 +13,7 @@ from onnx.backend.test.loader import load_model_tests
 import muntin
 from engines import assert_within, sessions
 from graphs import DTYPES, element_type
+from oracles import onnx_runtime
 
 CASES = load_model_tests(kind="node")
 TYPES = set(map(element_type, DTYPES))
@@ -22,6 +23,13 @@ OUT_OF_SCOPE = re.compile(
     r"String.*|RegexFullMatch|TfIdfVectorizer|ImageDecoder|Sequence.*|.*ToSequence|Optional.*"
     r"|Loop|Scan|Random.*|Bernoulli|DFT|STFT|.*Window|MelWeightMatrix|.*Loss"
 )
+
+
+#: These align the corners of a fractional size. Exporters mean the whole one, as in ONNX Runtime.
+AS_ONNX_RUNTIME = {
+    "test_resize_downsample_scales_linear_align_corners",
+    "test_resize_downsample_scales_cubic_align_corners",
+}
 
 
 def obstacles(graph):
@@ -56,6 +64,8 @@ def check_data_set(engine, session, graph, folder, case):
     feeds = dict(zip(names, read_tensors(folder, "input", len(names)), strict=True))
     outputs = session.run(feeds)
     expected = read_tensors(folder, "output", len(graph.output))
+    if case.name in AS_ONNX_RUNTIME:
+        expected = onnx_runtime((folder.parent / "model.onnx").read_bytes(), feeds)
     for value, wanted in zip(graph.output, expected, strict=True):
         bound = case.atol + case.rtol * np.abs(wanted.astype(np.float64))
         assert_within(outputs[value.name], wanted, bound, f"{value.name} on {engine}")
@@ -82,6 +92,7 @@ def test_a_case_passes_or_is_refused_by_name(case):
 
 def test_as_many_cases_pass_as_the_manual_says():
     passing = sum(not any(obstacles(graph_of(case.model_dir))) for case in CASES)
+    passing -= len(AS_ONNX_RUNTIME)
     assert passing >= 1250
     manual = (Path(__file__).parents[2] / "docs/operators.md").read_text()
     assert f"{passing:,} of the {len(CASES):,} node cases of onnx {onnx.__version__}" in manual

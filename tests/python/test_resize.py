@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,7 @@ import muntin
 from cases import case, check, known, table
 from engines import ROUNDING
 from graphs import Graph, floats, ints, noise
-from oracles import onnx_reference
+from oracles import onnx_reference, onnx_runtime_session
 
 IMAGE = noise(2, 3, 5, 8)
 TRANSFORMS = {
@@ -195,11 +197,48 @@ def test_an_axis_of_scale_one_is_left_alone_whatever_the_mapping():
     assert resized(x, (1, 1, 1, 2), opset=11, mode="linear", **mapping) == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
-def test_align_corners_at_a_fractional_size_follows_the_exporter():
+@pytest.mark.parametrize("producer", ["", "pytorch", "onnx.quantize"])
+def test_align_corners_uses_the_whole_size_whoever_wrote_the_file(producer):
     x = np.arange(7, dtype=np.float32)
     aligned = {"mode": "linear", "coordinate_transformation_mode": "align_corners"}
-    assert resized(x, (0.5,), "pytorch", **aligned) == [0, 3, 6]
-    assert resized(x, (0.5,), **aligned) == pytest.approx([0, 2.4, 4.8], rel=1e-6)
+    assert resized(x, (0.5,), producer, **aligned) == [0, 3, 6]
+
+
+@table(
+    *(
+        by_scales(
+            IMAGE, (1, 1, 1.7, 0.6), mode=mode, coordinate_transformation_mode="align_corners"
+        )
+        for mode in ("linear", "cubic")
+    ),
+    case(
+        "Resize",
+        IMAGE,
+        floats(0, 0, 0.2, 0.1, 1, 1, 0.9, 0.6),
+        floats(1, 1, 1.7, 0.6),
+        mode="linear",
+        coordinate_transformation_mode="tf_crop_and_resize",
+        since=11,
+    ),
+    *(by_scales(IMAGE, (1, 1, 1.1, 1.1), mode=mode) for mode in ("nearest", "linear", "cubic")),
+    by_scales(IMAGE, (1, 1, 1.1, 0.5), mode="linear", antialias=1, exclude_outside=1, since=18),
+)
+def test_a_fractional_size_is_treated_as_in_onnx_runtime(row):
+    check_interpolation(row)
+
+
+@pytest.mark.parametrize("rounding", ["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"])
+@pytest.mark.parametrize("transform", TRANSFORMS)
+def test_nearest_breaks_every_tie_as_onnx_runtime_does(transform, rounding):
+    graph = Graph(19)
+    x, sizes = graph.input(noise(1), "x", [None]), graph.input(ints(1), "sizes")
+    settings = {"coordinate_transformation_mode": transform, "nearest_mode": rounding}
+    model = graph.build(graph.Resize(x, None, None, sizes, **settings))
+    ours, theirs = muntin.Session(model), onnx_runtime_session(model)
+    for width, size in itertools.product(range(1, 48), repeat=2):
+        feeds = {"x": np.arange(width, dtype=np.float32), "sizes": ints(size)}
+        (actual,), (expected,) = ours.run(feeds).values(), theirs.run(None, feeds)
+        assert actual.tolist() == expected.tolist(), f"from {width} to {size}"
 
 
 def test_integers_are_interpolated_and_rounded():

@@ -12,7 +12,8 @@ import numpy as np
 from ai_edge_litert import interpreter
 from ai_edge_litert import schema_py_generated as schema
 
-from engines import assert_within, sessions
+import muntin
+from engines import ENGINES, assert_within
 
 TYPES = {
     np.dtype(name.lower()): getattr(schema.TensorType, name)
@@ -135,15 +136,23 @@ def litert(model, feeds, resolver=interpreter.OpResolverType.BUILTIN_REF):
     for detail in runner.get_input_details():
         runner.set_tensor(detail["index"], feeds[detail["name"]])
     runner.invoke()
-    return [runner.get_tensor(detail["index"]) for detail in runner.get_output_details()]
+    # LiteRT computes an empty tensor, but refuses to hand it over.
+    return [
+        np.empty(each["shape"], each["dtype"])
+        if 0 in each["shape"]
+        else runner.get_tensor(each["index"])
+        for each in runner.get_output_details()
+    ]
 
 
-def check(graph, *outputs, bound=0):
+def check(graph, *outputs, bound=0, engines=ENGINES, context=""):
     """Every engine gives what LiteRT does, within `bound` for floats and quantized values."""
-    model = graph.build(*outputs)
-    expected = litert(model, graph.feeds)
-    for engine, session in sessions(model):
+    file = graph.build(*outputs)
+    expected = litert(file, graph.feeds)
+    model = muntin.Model(file)
+    for engine in engines:
+        session = muntin.Session(model, threads=1, **ENGINES[engine])
         for actual, wanted in zip(session.run(graph.feeds).values(), expected, strict=True):
-            assert actual.dtype == wanted.dtype, engine
+            assert actual.dtype == wanted.dtype, f"{engine} {context}"
             kind = np.float32 if wanted.dtype.itemsize == 1 else wanted.dtype
-            assert_within(actual.astype(kind), wanted.astype(kind), bound, engine)
+            assert_within(actual.astype(kind), wanted.astype(kind), bound, f"{engine} {context}")

@@ -3,6 +3,7 @@
 #include <libexif/exif-data.h>
 #include <stb_image.h>
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -15,9 +16,31 @@ const unsigned char* start_of(std::string_view bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
 
+/// The contents of a JPEG's EXIF segment, or nothing. libexif's own search gives up at the first
+/// segment of most other kinds.
+std::string_view exif_segment(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  constexpr char start_of_scan = '\xDA';
+  constexpr char application_1 = '\xE1';
+  if (!bytes.starts_with("\xFF\xD8")) return {};
+  // A segment is one 0xFF or more, its kind, a length that counts itself, and its contents.
+  for (std::size_t at = 2;;) {
+    at = bytes.find_first_not_of('\xFF', bytes.find('\xFF', at));
+    if (at == std::string_view::npos || at + 3 > bytes.size() || bytes[at] == start_of_scan) {
+      return {};
+    }
+    const std::size_t length = exif_get_short(start_of(bytes) + at + 1, EXIF_BYTE_ORDER_MOTOROLA);
+    const std::string_view contents = bytes.substr(at + 3, std::max<std::size_t>(length, 2) - 2);
+    if (bytes[at] == application_1 && contents.starts_with("Exif\0\0"sv)) return contents;
+    at += 3 + contents.size();
+  }
+}
+
 /// A JPEG's EXIF orientation; 1, upright, if it has none.
 int orientation_of(std::string_view bytes) {
-  const std::shared_ptr<ExifData> exif(exif_data_new_from_data(start_of(bytes), bytes.size()),
+  const std::string_view segment = exif_segment(bytes);
+  if (segment.empty()) return 1;
+  const std::shared_ptr<ExifData> exif(exif_data_new_from_data(start_of(segment), segment.size()),
                                        exif_data_unref);
   if (!exif) return 1;
   const ExifEntry* entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);

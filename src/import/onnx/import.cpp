@@ -1,6 +1,7 @@
 #include "import/onnx/import.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/limits.hpp"
 #include "graph/builder.hpp"
@@ -105,13 +106,12 @@ class Importer {
     return tensor;
   }
 
-  /// Returns their names.
+  /// Returns their names. Of two with one name the last counts, as in ONNX Runtime.
   std::unordered_set<std::string_view> add_initializers(const GraphMessage& graph, Scope& scope) {
     std::unordered_set<std::string_view> names;
-    for (const Encoded initializer : graph.initializers) {
+    for (const Encoded initializer : std::views::reverse(graph.initializers)) {
       const TensorMessage message = parse_tensor(initializer);
-      names.insert(message.name);
-      if (!scope.is_used(message.name)) continue;
+      if (!names.insert(message.name).second || !scope.is_used(message.name)) continue;
       at_tensor("initializer", message.name, [&] {
         scope.define(message.name, builder_.add_constant(read(message)));
         check_tensor_count(builder_);
@@ -175,7 +175,7 @@ class Importer {
     Call call{{builder_, inputs_of(node, scope), ops::Attributes(std::move(attributes))},
               node.type,
               scope.frame().opset,
-              model_.producer};
+              static_cast<int>(node.outputs.size())};
     for (int i = 0; i < std::ssize(node.outputs); ++i) {
       if (node.outputs[i].empty()) continue;
       call.outputs = i + 1;

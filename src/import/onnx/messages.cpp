@@ -294,7 +294,6 @@ GraphMessage parse_graph(Encoded bytes, int depth) {
 ModelMessage parse_model(std::span<const std::byte> bytes) {
   ModelMessage model;
   for_each_field({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, [&](Field& field) {
-    if (field.number() == 2) model.producer = field.bytes();
     if (field.number() == 7) model.graph = field.bytes();
     if (field.number() == 8) parse_opset(field.bytes(), model.opset);
     if (field.number() == 14) model.metadata.insert(parse_entry(field.bytes()));

@@ -106,7 +106,6 @@ struct ModelMessage {
   /// The highest version of the default domain that it imports.
   std::optional<Index> opset;
   std::optional<Encoded> graph;
-  std::string_view producer;
   std::map<std::string_view, std::string_view> metadata;
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, FunctionMessage> functions;

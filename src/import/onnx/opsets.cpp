@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 
 #include "core/tensor_views.hpp"
 #include "import/onnx/tensor_reader.hpp"
@@ -149,16 +150,7 @@ ValueList upsample(Call& call) {
   return ops::define("Resize", call);
 }
 
-ValueList resize(Call& call) {
-  if (call.opset < 11) return upsample(call);
-  // PyTorch writes align_corners for a mapping that differs from ONNX's at fractional sizes.
-  const std::string name = "coordinate_transformation_mode";
-  if (const auto mapping = call.attributes.take<std::string>(name)) {
-    const bool is_pytorchs = call.producer == "pytorch" && *mapping == "align_corners";
-    call.attributes.set({name, is_pytorchs ? "pytorch_align_corners" : *mapping});
-  }
-  return as_is(call);
-}
+ValueList resize(Call& call) { return call.opset < 11 ? upsample(call) : as_is(call); }
 
 ValueList roi_align(Call& call) {
   const std::string name = "coordinate_transformation_mode";
@@ -182,13 +174,16 @@ ValueList softmax(Call& call) {
   if (call.opset >= 13 || !x) return as_is(call);
   const Index axis = call.attributes.integer("axis", 1);
   const std::optional<int> rank = x.partial_info().rank();
-  if (axis == -1 || (rank && axis == *rank - 1)) return as_is(call);
-  call.inputs[0] = ops::flatten(x, axis);
+  if (axis == -1 || (rank && resolve_axis(axis, *rank) == *rank - 1)) return as_is(call);
+  // Flatten also takes the axis after the last. A slice of everything refuses that.
+  const Value checked = rank ? x : ops::slice(x, axis, 0, std::numeric_limits<Index>::max());
+  call.inputs[0] = ops::flatten(checked, axis);
   return ops::reshape(as_is(call)[0], ops::shape_of(x));
 }
 
 ValueList split(Call& call) {
   move_list_to_input(call, "split", 1);
+  call.outputs = call.listed_outputs;  // A part without a name still takes its share.
   return as_is(call);
 }
 

@@ -12,7 +12,8 @@ inline constexpr Index oldest_opset = 1;
 struct Call : ops::Call {
   std::string_view type;
   Index opset = 0;
-  std::string_view producer;
+  /// How many outputs the node lists. `outputs` goes only up to the last one that has a name.
+  int listed_outputs = 0;
   /// How many outputs there are up to the last one that something reads.
   int used_outputs = 0;
 };

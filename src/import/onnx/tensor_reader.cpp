@@ -51,8 +51,9 @@ Tensor from_integers(const std::vector<std::int64_t>& values, const TensorInfo& 
   return tensor;
 }
 
-std::size_t parse_size(std::string_view digits, std::size_t fallback) {
-  if (digits.empty()) return fallback;
+/// 0 if there are no digits.
+std::size_t parse_size(std::string_view digits) {
+  if (digits.empty()) return 0;
   std::size_t size = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
   if (error != std::errc() || end != digits.end()) {
@@ -114,10 +115,11 @@ fs::path TensorReader::resolve(std::string_view location) const {
   const fs::path folder =
       real_path(options_.data_folder.empty() ? ("." / path_).parent_path() : options_.data_folder);
   const fs::path named = (folder / location).lexically_normal();
-  // A download cache links the model and its data alike into one store, which is its folder too.
   if (is_within(named, folder)) {
+    // A download cache links the model and its data alike into stores, which may lie anywhere.
+    std::error_code ignored;
     fs::path real = real_path(named);
-    if (is_within(real, folder)) return real;
+    if (is_within(real, folder) || fs::is_symlink(path_, ignored)) return real;
     if (!path_.empty() && is_within(real, real_path(path_).parent_path())) return real;
   }
   fail(ErrorCode::InvalidModel, "its data file \"{}\" is outside the model's folder", location);
@@ -136,9 +138,12 @@ Tensor TensorReader::read_external(const TensorMessage::External& external,
                                    const TensorInfo& info) {
   const FileBytes& file = data_file(external.location);
   const std::span<const std::byte> bytes = file.bytes();
-  const std::size_t offset = parse_size(external.offset, 0);
-  const std::size_t length = parse_size(external.length, info.bytes());
-  check_count(length, info.bytes(), "bytes", info);
+  const std::size_t offset = parse_size(external.offset);
+  const auto length = static_cast<std::size_t>(info.bytes());
+  // Some writers spell a length that they leave out as 0.
+  if (const std::size_t stated = parse_size(external.length)) {
+    check_count(stated, info.bytes(), "bytes", info);
+  }
   if (offset > bytes.size() || length > bytes.size() - offset) {
     fail(ErrorCode::InvalidModel, "it needs {} bytes at offset {} of \"{}\", which has only {}",
          length, offset, external.location, bytes.size());

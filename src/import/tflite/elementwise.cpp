@@ -3,6 +3,8 @@
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/generators.hpp"
+#include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
 #include "ops/unary.hpp"
 
@@ -40,21 +42,38 @@ ValueList compare(std::string_view relation, const Node& node) {
 Value negation(Value x) { return call("Where", {x, truth(x, false), truth(x, true)}); }
 
 Value floor_quotient(Value a, Value b) {
-  if (is_float(a.type())) return call("Floor", {a / b});
+  if (is_float(a.type())) {
+    // In float64, as LiteRT has it: 1 / 0.1f is just below 10, but rounds to it in float32.
+    const Value exact = ops::cast(a, DataType::F64) / ops::cast(b, DataType::F64);
+    return ops::cast(call("Floor", {exact}), a.type());
+  }
   // Truncation went up where it left a remainder of the other sign than the divisor's.
   const Value quotient = a / b;
   const Value remainder = ops::cast(a - quotient * b, DataType::F64) * ops::cast(b, DataType::F64);
   return quotient - ops::cast(call("Less", {remainder, remainder.literal(0)}), a.type());
 }
 
-/// Unlike SELECT_V2's, a condition that is a list runs along the first axis.
+ValueList select_by(Value condition, const Node& node) {
+  return call("Where", {condition, node.stored(1), node.stored(2)});
+}
+
+/// Unlike SELECT_V2's, its condition runs along the first axes.
 ValueList select(const Node& node) {
-  Value condition = node[0];
-  const int rank = node.input_shape(1).rank();
-  if (node.input_shape(0).rank() == 1 && rank > 1) {
-    condition = ops::reshape(condition, concatenated({-1}, Shape::filled(rank - 1, 1)));
-  }
-  return call("Where", {condition, node[1], node[2]});
+  const Value condition = node[0];
+  const Value own = ops::shape_of(condition);
+  const Value missing = ops::shape_of(ops::shape_of(node.stored(1))) - ops::shape_of(own);
+  const Value ones = ops::expand(own.literal(1), call("Relu", {missing}));
+  return select_by(ops::reshape(condition, joined({own, ones})), node);
+}
+
+/// It converts the stored values, whatever the tensors say that they stand for.
+ValueList convert_stored(const Node& node) { return ops::cast(node.stored(0), node.result_type()); }
+
+/// QUANTIZE and DEQUANTIZE, whose work is done on the way in and out.
+ValueList rescale(const Node& node) {
+  const Value x = node[0];
+  require(is_float(x.type()), "its input is {} and has no scale", x.type());
+  return x;
 }
 
 ValueList gelu(const Node& node) {
@@ -81,9 +100,9 @@ std::span<const Row> elementwise_rows() {
       {ABS, [](N node) -> ValueList { return call("Abs", {node[0]}); }},
       {ADD, activated<Operation::Add, file::Options::Add>},
       {ADD_N, [](N node) -> ValueList { return call("Sum", node.all()); }},
-      {CAST, [](N node) -> ValueList { return node.stored(0); }},
+      {CAST, convert_stored},
       {CEIL, function<Function::Ceil>},
-      {DEQUANTIZE, [](N node) -> ValueList { return node[0]; }},
+      {DEQUANTIZE, rescale},
       {DIV, activated<Operation::Div, file::Options::Div>},
       {ELU, [](N node) -> ValueList { return call("Elu", {node[0]}); }},
       {EQUAL, [](N node) { return compare("Equal", node); }},
@@ -102,14 +121,14 @@ std::span<const Row> elementwise_rows() {
       {LOGICAL_NOT, [](N node) -> ValueList { return negation(node[0]); }},
       {LOGICAL_OR, [](N node) -> ValueList { return call("Where", {node[0], node[0], node[1]}); }},
       {LOGISTIC, function<Function::Sigmoid>},
-      {MAXIMUM, binary<Operation::Max>},
-      {MINIMUM, binary<Operation::Min>},
+      {MAXIMUM, binary<Operation::Max>, Scaling::Shared},
+      {MINIMUM, binary<Operation::Min>, Scaling::Shared},
       {MUL, activated<Operation::Mul, file::Options::Mul>},
-      {NEG, [](N node) -> ValueList { return call("Neg", {node[0]}); }},
+      {NEG, [](N node) -> ValueList { return call("Neg", {node.stored(0)}); }},
       {NOT_EQUAL, [](N node) -> ValueList { return negation(compare("Equal", node)[0]); }},
       {POW, binary<Operation::Power>},
       {PRELU, binary<Operation::Prelu>},
-      {QUANTIZE, [](N node) -> ValueList { return node[0]; }},
+      {QUANTIZE, rescale},
       {RELU, clamp<file::Fused::RELU>},
       {RELU6, clamp<file::Fused::RELU6>},
       {RELU_0_TO_1,
@@ -119,7 +138,7 @@ std::span<const Row> elementwise_rows() {
       {RSQRT,
        [](N node) -> ValueList { return call("Reciprocal", function<Function::Sqrt>(node)); }},
       {SELECT, select},
-      {SELECT_V2, [](N node) -> ValueList { return call("Where", node.all()); }},
+      {SELECT_V2, [](N node) { return select_by(node[0], node); }},
       {SQRT, function<Function::Sqrt>},
       {SQUARE, square},
       {SQUARED_DIFFERENCE, binary<Operation::SquaredDiff>},

@@ -32,6 +32,7 @@ const file::Model& verified(std::span<const std::byte> bytes) {
 struct Kind {
   std::string name;
   ValueList (*import)(const Node&) = nullptr;
+  Scaling scaling = Scaling::Separate;
 };
 
 Kind kind_of(const file::Code& code) {
@@ -42,9 +43,9 @@ Kind kind_of(const file::Code& code) {
   }
   Kind kind{file::EnumNameBuiltin(builtin)};
   if (kind.name.empty()) kind.name = text("builtin {}", static_cast<int>(builtin));
-  for (const std::span rows : {elementwise_rows(), layer_rows(), movement_rows()}) {
+  for (const std::span rows : {elementwise_rows(), gemm_rows(), layer_rows(), movement_rows()}) {
     const auto row = std::ranges::find(rows, builtin, &Row::code);
-    if (row != rows.end()) kind.import = row->import;
+    if (row != rows.end()) return {kind.name, row->import, row->scaling};
   }
   return kind;
 }
@@ -68,7 +69,7 @@ class Importer {
 
     for (const int index : list_of<int>(graph_.inputs())) {
       const TensorSpec& spec = network_.inputs.emplace_back(tensors_.spec(index));
-      tensors_.define_stored(index, builder_.add_input({storage_type(spec.type), spec.shape}));
+      tensors_.define(index, builder_.add_input({storage_type(spec.type), spec.shape}));
     }
     for (const file::Operator* op : operators) add_node(*op);
     check_outputs(outputs, tensors_.indices());
@@ -91,19 +92,13 @@ class Importer {
   }
 
   void add_node(const file::Operator& op) {
-    const Node node(tensors_, op);
+    const Node node(tensors_, op, kind(op).scaling);
     require(!node.outputs().empty(), "a {} has no outputs", kind(op).name);
     const std::string& name = tensors_.name(node.outputs()[0]);
     const graph::Origin origin = origin_of(kind(op).name, name);
     builder_.set_origin(origin);
     graph::at_node(origin, [&] {
-      const ValueList results = kind(op).import(node);
-      require(results.size() == node.outputs().size(), "it has {} outputs, but gives {}",
-              node.outputs().size(), results.size());
-      for (std::size_t i = 0; i < results.size(); ++i) {
-        // A cast converts the stored integers, whatever the tensors say that they stand for.
-        tensors_.define_result(node.outputs()[i], results[i], origin.type != "CAST");
-      }
+      node.define_results(kind(op).import(node));
       check_tensor_count(builder_);
     });
     network_.summary.nodes.push_back(
@@ -123,7 +118,13 @@ class Importer {
     const Value value = tensors_.stored(index);
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
-    if (value.partial_info().is_static()) spec.shape = value.partial_info().shape;
+    const ops::PartialInfo inferred = value.partial_info();
+    if (inferred.type != storage_type(spec.type)) spec = {spec.name, inferred.type, spec.shape};
+    // A shape that is left out looks like a scalar's.
+    const int rank = spec.shape->rank();
+    if (inferred.is_static() || rank == 0 || inferred.rank().value_or(rank) != rank) {
+      spec.shape = inferred.shape;
+    }
     // The format lets a tensor be listed twice, and a session does not.
     while (!output_names_.insert(spec.name).second)
       spec.name += text("_{}", network_.outputs.size());

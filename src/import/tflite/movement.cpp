@@ -1,10 +1,8 @@
 #include <array>
-#include <bit>
 #include <limits>
 
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
-#include "ops/cast.hpp"
 #include "ops/generators.hpp"
 #include "ops/pad.hpp"
 #include "ops/rearrangement.hpp"
@@ -15,21 +13,17 @@ namespace {
 
 constexpr Index far = std::numeric_limits<Index>::max();
 
-Value wide(const Node& node, int input) { return ops::cast(node.stored(input), DataType::S64); }
-Value joined(const ValueList& lists) { return call("Concat", lists, {{"axis", 0}}); }
-Value sizes(Value x, Index first, Index end = max_rank) {
-  return ops::slice(ops::shape_of(x), 0, first, end);
-}
-
+/// Only here does LiteRT convert between its inputs' scales.
 ValueList concatenation(const Node& node) {
   const auto& options = node.options<file::Concatenation>(file::Options::Concatenation);
   return activate(call("Concat", node.all(), {{"axis", options.axis()}}), options.activation());
 }
 
 ValueList reshape_to(const Node& node) {
-  const Value x = node[0];
-  if (node.has(1) && node.input_shape(1).rank() == 1)
-    return call("Reshape", {x, wide(node, 1)}, {{"allowzero", true}});
+  const Value x = node.stored(0);
+  if (node.has(1) && node.stored(1).partial_info().rank().value_or(1) == 1) {
+    return call("Reshape", {x, node.wide(1)}, {{"allowzero", true}});
+  }
   const Shape shape(list_of<Index>(node.options<file::Reshape>(file::Options::Reshape).shape()));
   // Older files spell a scalar [0].
   return ops::reshape(x, shape == Shape{0} ? Shape() : shape);
@@ -37,19 +31,22 @@ ValueList reshape_to(const Node& node) {
 
 ValueList squeeze_axes(const Node& node) {
   const Dims axes(list_of<Index>(node.options<file::Squeeze>(file::Options::Squeeze).axes()));
-  return axes.rank() == 0 ? call("Squeeze", {node[0]}) : ops::squeeze(node[0], axes);
+  const Value x = node.stored(0);
+  return axes.rank() == 0 ? call("Squeeze", {x}) : ops::squeeze(x, distinct_axes(x, axes));
 }
 
 ValueList transpose_axes(const Node& node) {
   Dims order = node.integers(1);
   for (Index& axis : order) axis = resolve_axis(axis, order.rank());
-  return ops::transpose(node[0], order);
+  return ops::transpose(node.stored(0), order);
 }
 
 ValueList pack(const Node& node) {
   const int axis = node.options<file::Pack>(file::Options::Pack).axis();
-  ValueList parts = node.all();
-  for (Value& part : parts) part = ops::unsqueeze(part, {axis});
+  ValueList parts;
+  for (int input = 0; input < std::ssize(node.inputs()); ++input) {
+    parts.push_back(ops::unsqueeze(node.stored(input), {axis}));
+  }
   return call("Concat", parts, {{"axis", axis}});
 }
 
@@ -61,15 +58,15 @@ ValueList split_along(const Node& node, const ValueList& inputs, Index axis) {
 
 ValueList unpack(const Node& node) {
   const int axis = node.options<file::Pack>(file::Options::Unpack).axis();
-  ValueList parts = split_along(node, node[0], axis);
+  ValueList parts = split_along(node, node.stored(0), axis);
   for (Value& part : parts) part = ops::squeeze(part, {axis});
   return parts;
 }
 
 /// One size may be -1, for whatever is left.
 ValueList split_by_sizes(const Node& node) {
-  const Value x = node[0];
-  const Value given = wide(node, 1);
+  const Value x = node.stored(0);
+  const Value given = node.wide(1);
   const Value length = call("Gather", {ops::shape_of(x), given.literal(node.integer(2))});
   const Value rest = length - call("ReduceSum", {given}) + -1;
   const Value lengths = call("Where", {call("Less", {given, given.literal(0)}), rest, given});
@@ -78,60 +75,16 @@ ValueList split_by_sizes(const Node& node) {
 
 /// A size of -1 goes to the end.
 ValueList slice_by_sizes(const Node& node) {
-  const Value begin = wide(node, 1);
-  const Value size = wide(node, 2);
+  const Value begin = node.wide(1);
+  const Value size = node.wide(2);
   const Value is_open = call("Less", {size, size.literal(0)});
-  return call("Slice",
-              {node[0], begin, call("Where", {is_open, size.literal(Dims{far}), begin + size})});
-}
-
-ValueList strided_slice(const Node& node) {
-  const auto& options = node.options<file::StridedSlice>(file::Options::StridedSlice);
-  const Dims steps = node.integers(3);
-  const auto has = [](int mask, int entry) { return (mask >> entry & 1) != 0; };
-  require(std::popcount(unsigned(options.ellipsis_mask())) <= 1, "it has more than one ellipsis");
-  const int new_axes = std::popcount(unsigned(options.new_axis_mask() & ~options.ellipsis_mask()) &
-                                     ((1U << steps.rank()) - 1));
-  // Each entry is for one axis of the input with its new axes, and an ellipsis for those left over.
-  Dims entries, axes, added, dropped, moves, open_begins, open_ends;
-  for (int entry = 0, axis = 0; entry < steps.rank(); ++entry, ++axis) {
-    if (has(options.ellipsis_mask(), entry)) {
-      axis += node.input_shape(0).rank() + new_axes - steps.rank();
-    } else if (has(options.new_axis_mask(), entry)) {
-      added.push_back(axis);
-    } else {
-      const bool shrinks = has(options.shrink_mask(), entry);
-      if (shrinks) dropped.push_back(axis);
-      entries.push_back(entry);
-      axes.push_back(axis);
-      moves.push_back(shrinks ? 1 : steps[entry]);
-      open_begins.push_back(
-          !shrinks && has(options.begin_mask(), entry) ? (steps[entry] > 0 ? -far : far) : 0);
-      open_ends.push_back(shrinks                          ? 1
-                          : has(options.end_mask(), entry) ? (steps[entry] > 0 ? far : -far)
-                                                           : 0);
-    }
-  }
-  Value x = added.rank() > 0 ? ops::unsqueeze(node[0], added) : node[0];
-  if (entries.rank() == 0) return x;
-  const auto choose = [&](const Dims& flags, Index value, Value then, Value otherwise) {
-    return call("Where",
-                {call("Equal", {x.literal(flags), x.literal(Dims{value})}), then, otherwise});
-  };
-  const Value begin = call("Gather", {wide(node, 1), x.literal(entries)});
-  Value end = call("Gather", {wide(node, 2), x.literal(entries)});
-  if (options.end_is_offset()) end = end + begin;
-  const Value after_begin =
-      call("Where", {call("Equal", {begin, begin.literal(-1)}), x.literal(Dims{far}), begin + 1});
-  end = choose(open_ends, 0, end, choose(open_ends, 1, after_begin, x.literal(open_ends)));
-  x = call("Slice", {x, choose(open_begins, 0, begin, x.literal(open_begins)), end, x.literal(axes),
-                     x.literal(moves)});
-  return dropped.rank() > 0 ? ops::squeeze(x, dropped) : x;
+  return call("Slice", {node.stored(0), begin,
+                        call("Where", {is_open, size.literal(Dims{far}), begin + size})});
 }
 
 /// From a pair for each axis to all those before, and then all those after.
 Value amounts_of(const Node& node, int input) {
-  return ops::reshape(ops::transpose(wide(node, input), {1, 0}), Shape{-1});
+  return ops::reshape(ops::transpose(node.wide(input), {1, 0}), Shape{-1});
 }
 
 ValueList constant_pad(const Node& node) {
@@ -140,7 +93,7 @@ ValueList constant_pad(const Node& node) {
 
 ValueList mirror_pad(const Node& node) {
   const bool is_symmetric = node.options<file::MirrorPad>(file::Options::MirrorPad).is_symmetric();
-  const Value x = node[0];
+  const Value x = node.stored(0);
   return ops::emit(ops::Pad(is_symmetric ? ops::Pad::Mode::Symmetric : ops::Pad::Mode::Reflect),
                    {x, amounts_of(node, 1), x.literal(0), {}});
 }
@@ -148,11 +101,11 @@ ValueList mirror_pad(const Node& node) {
 ValueList gather(const Node& node) {
   const auto& options = node.options<file::Gather>(file::Options::Gather);
   if (options.batch_axes() != 0) fail(ErrorCode::Unsupported, "batch_dims is not supported");
-  return call("Gather", {node[0], wide(node, 1)}, {{"axis", options.axis()}});
+  return call("Gather", {node.stored(0), node.wide(1)}, {{"axis", options.axis()}});
 }
 
 ValueList shuffle_blocks(std::string_view name, const Node& node, file::Options kind) {
-  const Value image = ops::transpose(node[0], {0, 3, 1, 2});
+  const Value image = ops::transpose(node.stored(0), {0, 3, 1, 2});
   return ops::transpose(
       call(name, {image}, {{"blocksize", node.options<file::Blocks>(kind).size()}}), {0, 2, 3, 1});
 }
@@ -177,8 +130,8 @@ Dims blocks_first(const Dims& block) {
 ValueList space_to_batch(const Node& node) {
   const Dims block = node.integers(1);
   const int rank = block.rank();
-  const Value x =
-      call("Pad", {node[0], amounts_of(node, 2), {}, node[0].literal(spatial_axes(block))});
+  const Value amounts = amounts_of(node, 2);
+  const Value x = call("Pad", {node[0], amounts, {}, amounts.literal(spatial_axes(block))});
   const Value counts = sizes(x, 1, rank + 1) / x.literal(block);
   ValueList split{sizes(x, 0, 1)};
   for (int axis = 0; axis < rank; ++axis) {
@@ -192,7 +145,7 @@ ValueList space_to_batch(const Node& node) {
 ValueList batch_to_space(const Node& node) {
   const Dims block = node.integers(1);
   const int rank = block.rank();
-  const Value x = node[0];
+  const Value x = node.stored(0);
   const Value counts = sizes(x, 1, rank + 1);
   const Value batch = sizes(x, 0, 1) / x.literal(Dims{block.elements()});
   const Value split =
@@ -210,30 +163,36 @@ std::span<const Row> movement_rows() {
   using N = const Node&;
   static constexpr auto rows = std::to_array<Row>({
       {BATCH_TO_SPACE_ND, batch_to_space},
-      {BROADCAST_TO, [](N node) -> ValueList { return ops::expand(node[0], wide(node, 1)); }},
+      {BROADCAST_TO, [](N node) -> ValueList { return ops::expand(node.stored(0), node.wide(1)); }},
       {CONCATENATION, concatenation},
       {DEPTH_TO_SPACE,
        [](N node) { return shuffle_blocks("DepthToSpace", node, Kind::DepthToSpace); }},
-      {EXPAND_DIMS, [](N node) -> ValueList { return ops::unsqueeze(node[0], {node.integer(1)}); }},
-      {FILL, [](N node) -> ValueList { return ops::expand(node[1], wide(node, 0)); }},
+      {EXPAND_DIMS,
+       [](N node) -> ValueList { return ops::unsqueeze(node.stored(0), {node.integer(1)}); }},
+      {FILL, [](N node) -> ValueList { return ops::expand(node.stored(1), node.wide(0)); }},
       {GATHER, gather},
-      {GATHER_ND, [](N node) -> ValueList { return call("GatherND", {node[0], wide(node, 1)}); }},
+      {GATHER_ND,
+       [](N node) -> ValueList { return call("GatherND", {node.stored(0), node.wide(1)}); }},
       {MIRROR_PAD, mirror_pad},
       {PACK, pack},
-      {PAD, constant_pad},
-      {PADV2, constant_pad},
-      {RANGE, [](N node) -> ValueList { return call("Range", node.all()); }},
+      {PAD, constant_pad, Scaling::Shared},
+      {PADV2, constant_pad, Scaling::Shared},
+      {RANGE,
+       [](N node) -> ValueList { return ops::accumulated_range(node[0], node[1], node[2]); }},
       {RESHAPE, reshape_to},
-      {SHAPE, [](N node) -> ValueList { return ops::shape_of(node.stored(0)); }},
+      {SHAPE,
+       [](N node) -> ValueList {
+         return node.as_indices(ops::shape_of(node.stored(0)), Kind::Shape);
+       }},
       {SLICE, slice_by_sizes},
-      {SPACE_TO_BATCH_ND, space_to_batch},
+      {SPACE_TO_BATCH_ND, space_to_batch, Scaling::Shared},
       {SPACE_TO_DEPTH,
        [](N node) { return shuffle_blocks("SpaceToDepth", node, Kind::SpaceToDepth); }},
-      {SPLIT, [](N node) { return split_along(node, node[1], node.integer(0)); }},
+      {SPLIT, [](N node) { return split_along(node, node.stored(1), node.integer(0)); }},
       {SPLIT_V, split_by_sizes},
       {SQUEEZE, squeeze_axes},
-      {STRIDED_SLICE, strided_slice},
-      {TILE, [](N node) -> ValueList { return call("Tile", {node[0], wide(node, 1)}); }},
+      {STRIDED_SLICE, import_strided_slice},
+      {TILE, [](N node) -> ValueList { return call("Tile", {node.stored(0), node.wide(1)}); }},
       {TRANSPOSE, transpose_axes},
       {UNPACK, unpack},
   });

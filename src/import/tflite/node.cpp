@@ -1,6 +1,10 @@
 #include "import/tflite/node.hpp"
 
+#include "ops/cast.hpp"
 #include "ops/elements.hpp"
+#include "ops/generators.hpp"
+#include "ops/quantization.hpp"
+#include "ops/rearrangement.hpp"
 
 namespace muntin::tflite {
 
@@ -10,6 +14,16 @@ int Node::index_of(int input) const {
 }
 
 Value Node::stored(int input) const { return tensors_.stored(index_of(input)); }
+
+Value Node::wide(int input) const { return ops::cast(stored(input), DataType::S64); }
+
+Value Node::operator[](int input) const {
+  const Value value = stored(input);
+  const bool shares = scaling_ == Scaling::Shared && value.type() == result_type();
+  const std::optional<Scales> own =
+      shares ? tensors_.lossless_scales_of(outputs_[0]) : scales(input);
+  return own ? own->real(value) : value;
+}
 
 ValueList Node::all() const {
   ValueList values{(*this)[0]};
@@ -32,6 +46,38 @@ Index Node::integer(int input) const {
   const Dims numbers = integers(input);
   require(numbers.rank() == 1, "input {} must be one number, not {}", input, numbers.rank());
   return numbers[0];
+}
+
+Value Node::as_indices(Value numbers, file::Options kind) const {
+  switch (options<file::Indices>(kind).type()) {
+    case file::Type::INT32: return ops::cast(numbers, DataType::S32);
+    case file::Type::INT64: return ops::cast(numbers, DataType::S64);
+    default: return ops::cast(numbers, result_type());
+  }
+}
+
+Value Node::as_stored(int index, Value result) const {
+  const DataType type = tensors_.type(index);
+  if (is_float(result.type()) && is_float(type)) return ops::cast(result, type);
+  const std::optional<Scales> scales =
+      scaling_ == Scaling::Shared ? tensors_.lossless_scales_of(index) : tensors_.scales_of(index);
+  if (!is_float(result.type())) {
+    // Most of LiteRT's kernels set their result's type, whatever the file declares.
+    require(!scales || result.type() == type, "its result is {}, but the tensor \"{}\" is {}",
+            result.type(), tensors_.name(index), type);
+    return result;
+  }
+  require(scales.has_value(), "its result is real, but the tensor \"{}\" is {} and has no scale",
+          tensors_.name(index), type);
+  return ops::quantize(result, scales->scales, scales->zero_points, scales->axis);
+}
+
+void Node::define_results(const ValueList& results) const {
+  require(results.size() == outputs_.size(), "it has {} outputs, but gives {}", outputs_.size(),
+          results.size());
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    tensors_.define(outputs_[i], as_stored(outputs_[i], results[i]));
+  }
 }
 
 const void* Node::options_of_kind(file::Options kind) const {
@@ -65,5 +111,23 @@ Value activate(Value x, file::Fused activation) {
            file::EnumNameFused(activation), static_cast<int>(activation));
   }
 }
+
+bool pads_to_same(file::Padding padding) {
+  require(padding == file::Padding::SAME || padding == file::Padding::VALID,
+          "there is no padding number {}", static_cast<int>(padding));
+  return padding == file::Padding::SAME;
+}
+
+Dims distinct_axes(Value x, const Dims& axes) {
+  const std::optional<int> rank = x.partial_info().rank();
+  Dims distinct;
+  for (const Index axis : axes) {
+    const Index resolved = rank ? resolve_axis(axis, *rank) : axis;
+    if (std::ranges::count(distinct, resolved) == 0) distinct.push_back(resolved);
+  }
+  return distinct;
+}
+
+Value sizes(Value x, Index first, Index end) { return ops::slice(ops::shape_of(x), 0, first, end); }
 
 }  // namespace muntin::tflite

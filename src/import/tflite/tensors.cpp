@@ -1,9 +1,14 @@
 #include "import/tflite/tensors.hpp"
 
+#include <cmath>
+
 #include "core/tensor_views.hpp"
 #include "import/booleans.hpp"
 #include "ops/cast.hpp"
+#include "ops/convolution.hpp"
+#include "ops/pooling.hpp"
 #include "ops/quantization.hpp"
+#include "ops/resize.hpp"
 
 namespace muntin::tflite {
 namespace {
@@ -42,7 +47,37 @@ std::vector<Index> zero_points_in(const file::Tensor& tensor) {
   return zero_points;
 }
 
+bool is_byte(DataType type) { return type == DataType::U8 || type == DataType::S8; }
+
+/// The size of a value's last axis, if its partial shape has it.
+std::optional<Index> last_size(const std::optional<Shape>& shape) {
+  if (!shape || shape->rank() == 0 || (*shape)[-1] == Shape::dynamic) return std::nullopt;
+  return (*shape)[-1];
+}
+
+/// A partial shape with one open size seldom has the others. So this looks back for an image's
+/// channels, past a few nodes that keep them.
+std::optional<Index> traced_channels(graph::Builder& builder, ops::Value image) {
+  constexpr int most_nodes = 32;
+  for (int step = 0; step < most_nodes; ++step) {
+    const graph::Node* node = builder.producer(image);
+    if (node == nullptr) break;
+    const ops::Operator& op = *node->op;
+    if (op.as<ops::Convolution>()) {
+      const ops::PartialInfo& filters = builder.partial_info(node->inputs[ops::GemmLike::weights]);
+      return filters.is_static() ? std::optional((*filters.shape)[0]) : std::nullopt;
+    }
+    if (!op.properties().is_elementwise && !op.as<ops::Pool>() && !op.as<ops::Resize>()) break;
+    image = {builder, node->inputs[0]};
+  }
+  return last_size(image.partial_info().shape);
+}
+
 }  // namespace
+
+ops::Value Scales::real(ops::Value quantized) const {
+  return ops::dequantize(quantized, scales, zero_points, axis);
+}
 
 Tensors::Tensors(const FileBytes& file, const file::Model& model, graph::Builder& builder)
     : file_(file),
@@ -92,6 +127,8 @@ std::span<const std::byte> Tensors::bytes_of(const file::Tensor& tensor) const {
   return std::as_bytes(std::span(buffer.bytes()->data(), buffer.bytes()->size()));
 }
 
+DataType Tensors::type(int index) const { return data_type(entry(index).type()); }
+
 TensorSpec Tensors::spec(int index) const {
   const file::Tensor& tensor = entry(index);
   TensorSpec spec{names_[index], data_type(tensor.type())};
@@ -100,7 +137,7 @@ TensorSpec Tensors::spec(int index) const {
   require(std::ranges::all_of(*spec.shape, [](Index size) { return size >= Shape::dynamic; }),
           "the tensor \"{}\" has the shape {}", spec.name, list(*spec.shape));
   const std::vector<float> scales = scales_in(tensor);
-  if (scales.size() == 1 && element_size(spec.type) == 1 && spec.type != DataType::Bool) {
+  if (scales.size() == 1 && is_byte(spec.type)) {
     spec.type = spec.type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
     spec.quantization = {scales[0], static_cast<std::int32_t>(zero_points_in(tensor)[0])};
   }
@@ -118,50 +155,52 @@ ops::Value Tensors::stored(int index) {
   const std::span bytes = bytes_of(tensor);
   const TensorInfo info(Shape(list_of<Index>(tensor.shape())), data_type(tensor.type()));
   require(!bytes.empty() || info.elements() == 0, "nothing defines the tensor \"{}\"", name);
-  require(std::ssize(bytes) == info.bytes(), "the tensor \"{}\" is {}, but has {} bytes", name,
+  require(std::ssize(bytes) >= info.bytes(), "the tensor \"{}\" is {}, but has {} bytes", name,
           info, bytes.size());
   weight_bytes_ += info.bytes();
   return values_[index] = builder_.add_constant(
-             bytes.empty() ? Tensor(info)
-                           : with_valid_booleans(file_.tensor_at(bytes.data(), info)));
+             info.elements() == 0 ? Tensor(info)
+                                  : with_valid_booleans(file_.tensor_at(bytes.data(), info)));
 }
 
-std::optional<Tensors::Scales> Tensors::scales_of(int index) {
+std::optional<Scales> Tensors::scales_of(int index) {
   const file::Tensor& tensor = entry(index);
   const std::vector<float> scales = scales_in(tensor);
-  const DataType type = data_type(tensor.type());
-  if (type == DataType::S16 && !scales.empty()) {
+  if (type(index) == DataType::S16 && !scales.empty()) {
     fail(ErrorCode::Unsupported, "int16 activations are not supported");
   }
-  // Converters leave a scale on some indices, and only a bias is a quantized wide integer.
-  const bool is_bias = type == DataType::S32 && is_constant(index);
-  if (scales.empty() || (type != DataType::U8 && type != DataType::S8 && !is_bias)) return {};
+  // Converters leave a scale on some indices, and that of a bias follows from its layer.
+  if (scales.empty() || !is_byte(type(index))) return {};
   const std::vector<Index> zero_points = zero_points_in(tensor);
   const ops::Value zeros =
       builder_.add_constant(make_tensor<Index>({std::ssize(zero_points)}, zero_points));
-  // Some files give a bias the axis of its weights.
-  const bool is_list = tensor.shape() != nullptr && tensor.shape()->size() == 1;
   return Scales{builder_.add_constant(make_tensor<float>({std::ssize(scales)}, scales)),
-                ops::cast(zeros, type), is_list ? 0 : tensor.quantization()->axis()};
+                ops::cast(zeros, type(index)), tensor.quantization()->axis()};
 }
 
-ops::Value Tensors::real(int index, ops::Value value, std::optional<int> axis) {
-  const std::optional<Scales> scales = value ? scales_of(index) : std::nullopt;
-  if (!scales) return value;
-  return ops::dequantize(value, scales->scales, scales->zero_points, axis.value_or(scales->axis));
+std::optional<Scales> Tensors::lossless_scales_of(int index) {
+  const std::optional<Scales> own = scales_of(index);
+  if (!is_byte(type(index))) return {};
+  const auto scale = static_cast<float>(own ? own->scales.scalar().value_or(0) : 0);
+  if (scale > 0 && std::isnormal(scale) && std::isnormal(scale * 256)) return own;
+  const ops::Value one = builder_.add_constant(scalar_tensor(1.0F));
+  return Scales{one, ops::cast(one.literal(0), type(index))};
 }
 
-void Tensors::define_stored(int index, ops::Value value) {
+std::optional<Index> Tensors::channels_of(int index) {
+  const ops::Value image = stored(index);
+  if (const auto inferred = last_size(image.partial_info().shape)) return inferred;
+  // A single channel may since have been broadcast.
+  const std::optional<Index> traced = traced_channels(builder_, image);
+  if (traced > 1) return traced;
+  const std::optional<Shape> declared = spec(index).shape;
+  return declared->rank() == 4 && last_size(declared) ? last_size(declared) : traced;
+}
+
+void Tensors::define(int index, ops::Value value) {
   require(!is_constant(index) && !values_[index], "the tensor \"{}\" is defined twice",
           name(index));
   values_[index] = value;
-}
-
-void Tensors::define_result(int index, ops::Value value, bool is_real) {
-  const std::optional<Scales> scales = is_real ? scales_of(index) : std::nullopt;
-  define_stored(index, scales
-                           ? ops::quantize(value, scales->scales, scales->zero_points, scales->axis)
-                           : ops::cast(value, data_type(entry(index).type())));
 }
 
 }  // namespace muntin::tflite
