@@ -1,6 +1,7 @@
 #include <array>
 
 #include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/layers.hpp"
 #include "cpu/lower/quantized.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
@@ -29,15 +30,17 @@ constexpr std::array lowerings{
     row<lower_arithmetic>,
     row<lower_attention>,
     row<lower_cast>,
+    row<lower_col2im>,
     row<program::lower_concat<Site>>,
     row<lower_convolution>,
     row<lower_dequantize>,
     row<lower_gather>,
+    row<lower_grid_sample>,
     row<lower_integer_gemm>,
     row<lower_layer_norm>,
     row<lower_lookup>,
     row<lower_matmul>,
-    row<lower_max_pool>,
+    row<lower_max_pool_indices>,
     row<lower_pad>,
     row<lower_pool>,
     row<lower_quantize>,
@@ -47,6 +50,7 @@ constexpr std::array lowerings{
     row<lower_reduce>,
     row<program::lower_reshaping<Site>>,
     row<lower_resize>,
+    row<lower_roi_align>,
     row<lower_softmax>,
     row<lower_unary>,
 };

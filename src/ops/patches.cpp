@@ -1,3 +1,5 @@
+#include "ops/patches.hpp"
+
 #include <array>
 
 #include "core/math.hpp"
@@ -17,58 +19,6 @@
 
 namespace muntin::ops {
 namespace {
-
-/// Adds patches up into a channels-first image. Inputs: the patches, [N, channels × taps,
-/// positions]; the image's spatial sizes; and the kernel's.
-struct Col2Im final : Operator {
-  explicit Col2Im(const Sliding& sliding) : sliding(sliding) {}
-
-  std::string name() const override { return "Col2Im"; }
-  bool shapes_need(int input) const override { return input > 0; }
-
-  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
-    return PartialInfo::of_rank(inputs[0].type, sliding.rank() + 2);
-  }
-
-  Geometry geometry(const InputViews& inputs) const {
-    const Shape sizes = inputs.integers(1);
-    const Shape kernel = inputs.integers(2);
-    require(kernel.rank() == sizes.rank() && sizes.elements() > 0 && kernel.elements() > 0,
-            "the blocks {} do not suit the image {}", kernel, sizes);
-    return sliding.over(concatenated(concatenated({1}, sizes), {1}), kernel);
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    const Geometry axes = geometry(inputs);
-    const Index taps = axes.sizes(&SlidingAxis::kernel).elements();
-    const Index positions = axes.sizes(&SlidingAxis::output).elements();
-    const Shape& patches = inputs.shape(0);
-    require(patches.rank() == 3 && patches[1] % taps == 0 && patches[2] == positions,
-            "the shape {} does not hold {} blocks of {} pixels", patches, positions, taps);
-    return {with_shape(inputs.info(0),
-                       concatenated({patches[0], patches[1] / taps}, inputs.integers(1)))};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const Geometry axes = geometry(inputs);
-    const AxisSplit planes(outputs[0].shape(), 0, 2);
-    visit_wide_range(inputs.type(0), [&]<class T>() {
-      const T* element = data_of<T>(inputs[0]);
-      for (Index i = 0; i < planes.size; ++i) {
-        T* plane = data_of<T>(outputs[0]) + (i * planes.inner);
-        std::fill_n(plane, planes.inner, 0);
-        for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
-          for_each_position(axes.sizes(&SlidingAxis::output), [&](const Dims& position) {
-            if (const auto pixel = axes.source_pixel(position, tap)) plane[*pixel] += *element;
-            ++element;
-          });
-        });
-      }
-    });
-  }
-
-  Sliding sliding;
-};
 
 /// The patches of a deformable convolution, as an image with the channels [channel, tap].
 /// Inputs, channels-last: the image; the offsets, [group, tap, axis] in each pixel; the kernel's
@@ -193,6 +143,47 @@ DefinitionTable patch_definitions() {
       {"MaxUnpool", 2, 3, define_max_unpool},
   });
   return definitions;
+}
+
+PartialInfo Col2Im::partial_info(PartialInfoList inputs, int /*output*/) const {
+  return PartialInfo::of_rank(inputs[0].type, sliding.rank() + 2);
+}
+
+Geometry Col2Im::geometry(const InputViews& inputs) const {
+  const Shape sizes = inputs.integers(1);
+  const Shape kernel = inputs.integers(2);
+  require(kernel.rank() == sizes.rank() && sizes.elements() > 0 && kernel.elements() > 0,
+          "the blocks {} do not suit the image {}", kernel, sizes);
+  return sliding.over(concatenated(concatenated({1}, sizes), {1}), kernel);
+}
+
+InfoList Col2Im::infer(const InputViews& inputs) const {
+  const Geometry axes = geometry(inputs);
+  const Index taps = axes.sizes(&SlidingAxis::kernel).elements();
+  const Index positions = axes.sizes(&SlidingAxis::output).elements();
+  const Shape& patches = inputs.shape(0);
+  require(patches.rank() == 3 && patches[1] % taps == 0 && patches[2] == positions,
+          "the shape {} does not hold {} blocks of {} pixels", patches, positions, taps);
+  return {with_shape(inputs.info(0),
+                     concatenated({patches[0], patches[1] / taps}, inputs.integers(1)))};
+}
+
+void Col2Im::evaluate(const InputViews& inputs, Results outputs) const {
+  const Geometry axes = geometry(inputs);
+  const AxisSplit planes(outputs[0].shape(), 0, 2);
+  visit_wide_range(inputs.type(0), [&]<class T>() {
+    const T* element = data_of<T>(inputs[0]);
+    for (Index i = 0; i < planes.size; ++i) {
+      T* plane = data_of<T>(outputs[0]) + (i * planes.inner);
+      std::fill_n(plane, planes.inner, 0);
+      for_each_position(axes.sizes(&SlidingAxis::kernel), [&](const Dims& tap) {
+        for_each_position(axes.sizes(&SlidingAxis::output), [&](const Dims& position) {
+          if (const auto pixel = axes.source_pixel(position, tap)) plane[*pixel] += *element;
+          ++element;
+        });
+      });
+    }
+  });
 }
 
 }  // namespace muntin::ops

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cmath>
-#include <functional>
 #include <limits>
 
 #include "ops/elements.hpp"
@@ -71,54 +70,6 @@ void pool_patches(const Geometry& axes, const ConstTensorView& image, const Tens
   }
 }
 
-/// The sum of each of a pool's patches.
-struct SumPool final : Operator {
-  explicit SumPool(Pool pool) : pool(std::move(pool)) {}
-
-  std::string name() const override { return "SumPool"; }
-  InfoList infer(const InputViews& inputs) const override { return pool.infer(inputs); }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    pool_patches(pool.geometry(inputs), inputs[0], outputs[0], std::mem_fn(&Patch::sum));
-  }
-
-  Pool pool;
-};
-
-/// Where each maximum lies, as an offset in the image when that is channels-first.
-struct MaxPoolIndices final : Operator {
-  MaxPoolIndices(Pool pool, bool column_major)
-      : pool(std::move(pool)), column_major(column_major) {}
-
-  std::string name() const override { return "MaxPoolIndices"; }
-
-  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
-    return PartialInfo::of_rank(DataType::S64, inputs[0].rank());
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    return {TensorInfo(pool.infer(inputs)[0].shape(), DataType::S64)};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const Geometry axes = pool.geometry(inputs);
-    pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
-      Index pixel = patch.largest().first;
-      if (pixel < 0) return -1.0;
-      Index offset = (patch.batch * inputs.shape(0)[-1]) + patch.channel;
-      if (!column_major) return static_cast<double>((offset * patch.pixels) + pixel);
-      for (auto axis = axes.rbegin(); axis != axes.rend(); pixel /= axis++->input) {
-        offset = (offset * axis->input) + (pixel % axis->input);
-      }
-      return static_cast<double>(offset);
-    });
-  }
-
-  Pool pool;
-  /// Whether the first spatial axis, rather than the last, is the innermost.
-  bool column_major;
-};
-
 /// What a call to any pool has.
 struct Pooling {
   Pooling(Call& call, Pool::Kind kind)
@@ -144,7 +95,10 @@ ValueList define_max_pool(Call& call) {
   const Pooling pooling(call, Pool::Kind::Max);
   const MaxPoolIndices indices(pooling.pool, call.attributes.flag("storage_order"));
   ValueList results = pooling.apply(pooling.pool, call[0]);
-  if (call.outputs > 1) results.push_back(pooling.apply(indices, call[0]));
+  if (call.outputs == 1) return results;
+  // F32 holds every narrower type, and has a kernel.
+  const bool is_narrow = element_size(call[0].type()) < element_size(DataType::F32);
+  results.push_back(pooling.apply(indices, is_narrow ? cast(call[0], DataType::F32) : call[0]));
   return results;
 }
 
@@ -178,8 +132,8 @@ ValueList define_lp_pool(Call& call) {
   const Value powers = power(ops::call("Abs", in_wide_range(call[0])), p);
   const auto sums = [&] {
     if (IsGlobal) return pool_globally(call, Reduction::Sum, powers);
-    const Pooling pooling(call, Pool::Kind::Average);
-    return pooling.apply(SumPool(pooling.pool), powers);
+    const Pooling pooling(call, Pool::Kind::Sum);
+    return pooling.apply(pooling.pool, powers);
   };
   return cast(power(sums(), 1 / p), call[0].type());
 }
@@ -198,7 +152,16 @@ DefinitionTable pooling_definitions() {
   return definitions;
 }
 
+std::string Pool::name() const {
+  if (kind == Kind::Sum) return "SumPool";
+  return kind == Kind::Max ? "MaxPool" : "AveragePool";
+}
+
 Index Pool::divisor(Kind kind, const SlidingAxis& axis, Index position) {
+  if (kind == Kind::Max || kind == Kind::Sum) return 1;
+  const bool is_inside =
+      axis.source(position, 0) >= 0 && axis.source(position, axis.kernel - 1) < axis.input;
+  if (is_inside) return axis.kernel;
   const Index count = kind == Kind::Average
                           ? axis.taps_before(position, axis.input) - axis.taps_before(position, 0)
                           : axis.taps_before(position, axis.input + axis.pad_after);
@@ -223,6 +186,28 @@ void Pool::evaluate(const InputViews& inputs, Results outputs) const {
       result /= static_cast<double>(divisor(kind, axes[i], patch.position[i]));
     }
     return result;
+  });
+}
+
+PartialInfo MaxPoolIndices::partial_info(PartialInfoList inputs, int /*output*/) const {
+  return PartialInfo::of_rank(DataType::S64, inputs[0].rank());
+}
+
+InfoList MaxPoolIndices::infer(const InputViews& inputs) const {
+  return {TensorInfo(pool.infer(inputs)[0].shape(), DataType::S64)};
+}
+
+void MaxPoolIndices::evaluate(const InputViews& inputs, Results outputs) const {
+  const Geometry axes = pool.geometry(inputs);
+  pool_patches(axes, inputs[0], outputs[0], [&](const Patch& patch) {
+    Index pixel = patch.largest().first;
+    if (pixel < 0) return -1.0;
+    Index offset = (patch.batch * inputs.shape(0)[-1]) + patch.channel;
+    if (!column_major) return static_cast<double>((offset * patch.pixels) + pixel);
+    for (auto axis = axes.rbegin(); axis != axes.rend(); pixel /= axis++->input) {
+      offset = (offset * axis->input) + (pixel % axis->input);
+    }
+    return static_cast<double>(offset);
   });
 }
 

@@ -309,7 +309,8 @@ ValueList define_resize(Call& call) {
   op.cubic_coefficient = attributes.real("cubic_coeff_a", -0.75F);
   op.extrapolation = attributes.real("extrapolation_value", 0);
   const DataType type = call[0].type();
-  if (op.filter == Filter::Nearest || is_float(type)) return emit(op, call.inputs);
+  const bool is_byte = type == DataType::U8 || type == DataType::S8;
+  if (op.filter == Filter::Nearest || is_float(type) || is_byte) return emit(op, call.inputs);
   call.inputs[0] = cast(call[0], element_size(type) <= 2 ? DataType::F32 : DataType::F64);
   return cast(unary({Activation::Function::Round}, emit(op, call.inputs)), type);
 }
@@ -357,6 +358,7 @@ void Resize::evaluate(const InputViews& inputs, Results outputs) const {
       }
       sum += weight * real_at(inputs[0], dot(from, inputs.info(0).strides()));
     });
+    if (!is_float(inputs.type(0))) sum = std::nearbyint(sum);
     if (filter != Filter::Nearest) return set_real(outputs[0], written, sum);
     // Copied, since float64 does not hold every integer.
     copy_run(inputs[0], dot(from, inputs.info(0).strides()), outputs[0], written, 1);

@@ -1,3 +1,5 @@
+#include "ops/sampling.hpp"
+
 #include <array>
 #include <cmath>
 
@@ -8,63 +10,10 @@
 #include "ops/stencil.hpp"
 #include "ops/wide_range.hpp"
 
-/// @file
-/// Operators that read an image at points which the data choose. Their images are channels-last,
-/// so that one stencil serves a whole pixel.
-
 namespace muntin::ops {
 namespace {
 
 Shape spatial_sizes(const Shape& image) { return subshape(image, 1, image.rank() - 1); }
-
-/// Inputs: the image, and points, [N, spatial..., axes]. A point's coordinates are innermost first,
-/// and run from -1 to 1 across the image.
-struct GridSample final : Operator {
-  std::string name() const override { return "GridSample"; }
-
-  InfoList infer(const InputViews& inputs) const override {
-    require_float(inputs.type(1));
-    const Shape& image = inputs.shape(0);
-    Shape shape = inputs.shape(1);
-    require(shape.rank() == image.rank() && shape[0] == image[0] && shape[-1] == image.rank() - 2,
-            "the grid {} does not suit {} images of {}", shape, image[0], spatial_sizes(image));
-    shape[-1] = image[-1];
-    return {with_shape(inputs.info(0), shape)};
-  }
-
-  double in_pixels(double coordinate, Index size) const {
-    const auto extent = static_cast<double>(size);
-    return aligns_corners ? (coordinate + 1) / 2 * (extent - 1)
-                          : (((coordinate + 1) * extent) - 1) / 2;
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const Shape sizes = spatial_sizes(inputs.shape(0));
-    const AxisSplit points(outputs[0].shape(), 1, sizes.rank() + 1);
-    const Index channels = points.inner;
-    Stencil stencil(interpolation, outside);
-    std::array<double, max_spatial_rank> point{};
-    for (Index i = 0; i < points.outer * points.size && channels > 0; ++i) {
-      for (int axis = 0; axis < sizes.rank(); ++axis) {
-        point[axis] =
-            in_pixels(real_at(inputs[1], ((i + 1) * sizes.rank()) - 1 - axis), sizes[axis]);
-      }
-      stencil.place(point, sizes);
-      const Index first = i / points.size * inputs.info(0).strides()[0];
-      visit_wide_range(inputs.type(0), [&]<class T>() {
-        const T* images = data_of<T>(inputs[0]);
-        T* pixel = data_of<T>(outputs[0]) + (i * channels);
-        for (Index c = 0; c < channels; ++c)
-          pixel[c] = static_cast<T>(stencil.apply(images, first + c, channels));
-      });
-    }
-  }
-
-  Interpolation interpolation = Interpolation::Linear;
-  Outside outside = Outside::Zeros;
-  /// Whether -1 and 1 are the centres of the corner pixels, rather than their outer edges.
-  bool aligns_corners = false;
-};
 
 /// The grid of points that affine maps give. Inputs: the maps, [N, axes, axes + 1], and the shape
 /// of the channels-first image that is wanted.
@@ -107,108 +56,27 @@ struct AffineGrid final : Operator {
   bool aligns_corners;
 };
 
-/// Pools each of some regions into a grid of bins. Inputs: the images; the regions, each x and y of
-/// two corners; and each one's image. The second output is scratch.
-struct RoiAlign final : Operator {
-  /// A region along one axis.
-  struct Span {
-    double at(Index bin, Index sample) const {
-      return start + (bin_size * (static_cast<double>(bin) + ((static_cast<double>(sample) + 0.5) /
-                                                              static_cast<double>(samples))));
-    }
+/// In T, so that a point on the verge of another pixel falls as it did in training.
+template <class T>
+T in_pixels(T coordinate, Index size, bool aligns_corners) {
+  const auto extent = static_cast<T>(size);
+  return aligns_corners ? (coordinate + 1) / 2 * (extent - 1)
+                        : (((coordinate + 1) * extent) - 1) / 2;
+}
 
-    double start;
-    double bin_size;
-    /// In each bin.
-    Index samples;
-  };
-
-  std::string name() const override { return "RoiAlign"; }
-
-  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
-    return output == 0 ? PartialInfo::of_rank(inputs[0].type, 4)
-                       : PartialInfo::of_rank(DataType::F64, 1);
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    require_float(inputs.type(1));
-    require_indices(inputs.type(2));
-    const Shape& images = inputs.shape(2);
-    require(images.rank() == 1 && inputs.shape(1) == Shape{images[0], 4},
-            "the regions {} do not suit the batch indices {}", inputs.shape(1), images);
-    const Index channels = inputs.shape(0)[-1];
-    return {with_shape(inputs.info(0), {images[0], bins[0], bins[1], channels}),
-            TensorInfo({channels}, DataType::F64)};
-  }
-
-  Span span_of(const InputViews& inputs, Index region, int axis) const {
-    // In float32, so that a size on the verge of another sample falls as it did in training.
-    const auto corner = [&](int which) {
-      const double given = real_at(inputs[1], (4 * region) + (2 * which) + 1 - axis);
-      return (static_cast<float>(given) * scale) - (shifts_half_pixel ? 0.5F : 0);
-    };
-    const float size =
-        shifts_half_pixel ? corner(1) - corner(0) : std::max(corner(1) - corner(0), 1.0F);
-    const float bin_size = size / static_cast<float>(bins[axis]);
-    const Index pixels = inputs.shape(0)[axis + 1];
-    require(samples > 0 || std::abs(bin_size) <= static_cast<float>(pixels + max_bin_samples),
-            "region {} has the size {}, but the image only {}", region, size, pixels);
-    return {corner(0), bin_size,
-            samples > 0 ? samples : std::max(static_cast<Index>(std::ceil(bin_size)), Index{0})};
-  }
-
-  template <class T>
-  void add_sample(const Stencil& stencil, const T* images, Index first,
-                  std::span<double> totals) const {
-    const Index channels = std::ssize(totals);
-    for (Index c = 0; c < channels && !takes_max; ++c)
-      totals[c] += stencil.apply(images, first + c, channels);
-    for (Index c = 0; c < channels && takes_max; ++c) {
-      if (stencil.taps().empty()) totals[c] = std::max(totals[c], 0.0);
-      for (const auto [pixel, weight] : stencil.taps()) {
-        totals[c] = std::max(totals[c], weight * images[first + (pixel * channels) + c]);
-      }
+template <class T>
+void add_sample(const Stencil& stencil, const T* images, Index first, std::span<double> totals,
+                bool takes_max) {
+  const Index channels = std::ssize(totals);
+  for (Index c = 0; c < channels && !takes_max; ++c)
+    totals[c] += stencil.apply(images, first + c, channels);
+  for (Index c = 0; c < channels && takes_max; ++c) {
+    if (stencil.taps().empty()) totals[c] = std::max(totals[c], 0.0);
+    for (const auto [pixel, weight] : stencil.taps()) {
+      totals[c] = std::max(totals[c], weight * images[first + (pixel * channels) + c]);
     }
   }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const Shape sizes = spatial_sizes(inputs.shape(0));
-    const std::span totals(data_of<double>(outputs[1]), inputs.shape(0)[-1]);
-    Stencil stencil(Interpolation::Linear, Outside::Border);
-    Index written = 0;
-    for_each_position(subshape(outputs[0].shape(), 0, 3), [&](const Dims& at) {
-      const Index image = integer_at(inputs[2], at[0]);
-      require(image >= 0 && image < inputs.shape(0)[0], "there is no image {} in a batch of {}",
-              image, inputs.shape(0)[0]);
-      const std::array spans{span_of(inputs, at[0], 0), span_of(inputs, at[0], 1)};
-      const Shape grid{spans[0].samples, spans[1].samples};
-      std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
-      for_each_position(grid, [&](const Dims& sample) {
-        std::array<double, 2> point{};
-        for (int axis = 0; axis < 2; ++axis) {
-          // The border reaches one pixel out, and beyond it are zeros.
-          const double x = spans[axis].at(at[axis + 1], sample[axis]);
-          const auto size = static_cast<double>(sizes[axis]);
-          point[axis] = x >= -1 && x <= size ? std::max(std::min(x, size - 1), 0.0) : NAN;
-        }
-        stencil.place(point, sizes);
-        visit_wide_range(inputs.type(0), [&]<class T>() {
-          add_sample(stencil, data_of<T>(inputs[0]), image * inputs.info(0).strides()[0], totals);
-        });
-      });
-      const auto divisor = static_cast<double>(takes_max ? 1 : std::max<Index>(grid.elements(), 1));
-      for (const double total : totals) set_real(outputs[0], written++, total / divisor);
-    });
-  }
-
-  Shape bins;
-  /// Along each axis of a bin. 0 stands for one a pixel.
-  Index samples = 0;
-  float scale = 1;
-  bool shifts_half_pixel = true;
-  /// Of the weighted pixels of all samples, as ONNX defines it. Otherwise the samples' mean.
-  bool takes_max = false;
-};
+}
 
 ValueList define_affine_grid(Call& call) {
   return emit(AffineGrid(call.attributes.flag("align_corners")), call.inputs);
@@ -260,6 +128,103 @@ DefinitionTable sampling_definitions() {
       {"RoiAlign", 3, 3, define_roi_align},
   });
   return definitions;
+}
+
+InfoList GridSample::infer(const InputViews& inputs) const {
+  require_float(inputs.type(1));
+  const Shape& image = inputs.shape(0);
+  Shape shape = inputs.shape(1);
+  require(shape.rank() == image.rank() && shape[0] == image[0] && shape[-1] == image.rank() - 2,
+          "the grid {} does not suit {} images of {}", shape, image[0], spatial_sizes(image));
+  shape[-1] = image[-1];
+  return {with_shape(inputs.info(0), shape)};
+}
+
+void GridSample::evaluate(const InputViews& inputs, Results outputs) const {
+  const Shape sizes = spatial_sizes(inputs.shape(0));
+  const AxisSplit points(outputs[0].shape(), 1, sizes.rank() + 1);
+  const Index channels = points.inner;
+  Stencil stencil(interpolation, outside);
+  std::array<double, max_spatial_rank> point{};
+  for (Index i = 0; i < points.outer * points.size && channels > 0; ++i) {
+    for (int axis = 0; axis < sizes.rank(); ++axis) {
+      const double given = real_at(inputs[1], ((i + 1) * sizes.rank()) - 1 - axis);
+      point[axis] = inputs.type(1) == DataType::F64
+                        ? in_pixels(given, sizes[axis], aligns_corners)
+                        : in_pixels(static_cast<float>(given), sizes[axis], aligns_corners);
+    }
+    stencil.place(point, sizes);
+    const Index first = i / points.size * inputs.info(0).strides()[0];
+    visit_wide_range(inputs.type(0), [&]<class T>() {
+      const T* images = data_of<T>(inputs[0]);
+      T* pixel = data_of<T>(outputs[0]) + (i * channels);
+      for (Index c = 0; c < channels; ++c)
+        pixel[c] = static_cast<T>(stencil.apply(images, first + c, channels));
+    });
+  }
+}
+
+PartialInfo RoiAlign::partial_info(PartialInfoList inputs, int output) const {
+  return output == 0 ? PartialInfo::of_rank(inputs[0].type, 4)
+                     : PartialInfo::of_rank(DataType::F64, 1);
+}
+
+InfoList RoiAlign::infer(const InputViews& inputs) const {
+  require_float(inputs.type(1));
+  require_indices(inputs.type(2));
+  const Shape& images = inputs.shape(2);
+  require(images.rank() == 1 && inputs.shape(1) == Shape{images[0], 4},
+          "the regions {} do not suit the batch indices {}", inputs.shape(1), images);
+  const Index channels = inputs.shape(0)[-1];
+  return {with_shape(inputs.info(0), {images[0], bins[0], bins[1], channels}),
+          TensorInfo({channels}, DataType::F64)};
+}
+
+Index RoiAlign::image_of(const InputViews& inputs, Index region) {
+  const Index image = integer_at(inputs[2], region);
+  require(image >= 0 && image < inputs.shape(0)[0], "there is no image {} in a batch of {}", image,
+          inputs.shape(0)[0]);
+  return image;
+}
+
+RoiAlign::Span RoiAlign::span_of(const InputViews& inputs, Index region, int axis) const {
+  // In float32, so that a size on the verge of another sample falls as it did in training.
+  const auto corner = [&](int which) {
+    const double given = real_at(inputs[1], (4 * region) + (2 * which) + 1 - axis);
+    return (static_cast<float>(given) * scale) - (shifts_half_pixel ? 0.5F : 0);
+  };
+  const float size =
+      shifts_half_pixel ? corner(1) - corner(0) : std::max(corner(1) - corner(0), 1.0F);
+  const float bin_size = size / static_cast<float>(bins[axis]);
+  const Index pixels = inputs.shape(0)[axis + 1];
+  require(samples > 0 || std::abs(bin_size) <= static_cast<float>(pixels + max_bin_samples),
+          "region {} has the size {}, but the image only {}", region, size, pixels);
+  return {corner(0), bin_size,
+          samples > 0 ? samples : std::max(static_cast<Index>(std::ceil(bin_size)), Index{0}),
+          pixels};
+}
+
+void RoiAlign::evaluate(const InputViews& inputs, Results outputs) const {
+  const Shape sizes = spatial_sizes(inputs.shape(0));
+  const std::span totals(data_of<double>(outputs[1]), inputs.shape(0)[-1]);
+  Stencil stencil(Interpolation::Linear, Outside::Border);
+  Index written = 0;
+  for_each_position(subshape(outputs[0].shape(), 0, 3), [&](const Dims& at) {
+    const Index image = image_of(inputs, at[0]);
+    const std::array spans{span_of(inputs, at[0], 0), span_of(inputs, at[0], 1)};
+    const Shape grid{spans[0].samples, spans[1].samples};
+    std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
+    for_each_position(grid, [&](const Dims& sample) {
+      const std::array point{spans[0].at(at[1], sample[0]), spans[1].at(at[2], sample[1])};
+      stencil.place(point, sizes);
+      visit_wide_range(inputs.type(0), [&]<class T>() {
+        add_sample(stencil, data_of<T>(inputs[0]), image * inputs.info(0).strides()[0], totals,
+                   takes_max);
+      });
+    });
+    const auto divisor = static_cast<double>(takes_max ? 1 : std::max<Index>(grid.elements(), 1));
+    for (const double total : totals) set_real(outputs[0], written++, total / divisor);
+  });
 }
 
 }  // namespace muntin::ops

@@ -46,6 +46,7 @@ struct SlidingAxis {
 
 /// Depth, height and width. An image of lower rank has trivial axes first.
 struct Geometry : std::array<SlidingAxis, max_spatial_rank> {
+  const SlidingAxis& z() const { return (*this)[0]; }
   const SlidingAxis& y() const { return (*this)[1]; }
   const SlidingAxis& x() const { return (*this)[2]; }
 
@@ -55,6 +56,13 @@ struct Geometry : std::array<SlidingAxis, max_spatial_rank> {
   Shape image(const Shape& like, Index SlidingAxis::* member, Index channels) const;
   /// The number, in row-major order, of the input pixel under a tap; unset in the padding.
   std::optional<Index> source_pixel(const Dims& position, const Dims& tap) const;
+  /// The same along the depth alone. A slice is one depth of one image, numbered through the batch.
+  std::optional<Index> source_slice(Index slice, Index tap) const {
+    if (z().is_pointwise()) return slice;
+    const Index depth = z().source(slice % z().output, tap);
+    if (!z().is_inside(depth)) return std::nullopt;
+    return (slice / z().output * z().input) + depth;
+  }
 };
 
 /// The attributes, with one number per spatial axis, from which sizes give a geometry.

@@ -6,9 +6,9 @@
 namespace muntin::ops {
 namespace {
 
-/// Keys' cubic convolution kernel with a = -0.75, for a distance of at most 2.
+/// Keys' cubic convolution kernel, for a distance of at most 2.
 double keys_weight(double d) {
-  constexpr double a = -0.75;
+  constexpr double a = keys_coefficient;
   return d <= 1 ? ((((a + 2) * d) - (a + 3)) * d * d) + 1 : a * (((((d - 5) * d) + 8) * d) - 4);
 }
 
@@ -41,7 +41,7 @@ void Stencil::add_axis(double coordinate, Index size) {
       is_nearest ? std::nearbyint(coordinate) : std::floor(coordinate) - (is_cubic ? 1 : 0);
   std::array<Tap, most_per_axis> along{};
   int found = 0;
-  for (int i = 0; i < (is_nearest ? 1 : is_cubic ? 4 : 2); ++i) {
+  for (int i = 0; i < taps_of(interpolation_); ++i) {
     const double distance = std::abs(first + i - coordinate);
     if (const std::optional<Index> position = inside(first + i, size)) {
       along[found++] = {*position, is_nearest ? 1

@@ -3,19 +3,10 @@
 #include <array>
 #include <span>
 
+#include "core/interpolation.hpp"
 #include "ops/sliding.hpp"
 
 namespace muntin::ops {
-
-enum class Interpolation { Linear, Nearest, Cubic };
-
-/// What lies outside an image.
-enum class Outside {
-  Zeros,
-  Border,
-  MirrorAtEdge,    ///< Reflected at the outer edge of the last pixel.
-  MirrorAtCentre,  ///< Reflected at its centre.
-};
 
 /// The pixels and weights that give an image's value at a point between pixels.
 class Stencil {

@@ -25,7 +25,8 @@ void at_site(Planning& planning, const graph::Node& node, const Action& action) 
   }
   for (const ValueId output : node.outputs) {
     outputs.push_back(planning.known[output].info());
-    places.push_back(placement[output].wanted);
+    places.push_back(placement[output].wanted ? placement[output].wanted
+                                              : placement[output].offered);
   }
   const auto site = [&]<class Assembler>(Assembler& assembler) {
     return program::Site<Assembler>{assembler, operands, std::move(inputs), outputs,
@@ -35,11 +36,26 @@ void at_site(Planning& planning, const graph::Node& node, const Action& action) 
   action(site(*planning.backends.gles()));
 }
 
+/// Only a dense place, or one whose rows are not contiguous, which planar kernels and copies take.
+void offer_place(Placement& placement, const ops::Transpose& op, const graph::Node& node) {
+  const Placement::Location result = placement[node.outputs[0]];
+  Placement::Location& input = placement[node.inputs[0]];
+  if (!result.wanted || result.device != Device::Cpu || input.device != Device::Cpu) return;
+  const TensorInfo layout = permuted(result.wanted.info, inverse_order(op.order));
+  if (layout.is_dense() || !satisfies(layout, program::Arrangement::Rows)) {
+    input.offered = result.wanted.view(layout);
+  }
+}
+
 }  // namespace
 
 void place_inputs(Planning& planning, int node) {
   const graph::Node& reader = planning.graph.nodes[node];
-  if (planning.resources.cpu.references_only || !program::may_place_inputs(*reader.op)) return;
+  if (planning.resources.cpu.references_only) return;
+  if (const auto* transpose = reader.op->as<ops::Transpose>()) {
+    return offer_place(planning.placement, *transpose, reader);
+  }
+  if (!program::may_place_inputs(*reader.op)) return;
   at_site(planning, reader, [&](const auto& site) {
     program::Operand& wanted = planning.placement[reader.outputs[0]].wanted;
     const auto places = program::place_inputs(*reader.op, site, wanted);

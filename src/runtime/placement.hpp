@@ -16,6 +16,9 @@ class Placement {
     Device device = Device::Cpu;
     /// Where it should be computed, if a later node or an export wants it somewhere in particular.
     program::Operand wanted{};
+    /// Where a transpose of it is wanted. A kernel that writes that layout saves the copy, and any
+    /// other is free to leave it to the transpose.
+    program::Operand offered{};
     /// Where it is, once that is settled, and its copy on the other device, once there is one.
     program::Operand operand{};
     program::Operand mirror{};

@@ -33,7 +33,8 @@ Index largest_image(std::span<const Step> steps) {
   return bytes;
 }
 
-/// Unset unless some layer slides, and all that do agree on the images between them.
+/// Unset unless some layer slides, none does along a depth, and all agree on the images between
+/// them.
 std::optional<BandGeometry> shape_of(std::span<const Step> steps) {
   const auto slides = [](const Step& step) { return banded(step)->geometry().has_value(); };
   const auto sliding = std::ranges::find_if(steps, slides);
@@ -44,6 +45,7 @@ std::optional<BandGeometry> shape_of(std::span<const Step> steps) {
   for (const Step& step : steps) {
     ops::SlidingAxis vertical{.input = height, .output = height};
     if (const std::optional<ops::Geometry> geometry = banded(step)->geometry()) {
+      if (!geometry->z().is_pointwise()) return std::nullopt;
       if (geometry->y().input != height || geometry->x().input != width) return std::nullopt;
       vertical = geometry->y();
       height = vertical.output;

@@ -1,23 +1,26 @@
 #include "cpu/gemm/patches.hpp"
 
-#include <cstring>
+#include <algorithm>
 
 namespace muntin::cpu {
 namespace {
 
-bool joins_taps(const ops::SlidingAxis& axis, Index channels, Index pitch) {
-  return channels < 16 && channels * axis.kernel <= 64 && pitch == channels && axis.dilation == 1;
+bool joins_taps(const ops::Geometry& geometry, Index channels, Index pitch) {
+  // This bounds the scratch, which has room for a block in which every segment overhangs.
+  constexpr Index most_words = 4096;
+  const Index lines = std::min(geometry.z().kernel * geometry.y().kernel, most_block_segments);
+  return channels < 16 && lines * channels * geometry.x().kernel <= most_words &&
+         pitch == channels && geometry.x().dilation == 1;
 }
 
 }  // namespace
 
 template <class Word>
 Patches<Word>::Patches(const ops::Geometry& geometry, const std::vector<Word>& padding, Index pitch)
-    : vertical_(geometry.y()),
-      horizontal_(geometry.x()),
+    : geometry_(geometry),
       channels_(std::ssize(padding)),
       pitch_(pitch),
-      taps_per_segment_(joins_taps(horizontal_, channels_, pitch) ? horizontal_.kernel : 1) {
+      taps_per_segment_(joins_taps(geometry, channels_, pitch) ? geometry.x().kernel : 1) {
   for (Index tap = 0; tap < taps_per_segment_; ++tap) {
     padding_.insert(padding_.end(), padding.begin(), padding.end());
   }
@@ -25,7 +28,7 @@ Patches<Word>::Patches(const ops::Geometry& geometry, const std::vector<Word>& p
 
 template <class Word>
 Index Patches<Word>::segments() const {
-  return vertical_.kernel * horizontal_.kernel / taps_per_segment_;
+  return geometry_.z().kernel * geometry_.y().kernel * geometry_.x().kernel / taps_per_segment_;
 }
 
 template <class Word>
@@ -35,14 +38,15 @@ Index Patches<Word>::scratch_words() const {
 }
 
 template <class Word>
-const Word* Patches<Word>::padded_copy(const Word* line, Index column, Word*& scratch) const {
-  const Index first = std::max<Index>(column, 0);
-  const Index end = std::min(column + taps_per_segment_, horizontal_.input);
-  if (first >= end) return padding_.data();
-  std::ranges::copy(padding_, scratch);
-  std::memcpy(scratch + ((first - column) * pitch_), line + (first * pitch_),
-              (end - first) * pitch_ * sizeof(Word));
-  return std::exchange(scratch, scratch + depth());
+const Word* Patches<Word>::padded_copy(const Word* line, Index column, Range stretch,
+                                       Word*& scratch) const {
+  const Index start = (column * pitch_) + stretch.first;
+  const Index first = std::max<Index>(start, 0);
+  const Index end = std::min(start + stretch.count, geometry_.x().input * pitch_);
+  if (first >= end) return &padding_[stretch.first];
+  std::copy_n(&padding_[stretch.first], stretch.count, scratch);
+  std::copy(line + first, line + end, scratch + (first - start));
+  return std::exchange(scratch, scratch + stretch.count);
 }
 
 template <class Word>
@@ -50,31 +54,40 @@ void Patches<Word>::locate(const Word* images, const Ring& ring, Word* scratch,
                            const DepthBlock& block, micro::Rows<const Word*> table) const {
   const Range rows = block.rows;
   const Range segments = block.segments;
-  const Index per_kernel_row = horizontal_.kernel / taps_per_segment_;
-  const Index last_whole = horizontal_.input - taps_per_segment_;
-  const Index stride = horizontal_.stride;
+  const ops::SlidingAxis& vertical = geometry_.y();
+  const ops::SlidingAxis& horizontal = geometry_.x();
+  const Index per_kernel_row = horizontal.kernel / taps_per_segment_;
+  const Index last_whole = horizontal.input - taps_per_segment_;
+  const Index stride = horizontal.stride;
   const Index pitch = pitch_;
   const Word* padding = padding_.data() + block.stretch.first;
+  const Shape kernel{geometry_.z().kernel, vertical.kernel, per_kernel_row};
+  const Index first_line = segments.first / per_kernel_row;
+  const Dims first_tap{first_line / vertical.kernel, first_line % vertical.kernel,
+                       segments.first % per_kernel_row};
   // A run is those of the rows that lie in one row of the output image.
   for (Index done = 0, run = 0; done < rows.count; done += run) {
-    const Index x = (rows.first + done) % horizontal_.output;
-    const Index output_row = (rows.first + done) / horizontal_.output;
-    const Index first_row = output_row / vertical_.output * vertical_.input;
-    run = std::min(rows.count - done, horizontal_.output - x);
-    for (Index s = 0; s < segments.count; ++s) {
-      const Index segment = segments.first + s;
-      const Index y = vertical_.source(output_row % vertical_.output, segment / per_kernel_row);
+    const Index x = (rows.first + done) % horizontal.output;
+    const Index output_row = (rows.first + done) / horizontal.output;
+    const Index output_slice = output_row / vertical.output;
+    const Index output_y = output_row % vertical.output;
+    run = std::min(rows.count - done, horizontal.output - x);
+    Dims tap = first_tap;
+    for (Index s = 0; s < segments.count; ++s, advance(tap, kernel)) {
+      const std::optional<Index> slice = geometry_.source_slice(output_slice, tap[0]);
+      const Index y = vertical.source(output_y, tap[1]);
       const Word** pointers = table[s] + done;
-      if (!vertical_.is_inside(y)) {
+      if (!slice || !vertical.is_inside(y)) {
         std::fill_n(pointers, run, padding);
         continue;
       }
-      // Joined taps are too short to be cut into stretches.
-      const Word* line =
-          images + block.stretch.first + (ring.place_of(first_row + y) * horizontal_.input * pitch);
-      const Index start = horizontal_.source(x, segment % per_kernel_row);
+      const Index place = ring.place_of((*slice * vertical.input) + y);
+      const Word* line = images + (place * horizontal.input * pitch);
+      const Index start = horizontal.source(x, tap[2]);
       const auto overhang = [&](Index i) {
-        return taps_per_segment_ == 1 ? padding : padded_copy(line, start + (i * stride), scratch);
+        return taps_per_segment_ == 1
+                   ? padding
+                   : padded_copy(line, start + (i * stride), block.stretch, scratch);
       };
       Index first = 0;
       Index end = run;
@@ -83,8 +96,9 @@ void Patches<Word>::locate(const Word* images, const Ring& ring, Word* scratch,
       for (; first < end && start + ((end - 1) * stride) > last_whole; --end) {
         pointers[end - 1] = overhang(end - 1);
       }
+      const Word* words = line + block.stretch.first;
 #pragma GCC unroll 4
-      for (Index i = first; i < end; ++i) pointers[i] = line + ((start + (i * stride)) * pitch);
+      for (Index i = first; i < end; ++i) pointers[i] = words + ((start + (i * stride)) * pitch);
     }
   }
 }

@@ -26,11 +26,10 @@ class Patches {
               micro::Rows<const Word*> table) const;
 
  private:
-  /// A segment that overhangs the image, copied with its padding.
-  const Word* padded_copy(const Word* line, Index column, Word*& scratch) const;
+  /// A stretch of a segment that overhangs the image, copied with its padding.
+  const Word* padded_copy(const Word* line, Index column, Range stretch, Word*& scratch) const;
 
-  ops::SlidingAxis vertical_;
-  ops::SlidingAxis horizontal_;
+  ops::Geometry geometry_;
   Index channels_;
   Index pitch_;
   /// With few channels, as in a picture, a whole row of the kernel is one segment.

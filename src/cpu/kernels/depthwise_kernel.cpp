@@ -12,8 +12,12 @@ micro::Table<micro::Depthwise<T>> depthwise_family() {
   }
 }
 
-Index span_of(const ops::SlidingAxis& axis) {
-  return ((axis.output - 1) * axis.stride) + axis.reach();
+Index span_of(const ops::SlidingAxis& axis, Index outputs) {
+  return ((outputs - 1) * axis.stride) + axis.reach();
+}
+
+Index kernel_rows(const ops::Geometry& geometry) {
+  return geometry.z().kernel * geometry.y().kernel;
 }
 
 }  // namespace
@@ -21,7 +25,8 @@ Index span_of(const ops::SlidingAxis& axis) {
 bool suits_depthwise_kernel(const ops::Geometry& geometry) {
   constexpr Index free_pixels = 16384;
   constexpr Index pixels_per_tap = 16;
-  const Index charged = span_of(geometry.x()) - (free_pixels / geometry.y().kernel);
+  const Index charged =
+      span_of(geometry.x(), geometry.x().output) - (free_pixels / kernel_rows(geometry));
   return charged / pixels_per_tap / geometry.x().kernel <= geometry.x().output;
 }
 
@@ -34,14 +39,15 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
       epilogue_(isa, activation),
       src_(src),
       dst_(dst),
-      span_(span_of(geometry.x())),
+      pieces_(dst_),
+      span_(span_of(geometry.x(), pieces_.width())),
       zeros_(src_.channels, static_cast<T>(src.quantization().zero_point())),
       zero_point_(dst.quantization().zero_point()) {
-  const Index taps = geometry.y().kernel * geometry.x().kernel;
+  const Index taps = kernel_rows(geometry) * geometry.x().kernel;
   set_up({.name = text("DepthwiseKernel/{}", implementation_->name),
-          .window = dst_.rows(),
-          .cycles = static_cast<double>(dst_.width * dst_.channels * taps) / 8,
-          .scratch_bytes = checked_product(geometry.y().kernel * Index{sizeof(T*)}, span_),
+          .window = pieces_.window(),
+          .cycles = static_cast<double>(pieces_.width() * dst_.channels * taps) / 8,
+          .scratch_bytes = checked_product(kernel_rows(geometry) * Index{sizeof(T*)}, span_),
           .tensors = {{Slot::Src0, src},
                       {weights_slot, TensorInfo({taps, dst_.channels}, DataType::F32)},
                       {bias_slot, TensorInfo({(std::is_integral_v<T> ? 2 : 1) * dst_.channels},
@@ -51,18 +57,24 @@ DepthwiseKernel<T>::DepthwiseKernel(Isa isa, const ops::Geometry& geometry,
 }
 
 template <class T>
-void DepthwiseKernel<T>::locate_pixels(const T* src, Index image, Index y, const T** pixels) const {
+void DepthwiseKernel<T>::locate_pixels(const T* src, const Coordinates& at,
+                                       const T** pixels) const {
   const ops::SlidingAxis& vertical = geometry_.y();
-  const Index left = std::min(geometry_.x().pad_before, span_);
-  for (Index ky = 0; ky < vertical.kernel; ++ky, pixels += span_) {
-    const Index row = vertical.source(y, ky);
-    const Index inside = vertical.is_inside(row) ? std::min(src_.width, span_ - left) : 0;
-    const Index pitch = src_.pitch;
-    const Index first = src_.offset(ring(), image, row);
-    std::fill_n(pixels, left, zeros_.data());
+  const Index start = geometry_.x().source(pieces_.columns(at).first, 0);
+  const Index left = std::clamp<Index>(-start, 0, span_);
+  const Index width = std::clamp<Index>(src_.width - (start + left), 0, span_ - left);
+  const Index pitch = src_.pitch;
+  for (Index kz = 0; kz < geometry_.z().kernel; ++kz) {
+    const std::optional<Index> slice = geometry_.source_slice(at[Window::Y], kz);
+    for (Index ky = 0; ky < vertical.kernel; ++ky, pixels += span_) {
+      const Index row = vertical.source(at[Window::X], ky);
+      const Index inside = slice && vertical.is_inside(row) ? width : 0;
+      const Index first = src_.offset(ring(), slice.value_or(0), row) + ((start + left) * pitch);
+      std::fill_n(pixels, left, zeros_.data());
 #pragma GCC unroll 4
-    for (Index x = 0; x < inside; ++x) pixels[left + x] = src + first + (x * pitch);
-    std::fill(pixels + left + inside, pixels + span_, zeros_.data());
+      for (Index x = 0; x < inside; ++x) pixels[left + x] = src + first + (x * pitch);
+      std::fill(pixels + left + inside, pixels + span_, zeros_.data());
+    }
   }
 }
 
@@ -73,9 +85,8 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
   micro::DepthwiseRow<T> row{.pixels = {pixels, span_},
                              .weights = source(tensors, weights_slot),
                              .bias = source(tensors, bias_slot),
-                             .width = dst_.width,
                              .channels = dst_.channels,
-                             .kernel_height = geometry_.y().kernel,
+                             .kernel_height = kernel_rows(geometry_),
                              .kernel_width = geometry_.x().kernel,
                              .stride = geometry_.x().stride,
                              .dilation = geometry_.x().dilation,
@@ -84,8 +95,11 @@ void DepthwiseKernel<T>::execute(const TensorPack& tensors, const Window& window
                              .scales = source(tensors, scales_slot),
                              .zero_point = zero_point_};
   for (const Coordinates& at : window) {
-    locate_pixels(source<T>(tensors), at[Window::Y], at[Window::X], pixels);
-    row.dst = {destination<T>(tensors) + dst_.offset(at[Window::Y], at[Window::X]), dst_.pitch};
+    locate_pixels(source<T>(tensors), at, pixels);
+    const Range columns = pieces_.columns(at);
+    row.width = columns.count;
+    row.dst = {destination<T>(tensors) + dst_.offset(at[Window::Y], at[Window::X], columns.first),
+               dst_.pitch};
     implementation_->function(row);
     if constexpr (std::is_same_v<T, float>) epilogue_.finish(row.dst, {row.width, row.channels});
   }

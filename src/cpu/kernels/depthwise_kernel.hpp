@@ -24,19 +24,21 @@ class DepthwiseKernel final : public EngineKernel, public Banded {
 
   Split preferred_split(int /*thread_count*/) const override { return {Split::Strategy::Dynamic}; }
 
+  bool has_bands() const override { return pieces_.are_whole_rows(); }
   std::optional<ops::Geometry> geometry() const override { return geometry_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
-  void locate_pixels(const T* src, Index image, Index y, const T** pixels) const;
+  void locate_pixels(const T* src, const Coordinates& at, const T** pixels) const;
 
   const micro::Row<micro::Depthwise<T>>* implementation_;
   ops::Geometry geometry_;
   Epilogue epilogue_;
   ImageLayout src_;
   ImageLayout dst_;
-  /// The columns of the padded input that a row of outputs reads.
+  RowPieces pieces_;
+  /// The columns of the padded input that a piece of a row of outputs reads.
   Index span_;
   /// A pixel that stands for zero.
   std::vector<T> zeros_;

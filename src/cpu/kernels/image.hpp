@@ -6,12 +6,12 @@
 
 namespace muntin::cpu {
 
-/// Addresses the pixels of a channels-last image with one or two spatial axes, whose pixels are
-/// evenly spaced.
+/// Addresses the pixels of a channels-last image, which are evenly spaced. With three spatial axes,
+/// each slice of its depth counts as an image of the batch.
 struct ImageLayout {
   explicit ImageLayout(const TensorInfo& info)
-      : batch(info.shape()[0]),
-        height(info.rank() == 4 ? info.shape()[1] : 1),
+      : batch(info.shape()[0] * (info.rank() == 5 ? info.shape()[1] : 1)),
+        height(info.rank() >= 4 ? info.shape()[-3] : 1),
         width(info.shape()[-2]),
         channels(info.shape()[-1]),
         pitch(*row_pitch(info)) {}
@@ -32,6 +32,40 @@ struct ImageLayout {
   Index width;
   Index channels;
   Index pitch;
+};
+
+/// `ImageLayout::rows`, where Z counts the pieces of a row. A row is one piece unless there are too
+/// few rows for the threads, as in a signal.
+class RowPieces {
+ public:
+  explicit RowPieces(const ImageLayout& image) : RowPieces(image, image.width) {}
+  /// For rows of so many positions, each of which is several pixels.
+  RowPieces(const ImageLayout& image, Index positions)
+      : positions_(positions),
+        width_(width_for(image, positions)),
+        window_(image.rows().set(Window::Z, {0, ceil_div(positions, width_)})) {}
+
+  const Window& window() const { return window_; }
+  bool are_whole_rows() const { return width_ == positions_; }
+  /// The most positions in one.
+  Index width() const { return width_; }
+  Range columns(const Coordinates& at) const {
+    return {at[Window::Z] * width_, std::min(width_, positions_ - (at[Window::Z] * width_))};
+  }
+
+ private:
+  static Index width_for(const ImageLayout& image, Index positions) {
+    constexpr Index enough_rows = 16;
+    constexpr Index usual_elements = 4096;
+    constexpr Index least_positions = 56;
+    if (image.batch * image.height >= enough_rows) return positions;
+    const Index elements = image.channels * ceil_div(image.width, positions);
+    return even_piece(positions, std::max(usual_elements / elements, least_positions));
+  }
+
+  Index positions_;
+  Index width_;
+  Window window_;
 };
 
 }  // namespace muntin::cpu

@@ -16,23 +16,27 @@ inline bool suits_pool_kernels(const ops::Geometry& geometry) {
       geometry, [](const ops::SlidingAxis& axis) { return axis.kernel <= axis.input + 1024; });
 }
 
-/// Pools an F32 image, as `ops::Pool` does.
+/// Pools a channels-last F32 image, as `ops::Pool` does.
 class PoolKernel final : public EngineKernel, public Banded {
  public:
   PoolKernel(Isa isa, ops::Pool::Kind kind, const ops::Geometry& geometry, const TensorInfo& src,
              const TensorInfo& dst);
 
+  bool has_bands() const override { return pieces_.are_whole_rows(); }
   std::optional<ops::Geometry> geometry() const override { return geometry_; }
 
  private:
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
+  /// Lists the pixels inside the image under the kernel at column x, and returns their number.
+  Index locate_pixels(const float* src, const Coordinates& at, Index x, const float** pixels) const;
 
   const micro::Row<micro::Blend>* implementation_;
   ops::Pool::Kind kind_;
   ops::Geometry geometry_;
   ImageLayout src_;
   ImageLayout dst_;
+  RowPieces pieces_;
 };
 
 }  // namespace muntin::cpu

@@ -3,8 +3,11 @@
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/kernels/overlap_add_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/layers.hpp"
+#include "cpu/planar/convolution_kernel.hpp"
 #include "cpu/winograd/filter_kernel.hpp"
 #include "cpu/winograd/winograd_kernel.hpp"
+#include "ops/patches.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -76,26 +79,57 @@ Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geome
   return epilogue.finish();
 }
 
-Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
-  Assembler& assembler = site.assembler;
+/// A depthwise convolution's, as [taps, channels].
+Operand depthwise_filters(const Convolution& op, const Site& site) {
   const Operand weights = grouped_weights(op, site);
   const Shape& sizes = weights.shape();
-  const Operand filters = assembler.reshape(weights, {sizes[0] * sizes[1], sizes[3]});
-  const Operand src = repeat_channels(assembler, site.inputs[Convolution::data], sizes[1]);
+  const Operand filters = site.assembler.reshape(weights, {sizes[0] * sizes[1], sizes[3]});
+  return site.assembler.arranged(filters.view(matrix_transposed(filters.info)), Arrangement::Dense);
+}
+
+Lowered lower_depthwise(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
+  Assembler& assembler = site.assembler;
+  const Operand filters = depthwise_filters(op, site);
+  const Operand src =
+      spread_channels(assembler, site.inputs[Convolution::data], filters.shape()[1]);
   const EpilogueLowering epilogue(op, site, Fuses::Activation);
   assembler.add(assembler.make<DepthwiseKernel<float>>(geometry, epilogue.activation, src.info,
                                                        epilogue.dst.info),
                 {{Slot::Src0, src},
-                 {weights_slot, assembler.arranged(filters.view(matrix_transposed(filters.info)),
-                                                   Arrangement::Dense)},
+                 {weights_slot, filters},
                  {bias_slot, bias_or_zeros(site)},
                  {Slot::Dst0, epilogue.dst}});
   return epilogue.finish();
 }
 
+Lowered add_overlaps(const Convolution& op, const Site& site, const Operand& contributions,
+                     const Operand& factors = {}) {
+  const EpilogueLowering epilogue(op, site, Fuses::Activation);
+  const OverlapAddKernel::Tensors tensors{contributions.info, factors.info, epilogue.dst.info};
+  site.assembler.add(
+      site.assembler.make<OverlapAddKernel>(tensors, op.geometry(site.views), epilogue.activation),
+      {{Slot::Src0, contributions},
+       {weights_slot, factors},
+       {bias_slot, bias_or_zeros(site)},
+       {Slot::Dst0, epilogue.dst}});
+  return epilogue.finish();
+}
+
+/// Each tap contributes the input pixel itself, times its weights.
+Lowered lower_transposed_depthwise(const Convolution& op, const Site& site) {
+  const Operand filters = depthwise_filters(op, site);
+  const Index channels = filters.shape()[1];
+  const Operand image = spread_channels(site.assembler, site.inputs[Convolution::data], channels);
+  const Operand pixels = image.as({image.info.elements() / channels, 1, 1, channels});
+  const Shape shape{pixels.shape()[0], 1, filters.shape()[0], channels};
+  const TensorInfo repeated =
+      with_shape(pixels.info, shape).with_strides(broadcast_strides(pixels.info, shape));
+  return add_overlaps(op, site, pixels.view(repeated), filters);
+}
+
 /// One GEMM gives what each input pixel contributes through each tap, with no work on the
 /// zeros that a stride inserts. A second step adds up the overlaps.
-Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geometry& geometry) {
+Lowered lower_transposed(const Convolution& op, const Site& site) {
   Assembler& assembler = site.assembler;
   const Operand src = by_group(site.input(Convolution::data, Arrangement::Pitched), op.groups);
   const Operand weights = grouped_weights(op, site);
@@ -110,27 +144,109 @@ Lowered lower_transposed(const Convolution& op, const Site& site, const ops::Geo
                                    {op.groups, src.shape()[2], taps * outputs}),
             .dst = by_group(contributions.as({pixels, op.groups * taps * outputs}), op.groups)},
            {});
+  return add_overlaps(op, site, contributions);
+}
 
+PlaneTiling::Settings planar_settings(const Convolution& op, const Site& site) {
+  const Shape& weights = site.views.shape(Convolution::weights);
+  return {op.geometry(site.views), op.deconvolution.has_value(), weights[1],
+          weights[0] / op.groups};
+}
+
+Lowered lower_planar(const Convolution& op, const Site& site) {
+  Assembler& assembler = site.assembler;
+  const Operand src = in_planes(assembler, site.inputs[Convolution::data]);
+  const Operand weights = assembler.arranged(grouped_weights(op, site), Arrangement::Dense);
+  const Operand bias = site.input(Convolution::bias, Arrangement::Dense);
+  const auto add = [&](const Operand& dst, const Activation& activation) {
+    const PlanarConvolutionKernel::Tensors tensors{src.info, weights.info, bias.info, dst.info};
+    assembler.add(
+        assembler.make<PlanarConvolutionKernel>(tensors, planar_settings(op, site), activation),
+        {{Slot::Src0, src}, {weights_slot, weights}, {bias_slot, bias}, {Slot::Dst0, dst}});
+    return channels_last(dst);
+  };
+  if (!op.has_residual) return {add(planar_destination(site), op.activation)};
   const EpilogueLowering epilogue(op, site, Fuses::Nothing);
-  assembler.add(
-      assembler.make<OverlapAddKernel>(geometry, contributions.info, epilogue.dst.info),
-      {{Slot::Src0, contributions}, {Slot::Src1, bias_or_zeros(site)}, {Slot::Dst0, epilogue.dst}});
+  assembler.copy(add(assembler.temporary(channels_first(epilogue.dst.info)), {}), epilogue.dst);
   return epilogue.finish();
+}
+
+/// With channels last, a vector holds the outputs of one group, or of all if each has one input.
+/// Planes pay where those are few, or where they save changing the layout of a cheap layer twice.
+bool prefers_planes(const Convolution& op, const Site& site) {
+  constexpr Index cheap_taps = 32;
+  constexpr Index narrow_gemm = 64;
+  const PlaneTiling::Settings settings = planar_settings(op, site);
+  const Index width = PlaneTiling::width_of(settings);
+  const Index taps = settings.geometry.sizes(&ops::SlidingAxis::kernel).elements();
+  const bool is_depthwise = settings.planes == 1 && op.groups > 1;
+  const Index lanes = is_depthwise ? op.groups * settings.results : settings.results;
+  const bool comes_planar = is_planar(site.inputs[Convolution::data]);
+  // A transposed convolution's GEMM has the outputs of all taps for its vectors.
+  const bool has_narrow_gemm = !op.deconvolution || taps * settings.results <= narrow_gemm;
+  const bool has_few_inputs = settings.planes < few_channels;
+
+  const bool fills_vectors = lanes < std::min(few_channels, width) &&
+                             (has_few_inputs || (comes_planar && has_narrow_gemm));
+  const bool is_cheap = is_depthwise
+                            ? taps <= cheap_taps || op.deconvolution || settings.results > 1
+                            : (has_few_inputs || op.groups > 1) && lanes <= 2 * few_channels;
+  const bool keeps_layout = comes_planar && wants_planes(site) && width >= wide_row && is_cheap;
+  return (fills_vectors || keeps_layout) && PlaneTiling::suits(settings);
+}
+
+/// The side of the tiles of Winograd's method, or 0 to do without.
+Index chosen_winograd_side(const Convolution& op, const Site& site) {
+  if (op.groups > 1 || op.deconvolution || prefers_planes(op, site)) return 0;
+  return winograd_side(op.geometry(site.views), site.views.shape(Convolution::data),
+                       site.views.shape(Convolution::weights)[0]);
 }
 
 }  // namespace
 
-Lowered lower_convolution(const Convolution& op, const Site& site) {
-  if (!site.is_f32() || op.sliding.rank() > 2) return {};
+Operand spread_channels(Assembler& assembler, const Operand& image, Index channels) {
+  const Index inputs = image.shape()[-1];
+  if (inputs == channels) return assembler.arranged(image, Arrangement::Pitched);
+  ops::Resampling repeats{.axis = image.info.rank() - 1};
+  for (Index c = 0; c < channels; ++c) repeats.sources.push_back(c / (channels / inputs));
+  Shape shape = image.shape();
+  shape[-1] = channels;
+  Operand result = assembler.temporary(with_shape(image.info, shape));
+  add_nearest(assembler, {repeats}, assembler.arranged(image, Arrangement::Dense), result);
+  return result;
+}
+
+Lowered lower_direct_convolution(const Convolution& op, const Site& site) {
+  if (prefers_planes(op, site)) return lower_planar(op, site);
+  if (op.deconvolution) {
+    const bool is_depthwise = op.groups > 1 && site.views.shape(Convolution::weights)[1] == 1;
+    return is_depthwise ? lower_transposed_depthwise(op, site) : lower_transposed(op, site);
+  }
   const ops::Geometry geometry = op.geometry(site.views);
-  if (op.deconvolution) return lower_transposed(op, site, geometry);
   if (program::is_depthwise(op, site.views) && suits_depthwise_kernel(geometry)) {
     return lower_depthwise(op, site, geometry);
   }
-  const Index outputs = site.views.shape(Convolution::weights)[0];
-  const Index side =
-      op.groups == 1 ? winograd_side(geometry, site.views.shape(Convolution::data), outputs) : 0;
-  return side > 0 ? lower_winograd(op, site, geometry, side) : lower_to_gemm(op, site, geometry);
+  return lower_to_gemm(op, site, geometry);
+}
+
+Lowered lower_convolution(const Convolution& op, const Site& site) {
+  if (!site.is_f32()) return {};
+  const Index side = chosen_winograd_side(op, site);
+  return side > 0 ? lower_winograd(op, site, op.geometry(site.views), side)
+                  : lower_direct_convolution(op, site);
+}
+
+Lowered lower_col2im(const ops::Col2Im& op, const Site& site) {
+  const ops::Geometry geometry = op.geometry(site.views);
+  const PlaneTiling::Settings settings{geometry, true,
+                                       geometry.sizes(&ops::SlidingAxis::kernel).elements()};
+  if (!site.is_f32() || !PlaneTiling::suits(settings)) return {};
+  const Operand src = site.input(0, Arrangement::Dense);
+  const Operand dst = site.destination(Arrangement::Dense);
+  const PlanarConvolutionKernel::Tensors tensors{src.info, {}, {}, dst.info};
+  site.assembler.add(site.assembler.make<PlanarConvolutionKernel>(tensors, settings, Activation()),
+                     {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  return {dst};
 }
 
 }  // namespace muntin::cpu

@@ -1,7 +1,11 @@
+#include <array>
+#include <cmath>
+
 #include "cpu/gemm/convert_input_kernel.hpp"
 #include "cpu/gemm/gemm_lowp_kernel.hpp"
 #include "cpu/kernels/depthwise_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/layers.hpp"
 #include "cpu/lower/quantized.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/convolution.hpp"
@@ -61,19 +65,27 @@ void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const Integer
                 {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
 }
 
-/// [taps, channels], without their zero point. `filters` is a constant [channels, taps].
-Operand depthwise_weights(const IntegerGemm& op, const ConstTensorView& filters,
-                          Assembler& assembler) {
-  const Index channels = filters.shape()[0];
-  const Index taps = filters.info().elements() / channels;
+/// In F32, and without their zero points. `filters` is a constant, [channels, ...].
+Tensor real_weights(const IntegerGemm& op, const ConstTensorView& filters) {
+  const Index count = filters.info().elements();
+  const Index taps = count / filters.shape()[0];
   const bool is_signed = filters.type() == DataType::S8;
-  const Tensor weights(TensorInfo({taps, channels}, DataType::F32));
-  for (Index i = 0; i < taps * channels; ++i) {
+  const Tensor weights(TensorInfo(filters.shape(), DataType::F32));
+  for (Index i = 0; i < count; ++i) {
     const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
-    data_of<float>(weights)[(i % taps * channels) + (i / taps)] = static_cast<float>(
+    data_of<float>(weights)[i] = static_cast<float>(
         (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps]);
   }
-  return assembler.constant(weights);
+  return weights;
+}
+
+/// [taps, channels].
+Operand depthwise_weights(const IntegerGemm& op, const ConstTensorView& filters,
+                          Assembler& assembler) {
+  const AxisSplit split(filters.shape(), 0);
+  const Operand weights =
+      assembler.constant(real_weights(op, filters)).as({split.size, split.inner});
+  return assembler.arranged(weights.view(matrix_transposed(weights.info)), Arrangement::Dense);
 }
 
 Operand depthwise_bias(const IntegerGemm& op, Assembler& assembler) {
@@ -90,9 +102,8 @@ Operand depthwise_bias(const IntegerGemm& op, Assembler& assembler) {
 void add_integer_depthwise(const IntegerGemm& op, const ops::Geometry& geometry, const Site& site,
                            const Operand& dst) {
   Assembler& assembler = site.assembler;
-  const Index multiplier = dst.shape()[-1] / site.views.shape(0)[-1];
   const Operand src =
-      as_quantized(repeat_channels(assembler, site.inputs[0], multiplier), op.data_zero_point);
+      as_quantized(spread_channels(assembler, site.inputs[0], dst.shape()[-1]), op.data_zero_point);
   const Operand result = as_result(op, dst);
   const Operand scales =
       assembler.constant(make_tensor<float>({dst.shape()[-1]}, op.stage->scales));
@@ -106,14 +117,63 @@ void add_integer_depthwise(const IntegerGemm& op, const ops::Geometry& geometry,
        {Slot::Dst0, result}});
 }
 
+/// Whether F32 holds every partial sum exactly.
+bool sums_fit_floats(const IntegerGemm& op, const Tensor& weights) {
+  const Index taps = weights.info().elements() / std::ssize(op.bias);
+  for (Index c = 0; c < std::ssize(op.bias); ++c) {
+    double most = std::abs(static_cast<double>(op.bias[c]));
+    for (const float weight : weights.values<float>().subspan(c * taps, taps)) {
+      most += 255 * std::abs(weight);
+    }
+    if (most > 0x1p24) return false;
+  }
+  return true;
+}
+
+/// For groups whose outputs would leave most of an integer tile empty.
+Lowered lower_through_floats(const IntegerGemm& op, const ops::Convolution& convolution,
+                             const Site& site) {
+  Assembler& assembler = site.assembler;
+  const Tensor weights = real_weights(op, site.views[1]);
+  if (!sums_fit_floats(op, weights)) return {};
+  const Tensor bias =
+      make_tensor<float>({std::ssize(op.bias)}, std::vector<float>(op.bias.begin(), op.bias.end()));
+  const Operand image = widened_image(assembler, site.inputs[0], op.data_zero_point);
+  const std::array<ConstTensorView, 3> views{ConstTensorView(nullptr, densified(image.info)),
+                                             weights, bias};
+  const ops::InfoList sums{TensorInfo(site.outputs[0].shape(), DataType::F32)};
+  const Operand place =
+      wants_planes(site) ? channels_last(assembler.temporary(channels_first(sums[0]))) : Operand();
+  const Site real{assembler,
+                  views,
+                  {image, assembler.constant(weights), assembler.constant(bias)},
+                  sums,
+                  {place}};
+  RoundKernel::Stage stage;
+  if (op.stage) {
+    stage = {op.stage->scales, op.stage->encoding.zero_point, op.stage->min, op.stage->max};
+  }
+  return round_image(site, lower_direct_convolution(convolution, real)[0], stage);
+}
+
 Lowered lower_integer_convolution(const IntegerGemm& op, const ops::Convolution& convolution,
                                   const Site& site) {
-  if (convolution.sliding.rank() > 2) return {};
   const ops::Geometry geometry = convolution.geometry(site.views);
+  const Shape& shape = site.views.shape(1);
+  const bool is_depthwise = program::is_depthwise(convolution, site.views);
+  const bool has_depthwise_kernel =
+      is_depthwise && suits_depthwise_kernel(geometry) && site.views.type(0) == op.result_type() &&
+      geometry.sizes(&ops::SlidingAxis::kernel).elements() <= micro::most_quantized_taps;
+  const bool is_narrow = has_depthwise_kernel
+                             ? shape[0] < few_channels
+                             : is_depthwise || (shape[0] / convolution.groups < few_channels &&
+                                                shape[1] < few_channels);
+  if (is_narrow) {
+    if (Lowered results = lower_through_floats(op, convolution, site); !results.empty())
+      return results;
+  }
   const Operand dst = site.destination(Arrangement::Pitched);
-  if (program::is_depthwise(convolution, site.views) && suits_depthwise_kernel(geometry) &&
-      site.views.type(0) == op.result_type() &&
-      geometry.y().kernel * geometry.x().kernel <= micro::most_quantized_taps) {
+  if (has_depthwise_kernel) {
     add_integer_depthwise(op, geometry, site, dst);
     return {dst};
   }

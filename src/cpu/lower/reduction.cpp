@@ -2,22 +2,11 @@
 #include "cpu/kernels/extremes_kernel.hpp"
 #include "cpu/kernels/fused_softmax_kernel.hpp"
 #include "cpu/kernels/layer_norm_kernel.hpp"
-#include "cpu/kernels/pool_kernel.hpp"
 #include "cpu/kernels/reduce_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 #include "ops/softmax.hpp"
 
 namespace muntin::cpu {
-
-Lowered lower_pool(const ops::Pool& op, const Site& site) {
-  const ops::Geometry geometry = op.geometry(site.views);
-  if (!site.is_f32() || op.sliding.rank() > 2 || !suits_pool_kernels(geometry)) return {};
-  const Operand src = site.input(0, Arrangement::Pitched);
-  const Operand dst = site.destination(Arrangement::Pitched);
-  site.assembler.add(site.assembler.make<PoolKernel>(op.kind, geometry, src.info, dst.info),
-                     {{Slot::Src0, src}, {Slot::Dst0, dst}});
-  return {dst};
-}
 
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst) {
   assembler.add(assembler.make<ReduceKernel>(reduction, src.info, dst.info),

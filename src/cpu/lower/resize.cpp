@@ -1,51 +1,97 @@
 #include "ops/resize.hpp"
 
-#include "cpu/kernels/resample_kernel.hpp"
+#include <limits>
+
 #include "cpu/lower/fast_paths.hpp"
+#include "cpu/lower/layers.hpp"
+#include "cpu/sampling/nearest_kernel.hpp"
+#include "cpu/sampling/resample_kernel.hpp"
+#include "ops/elements.hpp"
 
 namespace muntin::cpu {
 namespace {
 
-Operand resample(Assembler& assembler, const ops::Resampling& resampling, const Operand& image) {
-  Shape shape = image.shape();
-  shape[resampling.axis] = resampling.size();
-  const AxisSplit split(image.shape(), resampling.axis);
-  if (resampling.taps == 1) {
-    const Tensor indices = make_tensor<Index>({resampling.size()}, resampling.sources);
-    Operand result = assembler.temporary(with_shape(image.info, shape));
-    add_gather(assembler, assembler.arranged(image, Arrangement::Dense), resampling.axis,
-               assembler.constant(indices), result);
-    return result;
-  }
+/// Two neighbouring axes as one, of which the inner has `width` positions in the input.
+ops::Resampling merged(const ops::Resampling& outer, const ops::Resampling& inner, Index width) {
+  ops::Resampling both{.axis = outer.axis, .taps = outer.taps * inner.taps};
+  for_each_position({outer.size(), inner.size(), outer.taps, inner.taps}, [&](const Dims& at) {
+    const Index row = (at[0] * outer.taps) + at[2];
+    const Index column = (at[1] * inner.taps) + at[3];
+    both.sources.push_back((outer.sources[row] * width) + inner.sources[column]);
+    both.weights.push_back(outer.weights[row] * inner.weights[column]);
+  });
+  return both;
+}
 
-  // The kernel's vectors run along the inner axes. With none, the outer ones take their place.
-  const Dims order = split.inner == 1 ? Dims{2, 1, 0} : Dims{0, 1, 2};
-  const Operand lines = assembler.reshape(image, {split.outer, split.size, split.inner});
-  const Operand src =
-      assembler.arranged(lines.view(permuted(lines.info, order)), Arrangement::Dense);
-  const Operand dst = assembler.temporary(
-      with_shape(src.info, {src.shape()[0], resampling.size(), src.shape()[2]}));
-  assembler.add(assembler.make<ResampleKernel>(resampling, src.info, dst.info),
-                {{Slot::Src0, src}, {Slot::Dst0, dst}});
-  return assembler.reshape(dst.view(permuted(dst.info, order)), shape);
+template <class ResizingKernel>
+void add_resize(Assembler& assembler, std::vector<ops::Resampling> steps, Operand src,
+                const Operand& dst) {
+  // Rows this short would cost more to find than to resample, so a small plane is one row.
+  constexpr Index short_row = 32;
+  constexpr Index small_table = 8192;
+  const int axis = steps.back().axis;
+  AxisSplit split(dst.shape(), axis);
+  if (steps.size() > 1 && split.size * split.inner <= short_row) {
+    ops::Resampling& outer = steps[steps.size() - 2];
+    if (outer.axis == axis - 1 &&
+        std::ssize(outer.sources) <= small_table / std::ssize(steps.back().sources)) {
+      outer = merged(outer, steps.back(), src.shape()[axis]);
+      steps.pop_back();
+      const Index pixels = src.shape()[axis - 1] * src.shape()[axis];
+      src = src.as(concatenated(subshape(src.shape(), 0, axis - 1), {pixels, split.inner}));
+      split = AxisSplit(dst.shape(), axis - 1, axis + 1);
+    }
+  }
+  const Operand rows = dst.as({split.outer, split.size, split.inner});
+  assembler.add(assembler.make<ResizingKernel>(steps, src.info, rows.info),
+                {{Slot::Src0, src}, {Slot::Dst0, rows}});
+}
+
+/// Overwrites the positions along an axis that lie outside the input.
+void extrapolate(Assembler& assembler, const ops::Resampling& step, float value,
+                 const Operand& dst) {
+  for (auto first = step.outside.begin(); first != step.outside.end();) {
+    const auto is_gap = [](Index position, Index next) { return next != position + 1; };
+    auto last = std::adjacent_find(first, step.outside.end(), is_gap);
+    if (last == step.outside.end()) --last;
+    const Operand part = dst.view(slab(dst.info, step.axis, *first, *last - *first + 1));
+    const Tensor filler(with_shape(dst.info, {}));
+    ops::set_real(filler, 0, value);
+    const Strides still = Strides::filled(dst.info.rank(), 0);
+    assembler.copy(assembler.constant(filler).view(densified(part.info).with_strides(still)), part);
+    first = last + 1;
+  }
 }
 
 }  // namespace
 
+void add_nearest(Assembler& assembler, const std::vector<ops::Resampling>& steps,
+                 const Operand& src, const Operand& dst) {
+  add_resize<NearestKernel>(assembler, steps, src, dst);
+}
+
 Lowered lower_resize(const ops::Resize& op, const Site& site) {
   std::vector<ops::Resampling> steps = op.resamplings(site.views);
-  const auto extrapolates = [](const ops::Resampling& step) { return !step.outside.empty(); };
-  if (std::ranges::any_of(steps, extrapolates)) return {};
-  if (op.filter != ops::Resize::Filter::Nearest && !site.is_f32()) return {};
+  if (steps.empty()) return {site.inputs[0]};
+  std::ranges::sort(steps, {}, &ops::Resampling::axis);
+  const DataType type = site.views.type(0);
+  const AxisSplit split(site.views.shape(0), steps.back().axis);
+  const bool is_nearest = op.filter == ops::Resize::Filter::Nearest;
+  const bool has_kernel = (site.is_f32() || type == DataType::U8 || type == DataType::S8) &&
+                          split.size * split.inner <= std::numeric_limits<std::int32_t>::max();
+  if (!is_nearest && !has_kernel) return {};
 
-  // Outer axes have the longest rows and so cost least per element; they take the larger image.
-  const auto order = [&](const ops::Resampling& step) {
-    return step.size() < site.views.shape(0)[step.axis] ? step.axis - (2 * max_rank) : -step.axis;
-  };
-  std::ranges::sort(steps, {}, order);
-  Operand image = site.inputs[0];
-  for (const ops::Resampling& step : steps) image = resample(site.assembler, step, image);
-  return {image};
+  // A pixel of many channels may go straight into a concatenation.
+  const bool takes_pitch = split.inner == site.views.shape(0)[-1] &&
+                           (is_nearest || site.is_f32()) &&
+                           !ResampleKernel::runs_along_rows(split.inner);
+  const Operand src = site.input(0, Arrangement::Dense);
+  const Operand dst = site.destination(takes_pitch ? Arrangement::Pitched : Arrangement::Dense);
+  (is_nearest ? add_resize<NearestKernel> : add_resize<ResampleKernel>)(site.assembler, steps, src,
+                                                                        dst);
+  for (const ops::Resampling& step : steps)
+    extrapolate(site.assembler, step, op.extrapolation, dst);
+  return {dst};
 }
 
 }  // namespace muntin::cpu

@@ -21,6 +21,8 @@ Index count_tiles(const ops::Geometry& geometry, Index batch, Index side) {
 }  // namespace
 
 Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outputs) {
+  if (!geometry.z().is_pointwise()) return 0;
+  const Index slices = src[0] * geometry.z().output;
   for (const ops::SlidingAxis& axis : {geometry.y(), geometry.x()}) {
     if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return 0;
     // An output that sees only padding should not get the rounding errors of its neighbours.
@@ -36,7 +38,7 @@ Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outpu
   const Index inputs = src[-1];
   const auto cost = [&](Index side) {
     const auto rows =
-        static_cast<double>(std::max(count_tiles(geometry, src[0], side), least_rows));
+        static_cast<double>(std::max(count_tiles(geometry, slices, side), least_rows));
     if (side == 1) return rows * static_cast<double>(((9 * inputs) + extra_depth) * outputs);
     const Index per_point = ((inputs + extra_depth) * outputs) +
                             (per_transformed_channel * (inputs + outputs)) + per_transformed_point;

@@ -1,8 +1,9 @@
 // Pools the image a. KIND numbers as Pool::Kind does.
-// variants: a_FORMAT=0..3 dst_FORMAT=0..3 KIND=0..2
+// variants: a_FORMAT=0..3 dst_FORMAT=0..3 KIND=0..3
 
 #define MAX 0
 #define AVERAGE 1
+#define SUM 3
 
 #include "common.glsl"
 #include "destination.glsl"
@@ -59,6 +60,6 @@ void main() {
 #endif
     }
   }
-  if (KIND != MAX) result /= float(down.z * across.z);
+  if (KIND != MAX && KIND != SUM) result /= float(down.z * across.z);
   store(row * dst_pitch + channel, 1, image.channels - channel, result);
 }

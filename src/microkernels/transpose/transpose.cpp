@@ -20,59 +20,102 @@ HWY_INLINE void transpose_plainly(Rows<const Word> src, Rows<Word> dst, Extent f
   }
 }
 
-/// Two or three rows into adjacent pixels: a picture's planes, or a channel shuffle.
+/// Two to four rows into adjacent pixels: a picture's planes, or a channel shuffle.
 template <int Count, class Word>
 void interleave(Rows<const Word> src, Rows<Word> dst, Index columns) {
   const hn::ScalableTag<Word> d;
   Index n = 0;
+  const auto row = [&](Index m) MUNTIN_INLINE { return hn::LoadU(d, src[m] + n); };
   for (; n + lane_count(d) <= columns; n += lane_count(d)) {
-    const auto first = hn::LoadU(d, src[0] + n);
-    const auto second = hn::LoadU(d, src[1] + n);
     if constexpr (Count == 2) {
-      hn::StoreInterleaved2(first, second, d, dst[n]);
+      hn::StoreInterleaved2(row(0), row(1), d, dst[n]);
+    } else if constexpr (Count == 3) {
+      hn::StoreInterleaved3(row(0), row(1), row(2), d, dst[n]);
     } else {
-      hn::StoreInterleaved3(first, second, hn::LoadU(d, src[2] + n), d, dst[n]);
+      hn::StoreInterleaved4(row(0), row(1), row(2), row(3), d, dst[n]);
     }
   }
   transpose_plainly(src, dst, {0, n}, {Count, columns});
 }
 
-template <class Word>
-HWY_INLINE void transpose_4x4(Rows<const Word> src, Rows<Word> dst, Index m, Index n) {
+/// The other way round.
+template <int Count, class Word>
+void deinterleave(Rows<const Word> src, Rows<Word> dst, Index rows) {
+  const hn::ScalableTag<Word> d;
+  Index m = 0;
+  for (; m + lane_count(d) <= rows; m += lane_count(d)) {
+    auto first = hn::Zero(d);
+    auto second = first;
+    [[maybe_unused]] auto third = first;
+    [[maybe_unused]] auto fourth = first;
+    if constexpr (Count == 2) hn::LoadInterleaved2(d, src[m], first, second);
+    if constexpr (Count == 3) hn::LoadInterleaved3(d, src[m], first, second, third);
+    if constexpr (Count == 4) hn::LoadInterleaved4(d, src[m], first, second, third, fourth);
+    hn::StoreU(first, d, dst[0] + m);
+    hn::StoreU(second, d, dst[1] + m);
+    if constexpr (Count > 2) hn::StoreU(third, d, dst[2] + m);
+    if constexpr (Count > 3) hn::StoreU(fourth, d, dst[3] + m);
+  }
+  transpose_plainly(src, dst, {m, 0}, {rows, Count});
+}
+
+/// A square is transposed by log2(Side) rounds that each interleave its two halves.
+template <Index Side, Index Left = Side, class Word>
+HWY_INLINE void transpose_square(Rows<const Word> src, Rows<Word> dst) {
 #if HWY_TARGET == HWY_SCALAR
-  transpose_plainly(src, dst, {m, n}, {m + 4, n + 4});
+  transpose_plainly(src, dst, {0, 0}, {Side, Side});
 #else
-  const hn::FixedTag<Word, 4> d;
-  const auto row = [&](Index i) MUNTIN_INLINE { return hn::LoadU(d, src[m + i] + n); };
-  const auto even_low = hn::InterleaveLower(d, row(0), row(2));
-  const auto even_high = hn::InterleaveUpper(d, row(0), row(2));
-  const auto odd_low = hn::InterleaveLower(d, row(1), row(3));
-  const auto odd_high = hn::InterleaveUpper(d, row(1), row(3));
-  hn::StoreU(hn::InterleaveLower(d, even_low, odd_low), d, dst[n] + m);
-  hn::StoreU(hn::InterleaveUpper(d, even_low, odd_low), d, dst[n + 1] + m);
-  hn::StoreU(hn::InterleaveLower(d, even_high, odd_high), d, dst[n + 2] + m);
-  hn::StoreU(hn::InterleaveUpper(d, even_high, odd_high), d, dst[n + 3] + m);
+  const hn::FixedTag<Word, Side> d;
+  Word between[Side * Side];
+  const Rows<Word> next = Left > 2 ? Rows<Word>{between, Side} : dst;
+#pragma GCC unroll 8
+  for (Index i = 0; i < Side / 2; ++i) {
+    const auto upper = hn::LoadU(d, src[i]);
+    const auto lower = hn::LoadU(d, src[i + (Side / 2)]);
+    hn::StoreU(hn::InterleaveLower(d, upper, lower), d, next[2 * i]);
+    hn::StoreU(hn::InterleaveUpper(d, upper, lower), d, next[(2 * i) + 1]);
+  }
+  if constexpr (Left > 2) transpose_square<Side, Left / 2, Word>({between, Side}, dst);
 #endif
+}
+
+/// With the largest squares that fit. Those at the edges overlap their neighbours.
+template <class Word, Index Side = 16 / sizeof(Word)>
+HWY_INLINE void transpose_squares(Rows<const Word> src, Rows<Word> dst, Extent extent) {
+  if (std::min(extent.rows, extent.columns) < Side) {
+    if constexpr (Side > 4) return transpose_squares<Word, Side / 2>(src, dst, extent);
+    return transpose_plainly(src, dst, {0, 0}, extent);
+  }
+  // A band fills whole cache lines of dst.
+  constexpr Index band = 64 / sizeof(Word);
+  for (Index first = 0; first < extent.rows; first += band) {
+    const Index end = std::min(first + band, extent.rows);
+    for (Index column = 0; column < extent.columns; column += Side) {
+      const Index n = std::min(column, extent.columns - Side);
+      for (Index row = first; row < end; row += Side) {
+        const Index m = std::min(row, extent.rows - Side);
+        transpose_square<Side>(src.from(m, n), dst.from(n, m));
+      }
+    }
+  }
 }
 
 template <class Word>
 void transpose(Rows<const void> from, Rows<void> to, Extent extent) {
   const auto src = from.as<const Word>();
   const auto dst = to.as<Word>();
-  if (extent.rows == 2 && dst.stride == 2) return interleave<2>(src, dst, extent.columns);
-  if (extent.rows == 3 && dst.stride == 3) return interleave<3>(src, dst, extent.columns);
-
-  // A band of 16 rows fills whole cache lines of dst.
-  constexpr Index band = 16;
-  const Extent whole{extent.rows / 4 * 4, extent.columns / 4 * 4};
-  for (Index first = 0; first < whole.rows; first += band) {
-    const Index end = std::min(first + band, whole.rows);
-    for (Index n = 0; n < whole.columns; n += 4) {
-      for (Index m = first; m < end; m += 4) transpose_4x4(src, dst, m, n);
-    }
-    transpose_plainly(src, dst, {first, whole.columns}, {end, extent.columns});
+  const auto [rows, columns] = extent;
+  if (dst.stride == rows) {
+    if (rows == 2) return interleave<2>(src, dst, columns);
+    if (rows == 3) return interleave<3>(src, dst, columns);
+    if (rows == 4 && columns >= 64) return interleave<4>(src, dst, columns);
   }
-  transpose_plainly(src, dst, {whole.rows, 0}, extent);
+  if (src.stride == columns) {
+    if (columns == 2) return deinterleave<2>(src, dst, rows);
+    if (columns == 3) return deinterleave<3>(src, dst, rows);
+    if (columns == 4 && rows >= 64) return deinterleave<4>(src, dst, rows);
+  }
+  transpose_squares(src, dst, extent);
 }
 
 template <class T>
@@ -92,7 +135,9 @@ void interleave_four(Rows<const void> src, Extent extent, void* dst) {
 }
 
 constexpr auto& transpose_x8 = transpose<std::uint8_t>;
+constexpr auto& transpose_x16 = transpose<std::uint16_t>;
 constexpr auto& transpose_x32 = transpose<std::uint32_t>;
+constexpr auto& transpose_x64 = transpose<std::uint64_t>;
 constexpr auto& interleave_x8 = interleave_four<std::uint8_t>;
 constexpr auto& interleave_x16 = interleave_four<std::uint16_t>;
 constexpr auto& interleave_x32 = interleave_four<std::uint32_t>;
@@ -104,8 +149,10 @@ HWY_AFTER_NAMESPACE();
 namespace muntin::micro {
 
 Table<Transpose> transpose_table() {
-  return MUNTIN_TYPED_TABLE(Transpose,
-                            MUNTIN_TYPE(U8, transpose_x8) MUNTIN_TYPE(U32, transpose_x32));
+  // clang-format off
+  return MUNTIN_TYPED_TABLE(Transpose, MUNTIN_TYPE(U8, transpose_x8) MUNTIN_TYPE(U16, transpose_x16)
+                            MUNTIN_TYPE(U32, transpose_x32) MUNTIN_TYPE(U64, transpose_x64));
+  // clang-format on
 }
 
 Table<Interleave> interleave_table() {
