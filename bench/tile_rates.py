@@ -33,7 +33,7 @@ PROCESSORS = {
 UNRELIABLE = ("cortex-a53", "cortex-a55")
 #: These widen their weights as they load them, on ports that multiply too. They trade that for
 #: half the memory traffic, and have no target.
-NARROW_WEIGHTS = ("avx2 F16", "avx2 S8", "avx512 F16", "avx512 S8")
+NARROW_WEIGHTS = [f"{file} {kind}" for file in ("avx2", "avx512") for kind in ("F16", "BF16", "S8")]
 
 #: Each file of tiles under src/microkernels/gemm/, and the processors that can run it.
 X86: dict[str, tuple[str, ...]] = {

@@ -30,6 +30,8 @@ constexpr std::array element_types = {
     element_type<std::uint32_t>("uint32"),
     element_type<std::uint64_t>("uint64"),
     element_type<bool>("bool"),
+    // NumPy shares no buffer of it, so it passes as its bits. A uint16 array finds the row above.
+    ElementType{DataType::BF16, nb::dtype<std::uint16_t>(), "bfloat16"},
 };
 
 template <class Key>

@@ -19,7 +19,12 @@ std::vector<Named<ConstTensorView>> inputs_of(const Session& session,
   std::vector<Named<ConstTensorView>> inputs;
   inputs.reserve(arrays.size());
   for (const InputArray& array : arrays) {
-    inputs.push_back({session.inputs().at(inputs.size()).name, view_of(array)});
+    const TensorSpec& spec = session.inputs().at(inputs.size());
+    ConstTensorView view = view_of(array);
+    if (spec.type == DataType::BF16 && view.type() == DataType::U16) {
+      view = {view.data(), TensorInfo(view.shape(), spec.type).with_strides(view.info().strides())};
+    }
+    inputs.push_back({spec.name, view});
   }
   return inputs;
 }
@@ -46,11 +51,12 @@ nb::list run(const Owner<Session>& session, const std::vector<InputArray>& array
 
 auto open_session(const Model& model, int threads, std::string_view device,
                   std::optional<std::string_view> isa, bool reference,
-                  const Owner<gles::Context>* context, bool f16_storage) {
+                  const Owner<gles::Context>* context, bool f16_storage, bool winograd) {
   SessionOptions options{.threads = threads,
                          .device = parse_device(device),
                          .reference = reference,
-                         .f16_storage = f16_storage};
+                         .f16_storage = f16_storage,
+                         .winograd = winograd};
   if (isa) options.isa = parse_isa(*isa);
   if (context != nullptr) options.context = **context;
   return std::make_unique<Owner<Session>>(model, options);
@@ -66,7 +72,7 @@ void bind_session(nb::module_& module) {
       .def("profile", &profile)
       .def("run", &run);
   module.def("open_session", &open_session, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg(), nb::arg().none(), nb::arg(), WithoutGil());
+             nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), WithoutGil());
 }
 
 }  // namespace muntin::python

@@ -26,6 +26,7 @@ enum class DataType : std::uint8_t {
   QASYMM8_SIGNED,      ///< Signed 8-bit values, with one scale and zero point.
   QSYMM8,              ///< Signed 8-bit values, with one scale.
   QSYMM8_PER_CHANNEL,  ///< Signed 8-bit values, with one scale for each index along an axis.
+  BF16,
 };
 
 /// Bytes per element; 0 for `Unknown`.
@@ -49,6 +50,16 @@ struct MUNTIN_API Half {
   std::uint16_t bits = 0;
 };
 
+/// The upper half of an F32: the element of a BF16 tensor.
+struct MUNTIN_API BFloat16 {
+  BFloat16() = default;
+  /// Rounds to nearest, ties to even.
+  explicit BFloat16(float value);
+  explicit operator float() const;
+
+  std::uint16_t bits = 0;
+};
+
 /// The data type whose elements are the C++ type T.
 template <class T>
 inline constexpr DataType data_type_of = DataType::Unknown;
@@ -57,6 +68,7 @@ inline constexpr DataType data_type_of = DataType::Unknown;
 // clang-format off
 template <> inline constexpr DataType data_type_of<float> = DataType::F32;
 template <> inline constexpr DataType data_type_of<Half> = DataType::F16;
+template <> inline constexpr DataType data_type_of<BFloat16> = DataType::BF16;
 template <> inline constexpr DataType data_type_of<double> = DataType::F64;
 template <> inline constexpr DataType data_type_of<std::int8_t> = DataType::S8;
 template <> inline constexpr DataType data_type_of<std::int16_t> = DataType::S16;

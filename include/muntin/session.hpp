@@ -38,6 +38,9 @@ struct SessionOptions {
   std::optional<gles::Context> context{};
   /// For `Device::Gles`: stores F32 weights and intermediate tensors as F16. Sums stay in F32.
   bool f16_storage = false;
+  /// Lets 3x3 convolutions on the CPU use Winograd's method. It is faster, but spreads a NaN, an
+  /// infinity or the rounding error of a huge pixel over up to 4x4 outputs.
+  bool winograd = true;
 };
 
 /// A value for the input or output called `name`. A model's only input or output may be unnamed.
@@ -115,8 +118,9 @@ class MUNTIN_API Session {
   /// Runs the model. Inputs are read in place, and may have any strides.
   Outputs run(NamedList<ConstTensorView> inputs);
   /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
-  /// shape, and apart from each other and from the inputs. At any of the last four shapes,
-  /// this allocates nothing, but in the few operators that docs/limits.md names.
+  /// shape, and apart from each other and from the inputs. At shapes whose plan is kept, as the
+  /// last four always are, this allocates nothing, but in the few operators that docs/limits.md
+  /// names.
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
 
   /// As `run`, for a session on `Device::Gles` and tensors of its context, which are used in place.

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import importlib
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
@@ -14,6 +15,21 @@ class SupportsDLPack(Protocol):
 
 #: What NumPy makes an array of, or a tensor of another library, such as PyTorch.
 Input: TypeAlias = ArrayLike | SupportsDLPack
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    """NumPy has bfloat16 only through ml_dtypes."""
+    if name == "bfloat16":
+        try:
+            importlib.import_module("ml_dtypes")
+        except ImportError as error:
+            raise Error("a bfloat16 input or output needs the package ml_dtypes") from error
+    return np.dtype(name)
+
+
+def is_bfloat16(dtype: np.dtype[Any]) -> bool:
+    """For the dtype of a `TensorSpec`. The engine takes and gives such arrays as uint16."""
+    return dtype.kind == "V"
 
 
 def readable(value: Input, role: str) -> NDArray[Any]:

@@ -82,6 +82,7 @@ def open_session(
     reference: bool,
     context: Context | None,
     f16_storage: bool,
+    winograd: bool,
     /,
 ) -> Session: ...
 def gemm(a: _Array, b: _Array, c: _Array | None, info: _Gemm, pool: ThreadPool, /) -> _Array: ...

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from muntin import _engine, _pickling
+from muntin._arrays import dtype_named
 
 ModelSource: TypeAlias = str | os.PathLike[str] | bytes | bytearray | memoryview
 
@@ -125,4 +126,4 @@ def _tensor_spec(fields: _engine._Spec) -> TensorSpec:
     quantization = None
     if scales:
         quantization = Quantization(scales[0] if axis is None else tuple(scales), zero_point, axis)
-    return TensorSpec(name, shape, np.dtype(dtype), quantization, size_names)
+    return TensorSpec(name, shape, dtype_named(dtype), quantization, size_names)

@@ -5,7 +5,8 @@ from typing import Any
 from muntin._engine import Error
 
 #: Raise it when a state changes, and have `checked` upgrade every earlier one.
-VERSION = 1
+#: A session of version 1 has no "winograd" among its options, and gets the default.
+VERSION = 2
 
 
 def versioned(**fields: Any) -> dict[str, Any]:

@@ -6,6 +6,9 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+_SHARE_THAT_MATTERS = 0.05
+_SECONDS_THAT_MATTER = 20e-6
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -45,6 +48,15 @@ class Profile:
                 f" {node.bytes / nanoseconds:7.1f} {node.roofline_share:8.0%}"
                 f"  {node.operation}  {node.kernel}  {node.name}"
             )
+        total = sum(node.seconds for node in self.nodes)
+        slow = [node for node in self.nodes if node.kernel == "ReferenceKernel"]
+        matters = sum(node.seconds for node in slow) >= _SHARE_THAT_MATTERS * total
+        lines += [
+            f'Slow: {node.operation} "{node.name}" has no fast kernel for this case, and takes'
+            f" {node.seconds / total:.0%} of the time"
+            for node in slow
+            if matters and node.seconds >= _SECONDS_THAT_MATTER
+        ]
         return "\n".join(lines)
 
     def write_trace(self, path: str | os.PathLike[str]) -> None:

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from muntin import _engine, _pickling
-from muntin._arrays import Input, readable
+from muntin._arrays import Input, is_bfloat16, readable
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
 from muntin._profile import Profile
@@ -50,6 +51,8 @@ class Session:
         context: For "gles". By default the process's own, which the MUNTIN_GLES_* variables set up.
         f16_storage: For "gles": store float32 weights and intermediate tensors as float16. Sums,
             inputs and outputs stay float32.
+        winograd: Let 3×3 convolutions on the CPU use Winograd's method. It is faster, but spreads a
+            NaN, an infinity or the rounding error of a huge pixel over up to 4×4 outputs.
 
     It pickles as its model and these options. What was left to a default is chosen anew where it
     is unpickled.
@@ -68,6 +71,7 @@ class Session:
         reference: bool = False,
         context: Context | None = None,
         f16_storage: bool = False,
+        winograd: bool = True,
     ) -> None:
         if not isinstance(context, Context | None):
             raise TypeError(f"context is a muntin.gles.Context, not {type(context).__name__}")
@@ -80,6 +84,7 @@ class Session:
             bool(reference),
             context._context if context else None,
             bool(f16_storage),
+            bool(winograd),
         )
         self._options = {
             "threads": threads,
@@ -88,9 +93,11 @@ class Session:
             "reference": reference,
             "context": context,
             "f16_storage": f16_storage,
+            "winograd": winograd,
         }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._output_names = [spec.name for spec in self.outputs]
+        self._bfloat16_outputs = [spec for spec in self.outputs if is_bfloat16(spec.dtype)]
 
     def __getstate__(self) -> dict[str, Any]:
         return _pickling.versioned(model=self._model, options=self._options)
@@ -120,7 +127,11 @@ class Session:
 
         Returns the outputs by name, in the model's order. They belong to the caller.
         """
-        return dict(zip(self._output_names, self._session.run(self._arrays(inputs)), strict=True))
+        arrays = self._session.run(self._arrays(inputs))
+        outputs = dict(zip(self._output_names, arrays, strict=True))
+        for spec in self._bfloat16_outputs:
+            outputs[spec.name] = outputs[spec.name].view(spec.dtype)
+        return outputs
 
     def profile(self, inputs: Mapping[str, Input], runs: int = 20) -> Profile:
         """Times each node over `runs` runs, after one that warms up. Print it for a table."""
@@ -158,4 +169,4 @@ def _checked_array(value: Input, spec: TensorSpec) -> NDArray[Any]:
     array = readable(value, role)
     if array.dtype != spec.dtype:
         raise Error(f"{role} must be {spec.dtype}, but it is {array.dtype.name}")
-    return array
+    return array.view(np.uint16) if is_bfloat16(spec.dtype) else array

@@ -1,7 +1,9 @@
 #include "muntin/data_type.hpp"
+#include "core/float16.hpp"
 
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 
 namespace muntin {
@@ -13,7 +15,7 @@ struct TypeFacts {
 };
 
 // In the order of the enumerators.
-constexpr std::array<TypeFacts, 17> type_facts{{
+constexpr std::array<TypeFacts, 18> type_facts{{
     {"Unknown", 0},
     {"F32", 4},
     {"F16", 2},
@@ -31,6 +33,7 @@ constexpr std::array<TypeFacts, 17> type_facts{{
     {"QASYMM8_SIGNED", 1},
     {"QSYMM8", 1},
     {"QSYMM8_PER_CHANNEL", 1},
+    {"BF16", 2},
 }};
 
 // A half's exponent and fraction sit 13 bits below a float's, and its exponent's bias is 112 less.
@@ -58,7 +61,7 @@ std::string_view to_string(DataType type) {
 }
 
 bool is_float(DataType type) {
-  return type == DataType::F32 || type == DataType::F16 || type == DataType::F64;
+  return type == DataType::F32 || type == DataType::F64 || is_16_bit_float(type);
 }
 
 bool is_quantized(DataType type) { return storage_type(type) != type; }
@@ -87,5 +90,15 @@ Half::operator float() const {
   }
   return std::bit_cast<float>(word | ((bits & 0x8000U) << 16));
 }
+
+BFloat16::BFloat16(float value) {
+  const auto word = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t odd = (word >> 16) & 1;
+  // Rounding could turn a NaN into an infinity, or carry into its sign.
+  bits =
+      static_cast<std::uint16_t>((std::isnan(value) ? word | 0x400000 : word + 0x7fff + odd) >> 16);
+}
+
+BFloat16::operator float() const { return std::bit_cast<float>(std::uint32_t{bits} << 16); }
 
 }  // namespace muntin

@@ -33,6 +33,7 @@ class MemoryBudget {
   /// Null outside a scope.
   static std::shared_ptr<MemoryBudget> current();
 
+  Index limit() const { return limit_; }
   /// Throws OutOfMemory, and takes nothing, if so much is not left.
   void take(Index bytes);
   void give_back(Index bytes) { taken_ -= bytes; }

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/float16.hpp"
 #include "muntin/arithmetic_operation.hpp"
 #include "muntin/data_type.hpp"
 
@@ -22,10 +23,10 @@ To convert(From value) {
   using Limits = std::numeric_limits<To>;
   if constexpr (std::is_same_v<To, From>) {
     return value;
-  } else if constexpr (std::is_same_v<From, Half>) {
+  } else if constexpr (Float16<From>) {
     return convert<To>(static_cast<float>(value));
-  } else if constexpr (std::is_same_v<To, Half>) {
-    return Half(static_cast<float>(value));
+  } else if constexpr (Float16<To>) {
+    return To(static_cast<float>(value));
   } else if constexpr (std::is_integral_v<To> && std::is_floating_point_v<From>) {
     if (std::isnan(value)) return 0;
     if (value <= static_cast<From>(Limits::min())) return Limits::min();
@@ -52,8 +53,9 @@ T apply(ArithmeticOperation operation, T a, T b) {
   return a;
 }
 
-inline Half apply(ArithmeticOperation operation, Half a, Half b) {
-  return Half(apply(operation, static_cast<float>(a), static_cast<float>(b)));
+template <Float16 T>
+T apply(ArithmeticOperation operation, T a, T b) {
+  return T(apply(operation, static_cast<float>(a), static_cast<float>(b)));
 }
 
 /// Wraps. A negative exponent gives the truncated reciprocal.

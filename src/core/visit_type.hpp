@@ -15,6 +15,7 @@ decltype(auto) visit_type(DataType type, const Visitor& visitor) {
   switch (storage_type(type)) {
     case DataType::F32: return visitor.template operator()<float>();
     case DataType::F16: return visitor.template operator()<Half>();
+    case DataType::BF16: return visitor.template operator()<BFloat16>();
     case DataType::F64: return visitor.template operator()<double>();
     case DataType::S8: return visitor.template operator()<std::int8_t>();
     case DataType::S16: return visitor.template operator()<std::int16_t>();

@@ -25,14 +25,18 @@ void Assembler::add(std::unique_ptr<Kernel> kernel, Arguments arguments,
            std::move(overwritable));
 }
 
+Operand Assembler::derive_in_each_run(std::unique_ptr<Kernel> kernel, const Operand& source,
+                                      const TensorInfo& result) {
+  Operand derived = temporary(result);
+  add(std::move(kernel), {{Slot::Src0, source}, {Slot::Dst0, derived}});
+  return derived;
+}
+
 Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
                           const TensorInfo& result) {
   const Buffer buffer = program().buffer_of(source);
-  if (buffer.kind != Buffer::Kind::Constant) {
-    Operand derived = temporary(result);
-    add(std::move(kernel), {{Slot::Src0, source}, {Slot::Dst0, derived}});
-    return derived;
-  }
+  if (buffer.kind != Buffer::Kind::Constant)
+    return derive_in_each_run(std::move(kernel), source, result);
   const auto compute = [&] {
     Tensor tensor(result);
     const ConstTensorView from = view_of(buffer.constant, {source.offset, source.info});
@@ -47,13 +51,26 @@ Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
       result);
 }
 
+Operand Assembler::in_place(const Operand& table) {
+  constexpr Index least_bytes = Index{1} << 20;
+  const bool is_large = table.info.is_dense() && table.info.bytes() >= least_bytes;
+  return is_large && is_constant(table) ? table : arranged(table, Arrangement::Dense);
+}
+
 void Assembler::add_copy_step(const Operand& from, const Operand& to) {
   add(make<CopyKernel>(from.info, to.info), {{Slot::Src0, from}, {Slot::Dst0, to}});
 }
 
 Operand Assembler::dense_copy(const Operand& operand) {
   const TensorInfo dense = densified(operand.info);
-  return derive(make<CopyKernel>(operand.info, dense), operand, dense);
+  auto copier = make<CopyKernel>(operand.info, dense);
+  // A mask that a plan holds as a short list is spread out in the arena, and not in every plan.
+  const Buffer& buffer = program().buffer_of(operand);
+  constexpr Index most_growth = Index{16} << 10;
+  if (buffer.key.empty() && dense.bytes() > buffer.constant.info().bytes() + most_growth) {
+    return derive_in_each_run(std::move(copier), operand, dense);
+  }
+  return derive(std::move(copier), operand, dense);
 }
 
 }  // namespace muntin::cpu

@@ -6,13 +6,20 @@
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
 #include "ops/cast.hpp"
+#include "ops/comparison.hpp"
 #include "ops/convolution.hpp"
+#include "ops/cumulative.hpp"
+#include "ops/detection.hpp"
+#include "ops/functions.hpp"
 #include "ops/gather.hpp"
 #include "ops/layer_norm.hpp"
+#include "ops/logic.hpp"
 #include "ops/pooling.hpp"
 #include "ops/recurrent.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
+#include "ops/scatter.hpp"
+#include "ops/selection.hpp"
 #include "ops/softmax.hpp"
 #include "ops/unary.hpp"
 #include "program/movement.hpp"
@@ -29,15 +36,24 @@ constexpr std::array lowerings{
     row<lower_arg_reduce>,
     row<lower_arithmetic>,
     row<lower_attention>,
+    row<lower_bit_cast>,
+    row<lower_broadcast_quantization>,
     row<lower_cast>,
     row<lower_col2im>,
+    row<lower_comparison>,
     row<program::lower_concat<Site>>,
     row<lower_convolution>,
+    row<lower_cumulative>,
     row<lower_dequantize>,
+    row<lower_float_function>,
     row<lower_gather>,
+    row<lower_gather_elements>,
+    row<lower_gather_nd>,
     row<lower_grid_sample>,
     row<lower_integer_gemm>,
+    row<lower_integer_matmul>,
     row<lower_layer_norm>,
+    row<lower_logic>,
     row<lower_lookup>,
     row<lower_matmul>,
     row<lower_max_pool_indices>,
@@ -48,11 +64,16 @@ constexpr std::array lowerings{
     row<program::lower_rearrangement<Site>>,
     row<lower_recurrent>,
     row<lower_reduce>,
+    row<lower_remainder>,
     row<program::lower_reshaping<Site>>,
     row<lower_resize>,
     row<lower_roi_align>,
+    row<lower_scatter>,
     row<lower_softmax>,
+    row<lower_suppress_boxes>,
+    row<lower_top_positions>,
     row<lower_unary>,
+    row<lower_where>,
 };
 
 Lowered lower_to_reference(const Site& site) {
@@ -78,9 +99,14 @@ bool is_uniform(const ConstTensorView& mask) {
 
 /// Exporters spread a padding mask over all queries before they turn it into numbers. Each distinct
 /// element is computed once, and the result is a view that repeats it, so the mask stays linear.
-Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
-  if (!site.views.has(0) || site.views.type(0) != DataType::Bool) return {};
+Lowered lower_without_repeats(const ops::Operator& op, const Site& site) {
+  const auto repeats = [](const Operand& input) {
+    return without_repeats(input).shape() != input.shape();
+  };
   if (!op.properties().is_elementwise) return {};
+  if (std::ranges::none_of(site.inputs, repeats) && std::ranges::none_of(site.views, is_uniform)) {
+    return {};
+  }
   std::vector<Operand> inputs;
   Shape shape;
   for (int i = 0; i < std::ssize(site.inputs); ++i) {
@@ -92,8 +118,10 @@ Lowered lower_repeated_mask(const ops::Operator& op, const Site& site) {
   const TensorInfo& whole = site.outputs[0];
   if (shape.elements() == whole.elements()) return {};
   const ops::InfoList outputs{with_shape(whole, shape)};
-  const Operand result =
-      lower_to_reference({site.assembler, site.views, inputs, outputs, {Operand()}})[0];
+  std::vector<ConstTensorView> views;
+  views.reserve(inputs.size());
+  for (const Operand& input : inputs) views.emplace_back(nullptr, densified(input.info));
+  const Operand result = lower_node(op, {site.assembler, views, inputs, outputs, {Operand()}})[0];
   return {result.view(whole.with_strides(broadcast_strides(result.info, whole.shape())))};
 }
 
@@ -112,10 +140,10 @@ bool has_empty_data(const ops::Operator& op, const Site& site) {
 Lowered lower_node(const ops::Operator& op, const Site& site) {
   const bool is_concat = op.as<ops::Concat>() != nullptr;
   if (!site.assembler.resources().references_only && (is_concat || !has_empty_data(op, site))) {
+    if (Lowered results = lower_without_repeats(op, site); !results.empty()) return results;
     for (const auto lowering : lowerings) {
       if (Lowered results = lowering(op, site); !results.empty()) return results;
     }
-    if (Lowered results = lower_repeated_mask(op, site); !results.empty()) return results;
   }
   return lower_to_reference(site);
 }

@@ -2,10 +2,10 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <unordered_map>
 
+#include "platform/fork.hpp"
 #include "platform/model_files.hpp"
 
 namespace muntin::cpu {
@@ -24,9 +24,10 @@ class WeightCache {
   /// pages of the `original` that it read are then given back.
   Tensor get(const std::string& key, const ConstTensorView& original,
              const std::function<Tensor()>& make) {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = tensors_.find(key); found != tensors_.end()) return found->second;
-    Tensor made = tensors_.emplace(key, make()).first->second;
+    if (const Tensor* found = find(key)) return *found;
+    const auto turn = making_.lock();
+    if (const Tensor* found = find(key)) return *found;
+    Tensor made = keep(key, make());
     const std::span bytes(static_cast<const std::byte*>(original.data()), original.info().bytes());
     if (const auto file = files_.lower_bound(bytes.data()); file != files_.end()) {
       file->second.release(bytes);
@@ -35,12 +36,23 @@ class WeightCache {
   }
 
  private:
+  const Tensor* find(const std::string& key) const {
+    const auto guard = hold_off_forks();
+    const auto found = tensors_.find(key);
+    return found != tensors_.end() ? &found->second : nullptr;
+  }
+
+  Tensor keep(const std::string& key, const Tensor& made) {
+    const auto guard = hold_off_forks();
+    return tensors_.emplace(key, made).first->second;
+  }
+
   void add(const FileBytes& file) { files_.emplace(file.bytes().data(), file); }
 
   /// By where they start, highest first.
   std::map<const std::byte*, FileBytes, std::greater<>> files_;
   /// While `make` waits for a host's scheduler, that may hand its thread another session to plan.
-  std::recursive_mutex mutex_;
+  ProcessMutex making_;
   std::unordered_map<std::string, Tensor> tensors_;
 };
 

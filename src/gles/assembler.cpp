@@ -7,6 +7,7 @@
 #include "core/shape_math.hpp"
 #include "gles/dispatch.hpp"
 #include "gles/launches/elements.hpp"
+#include "ops/cast.hpp"
 
 namespace muntin::gles {
 namespace {
@@ -19,11 +20,13 @@ muntin::Tensor zeros(const TensorInfo& info) {
   return tensor;
 }
 
-muntin::Tensor narrowed(const muntin::Tensor& floats) {
-  const muntin::Tensor halves(TensorInfo(floats.shape(), DataType::F16));
-  std::ranges::transform(floats.values<float>(), data_of<Half>(halves),
-                         [](float value) { return Half(value); });
-  return halves;
+muntin::Tensor converted(const muntin::Tensor& tensor, DataType type) {
+  if (tensor.type() == type) return tensor;
+  const muntin::Tensor source = aligned(tensor);
+  const muntin::Tensor result(TensorInfo(source.shape(), type));
+  ops::Cast(type).evaluate(std::array<ConstTensorView, 1>{source},
+                           std::array<TensorView, 1>{result});
+  return result;
 }
 
 }  // namespace
@@ -58,13 +61,12 @@ Operand Assembler::uploaded(const TensorInfo& info, std::span<const Piece> piece
   const auto upload = [&] {
     const muntin::Tensor whole = zeros(info);
     for (const auto& [source, region] : pieces) {
+      const muntin::Tensor constant = converted(program().buffer_of(source).constant, info.type());
       const TensorInfo spread =
           region.info.with_strides(broadcast_strides(source.info, region.info.shape()));
-      copy_elements(view_of(program().buffer_of(source).constant, {source.offset, spread}),
-                    view_of(whole, region));
+      copy_elements(view_of(constant, {source.offset, spread}), view_of(whole, region));
     }
-    return Storage::of(
-        Tensor::copy_of(context, stored.type() == info.type() ? whole : narrowed(whole)));
+    return Storage::of(Tensor::copy_of(context, converted(whole, stored.type())));
   };
   std::string key = to_string(stored);
   bool is_of_the_model = true;
@@ -103,7 +105,9 @@ Operand Assembler::dense_as(DataType type, const Operand& operand) {
 void Assembler::add_copy_step(const Operand& from, const Operand& to) { add_copy(*this, from, to); }
 
 Operand Assembler::dense_copy(const Operand& operand) {
-  const TensorInfo dense = densified(operand.info);
+  // No shader reads BF16, which only weights are.
+  const DataType type = operand.info.type();
+  const TensorInfo dense(operand.shape(), type == DataType::BF16 ? DataType::F32 : type);
   if (is_on_host(operand)) return uploaded(dense, std::array{Piece{operand, {0, dense}}});
   const Operand result = scratch(dense);
   add_copy(*this, operand, result);

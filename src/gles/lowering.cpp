@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/float16.hpp"
 #include "gles/dispatch.hpp"
 #include "gles/launches/elements.hpp"
 #include "gles/lower/shader_paths.hpp"
@@ -78,7 +79,12 @@ bool accepts(const ops::Operator& op, const Candidate& candidate) {
   };
   const ops::InputViews& operands = candidate.views;
   for (int i = 0; i < std::ssize(operands); ++i) {
-    if (operands.has(i) && !op.shapes_need(i) && !suits_shaders(operands.info(i))) return false;
+    if (!operands.has(i) || op.shapes_need(i)) continue;
+    // Weights are widened as they are uploaded.
+    const bool is_widened = op.as<ops::GemmLike>() != nullptr && is_16_bit_float(operands.type(i));
+    if (!suits_shaders(is_widened ? TensorInfo(operands.shape(i), DataType::F32)
+                                  : operands.info(i)))
+      return false;
   }
   return std::ranges::all_of(candidate.outputs, suits_shaders) &&
          std::ranges::any_of(rows, [&](const Row& row) { return row.accepts(op, candidate); });

@@ -3,20 +3,46 @@
 #include <algorithm>
 #include <iterator>
 
+#include "core/float16.hpp"
 #include "core/memory_budget.hpp"
 #include "core/tensor_views.hpp"
+#include "graph/folding.hpp"
+#include "ops/cast.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::graph {
 namespace {
 
-bool can_fold(const ops::Operator& op, const ops::ValueList& inputs) {
+/// Arithmetic on 16-bit floats waits for `widen_floats`, which has it done in F32.
+bool computes_in_16_bits(const ops::Operator& op, const ops::InfoList& outputs) {
+  if (const auto* cast = op.as<ops::Cast>())
+    return is_16_bit_float(cast->type) && !cast->is_explicit;
+  const ops::Properties properties = op.properties();
+  return !properties.selects_elements && !properties.reads_bits &&
+         std::ranges::any_of(outputs, is_16_bit_float, &TensorInfo::type);
+}
+
+/// A large square matrix that is spread from lists is how a mask begins. Planning keeps that
+/// linear in size.
+bool begins_a_mask(const ops::Operator& op, const ops::InputViews& inputs,
+                   const TensorInfo& output) {
+  constexpr Index least_side = 512;
+  const Shape& shape = output.shape();
+  if (shape.rank() < 2 || shape[-1] < least_side || shape[-2] != shape[-1]) return false;
+  const auto is_list = [&](const ConstTensorView& input) {
+    return input.info().elements() <= shape[-1];
+  };
+  return !op.properties().is_compute_bound && std::ranges::all_of(inputs, is_list);
+}
+
+bool can_fold(const ops::Operator& op, const ops::ValueList& inputs, const ops::InputViews& views,
+              const ops::InfoList& outputs) {
   const ops::Properties properties = op.properties();
   if (!properties.is_deterministic || properties.dequantizes) return false;
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (inputs[i] && op.reads(i) && !inputs[i].is_constant()) return false;
   }
-  return true;
+  return !computes_in_16_bits(op, outputs) && !begins_a_mask(op, views, outputs[0]);
 }
 
 std::vector<ops::PartialInfo> partial_outputs(const ops::Operator& op, const ops::ValueList& inputs,
@@ -95,7 +121,7 @@ ops::ValueList Builder::add_node(ops::OperatorPtr op, const ops::ValueList& inpu
   std::vector<ops::PartialInfo> partial_infos;
   if (const auto operands = static_views(*op, inputs)) {
     const ops::InfoList infos = op->infer(*operands);
-    if (can_fold(*op, inputs)) {
+    if (can_fold(*op, inputs, *operands, infos)) {
       ops::ValueList results;
       for (const Tensor& result : evaluate(*op, *operands, infos)) {
         results.push_back(share_constant(result));

@@ -45,18 +45,4 @@ Graph without_dead_code(Graph graph) {
   return graph;
 }
 
-std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
-                             const ops::InfoList& outputs) {
-  std::vector<ConstTensorView> operands(inputs.begin(), inputs.end());
-  std::vector<Tensor> aligned_copies;
-  for (ConstTensorView& operand : operands) {
-    if (operand.data() == nullptr || is_aligned(operand)) continue;
-    operand = aligned_copies.emplace_back(Tensor::copy_of(operand));
-  }
-  std::ranges::for_each(outputs, MemoryBudget::check_size);
-  std::vector<Tensor> results(outputs.begin(), outputs.end());
-  op.evaluate(operands, std::vector<TensorView>(results.begin(), results.end()));
-  return results;
-}
-
 }  // namespace muntin::graph

@@ -69,8 +69,4 @@ decltype(auto) at_node(const Origin& origin, const Action& action) {
   return in_context([&] { return origin; }, action);
 }
 
-/// Runs an operator's reference into new tensors. The inputs need not be aligned.
-std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
-                             const ops::InfoList& outputs);
-
 }  // namespace muntin::graph

@@ -8,6 +8,12 @@
 
 namespace muntin::graph {
 
+/// Has F16 and BF16 nodes compute in F32, with no rounding between them but where the model casts.
+/// Large weights of GEMMs, and whatever is only moved, stay in 16 bits.
+Graph widen_floats(const Graph& graph);
+/// Whether that would change anything.
+bool has_16_bit_floats(const Graph& graph);
+
 /// Turns activations that exporters spell out into single nodes.
 Graph recognise_activations(const Graph& graph);
 
@@ -36,7 +42,9 @@ Graph fuse_epilogues(const Graph& graph);
 Graph merge_siblings(const Graph& graph);
 
 inline Graph optimise(const Graph& graph) {
+  // First, while a constant's type still tells how closely it can match a pattern's.
   Graph latest = recognise_activations(graph);
+  if (has_16_bit_floats(latest)) latest = recognise_activations(widen_floats(latest));
   for (const auto pass : {recognise_norms, recognise_attention, propagate_layout, fuse_quantized,
                           fuse_padding, fuse_epilogues, merge_siblings}) {
     latest = pass(latest);

@@ -30,8 +30,12 @@ Pattern patterns::scalar() {
 Pattern patterns::scalar(double value) {
   return Pattern({.accepts_value = [value](ops::Value found) {
     const std::optional<double> number = found.scalar();
-    // An exporter may have computed it in F32, and be one unit in the last place off.
-    const double slack = found.type() == DataType::F32 && value != std::trunc(value) ? 0x1p-23 : 0;
+    // An exporter may have computed it in F32, and be one unit in the last place off. In 16 bits it
+    // is only rounded.
+    double slack = found.type() == DataType::F32 ? 0x1p-23 : 0;
+    if (found.type() == DataType::F16) slack = 0x1p-11;
+    if (found.type() == DataType::BF16) slack = 0x1p-8;
+    if (2 * value == std::trunc(2 * value)) slack = 0;
     return number && std::abs(*number - value) <= slack * std::abs(value);
   }});
 }

@@ -45,7 +45,7 @@ namespace patterns {
 
 Pattern any();
 Pattern constant();
-/// A constant with one element: any, or one that is this value as nearly as F32 can be.
+/// A constant with one element: any, or one that is this value as nearly as its type can be.
 Pattern scalar();
 Pattern scalar(double value);
 Pattern unary(Activation::Function function, const Pattern& x);

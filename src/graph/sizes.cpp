@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/tensor_views.hpp"
+#include "graph/folding.hpp"
 #include "ops/cast.hpp"
 #include "ops/concat.hpp"
 #include "ops/generators.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/scalar_arithmetic.hpp"
+#include "core/scalar_functions.hpp"
 #include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/cast.hpp"
@@ -14,35 +15,6 @@ namespace muntin::ops {
 namespace {
 
 using enum ArithmeticOperation;
-
-/// What is left of a after dividing by b. An integer leaves 0 when divided by 0.
-struct Remainder final : Elementwise<Remainder> {
-  explicit Remainder(bool has_sign_of_a) : has_sign_of_a(has_sign_of_a) {}
-
-  std::string name() const override { return "Mod"; }
-  static void check(const InputViews& inputs) { Arithmetic::check(inputs); }
-
-  template <class T>
-  T of(T a, T b) const {
-    T rest = 0;
-    if constexpr (std::is_floating_point_v<T>) {
-      rest = std::fmod(a, b);
-    } else if (b != 0 && std::cmp_not_equal(b, -1)) {
-      rest = a % b;
-    }
-    return has_sign_of_a || rest == 0 || (rest > 0) == (b > 0) ? rest : rest + b;
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    visit_type(inputs.type(0), [&]<class T>() {
-      map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) {
-        return convert<T>(of(convert<Native<T>>(a), convert<Native<T>>(b)));
-      });
-    });
-  }
-
-  bool has_sign_of_a;
-};
 
 ValueList define_mod(Call& call) {
   return emit(Remainder(call.attributes.flag("fmod")), call.inputs);
@@ -102,6 +74,16 @@ void Arithmetic::check(const InputViews& inputs) {
 void Arithmetic::evaluate(const InputViews& inputs, Results outputs) const {
   visit_type(outputs[0].type(), [&]<class T>() {
     map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) { return apply(operation, a, b); });
+  });
+}
+
+void Remainder::evaluate(const InputViews& inputs, Results outputs) const {
+  visit_type(inputs.type(0), [&]<class T>() {
+    map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) {
+      const auto divisor = convert<Native<T>>(b);
+      const auto rest = truncated_remainder(convert<Native<T>>(a), divisor);
+      return convert<T>(has_sign_of_a ? rest : floored_remainder(rest, divisor));
+    });
   });
 }
 

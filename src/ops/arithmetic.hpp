@@ -11,6 +11,9 @@ struct Arithmetic final : Elementwise<Arithmetic> {
   explicit Arithmetic(ArithmeticOperation operation) : operation(operation) {}
 
   std::string name() const override { return std::string(to_string(operation)); }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Arithmetic::operation);
+  }
   Properties properties() const override {
     using enum ArithmeticOperation;
     return {.is_elementwise = true, .widens_range = operation == Power || operation == SquaredDiff};
@@ -31,5 +34,15 @@ inline Value operator/(Value a, Value b) { return arithmetic(ArithmeticOperation
 inline Value operator+(Value a, double b) { return a + a.literal(b); }
 inline Value operator*(Value a, double b) { return b == 1 ? a : a * a.literal(b); }
 inline Value operator/(Value a, double b) { return b == 1 ? a : a / a.literal(b); }
+
+/// What is left of a after dividing by b. An integer leaves 0 when divided by 0.
+struct Remainder final : Elementwise<Remainder> {
+  explicit Remainder(bool has_sign_of_a) : has_sign_of_a(has_sign_of_a) {}
+  std::string name() const override { return "Mod"; }
+  static void check(const InputViews& inputs) { Arithmetic::check(inputs); }
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+
+  bool has_sign_of_a;
+};
 
 }  // namespace muntin::ops

@@ -21,9 +21,8 @@ class ScoreRow {
       const Index diagonal = integer_at(inputs[Attention::diagonal], matrix(Attention::diagonal));
       count_ = Attention::visible_keys(at[-2], diagonal, count_);
     }
-    if (inputs.has(Attention::mask)) {
-      mask_strides_ = broadcast_strides(inputs.info(Attention::mask), scores);
-    }
+    mask_ = row_of(Attention::mask);
+    fills_ = row_of(Attention::fills);
     const Shape& queries = inputs.shape(Attention::queries);
     query_ = matrix(Attention::queries) + (queries[-2] == 1 ? 0 : at[-2] * queries[-1]);
     keys_ = matrix(Attention::keys);
@@ -46,19 +45,36 @@ class ScoreRow {
                     {inputs_[Attention::keys], keys_ + (keys[-1] == 1 ? 0 : key), keys[-1]},
                     keys[-2]) *
         real_at(inputs_[Attention::scale], 0);
-    if (!inputs_.has(Attention::mask)) return product;
-    return product +
-           real_at(inputs_[Attention::mask], dot(at_, mask_strides_) + (key * mask_strides_[-1]));
+    const double fill = element_of(fills_, key);
+    return (fill != 0 ? fill : product) + element_of(mask_, key);
   }
 
  private:
+  /// This query's part of an input that is broadcast against the scores.
+  struct MaskRow {
+    const ConstTensorView* tensor = nullptr;
+    Index offset = 0;
+    Index stride = 0;
+  };
+
+  MaskRow row_of(int input) const {
+    if (!inputs_.has(input)) return {};
+    const Strides strides = broadcast_strides(inputs_.info(input), scores_);
+    return {&inputs_[input], dot(at_, strides), strides[-1]};
+  }
+
+  static double element_of(const MaskRow& row, Index key) {
+    return row.tensor != nullptr ? real_at(*row.tensor, row.offset + (key * row.stride)) : 0;
+  }
+
   const InputViews& inputs_;
   const Shape& scores_;
   const Dims& at_;
   Index count_;
   Index query_ = 0;
   Index keys_ = 0;
-  Strides mask_strides_;
+  MaskRow mask_;
+  MaskRow fills_;
 };
 
 /// Writes one row of the result, from `first` on.
@@ -107,7 +123,7 @@ Shape Attention::scores_shape(const InputViews& inputs) {
           "the queries, of shape {}, do not go with the transposed keys, of shape {}", q, k);
   const auto batch = [](const Shape& shape) { return subshape(shape, 0, shape.rank() - 2); };
   Shape shape = concatenated(broadcast(broadcast(batch(q), batch(k)), batch(v)), {q[-2], k[-1]});
-  for (const int input : {mask, diagonal}) {
+  for (const int input : {mask, diagonal, fills}) {
     if (inputs.has(input)) shape = broadcast(shape, inputs.shape(input));
   }
   require(shape[-1] == v[-2], "there are {} keys, but {} values (shape {})", shape[-1], v[-2], v);
@@ -124,7 +140,7 @@ InfoList Attention::infer(const InputViews& inputs) const {
 
 PartialInfo Attention::partial_info(PartialInfoList inputs, int /*output*/) const {
   std::optional<int> rank = 2;
-  for (const int input : {queries, keys, values, mask, diagonal}) {
+  for (const int input : {queries, keys, values, mask, diagonal, fills}) {
     if (input >= std::ssize(inputs) || inputs[input].type == DataType::Unknown) continue;
     rank = rank && inputs[input].rank() ? std::max(rank, inputs[input].rank()) : std::nullopt;
   }

@@ -16,6 +16,9 @@ struct Attention final : Operator {
   static constexpr int mask = 4;
   /// Optional: [..., 1, 1] of S64. Query m sees only the keys up to m + diagonal.
   static constexpr int diagonal = 5;
+  /// Optional, and broadcast like the mask. Where it is not zero it replaces the scaled score,
+  /// even a NaN, before the mask is added.
+  static constexpr int fills = 6;
 
   /// The rows of scores that give each key the weight zero.
   enum class Guard : std::uint8_t {

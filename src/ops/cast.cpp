@@ -11,19 +11,9 @@
 namespace muntin::ops {
 namespace {
 
-/// The same bits under another type.
-struct BitCast final : Elementwise<BitCast> {
-  explicit BitCast(DataType type) : type(type) {}
-
-  std::string name() const override { return "BitCast"; }
-  DataType result_type(DataType /*last_input*/) const { return type; }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
-  }
-
-  DataType type;
-};
+Value explicit_cast(Value x, DataType type) {
+  return x.type() == type ? x : emit(Cast(type, true), {x});
+}
 
 DataType take_target_type(Call& call) {
   const auto type = call.attributes.required<DataType>("to");
@@ -44,8 +34,10 @@ ValueList define_bit_cast(Call& call) {
 DefinitionTable cast_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({
       {"BitCast", 1, 1, define_bit_cast},
-      {"Cast", 1, 1, [](Call& call) -> ValueList { return cast(call[0], take_target_type(call)); }},
-      {"CastLike", 2, 2, [](Call& call) -> ValueList { return cast(call[0], call[1].type()); }},
+      {"Cast", 1, 1,
+       [](Call& call) -> ValueList { return explicit_cast(call[0], take_target_type(call)); }},
+      {"CastLike", 2, 2,
+       [](Call& call) -> ValueList { return explicit_cast(call[0], call[1].type()); }},
   });
   return definitions;
 }

@@ -1,3 +1,5 @@
+#include "ops/comparison.hpp"
+
 #include <array>
 #include <limits>
 
@@ -10,57 +12,11 @@
 namespace muntin::ops {
 namespace {
 
-/// Which orderings of a and b give true. A NaN is in none of them.
-struct Relation {
-  std::string_view name;
-  bool less = false;
-  bool equal = false;
-  bool greater = false;
-};
-
 constexpr Relation equal{.name = "Equal", .equal = true};
 constexpr Relation greater{.name = "Greater", .greater = true};
 constexpr Relation greater_or_equal{.name = "GreaterOrEqual", .equal = true, .greater = true};
 constexpr Relation less{.name = "Less", .less = true};
 constexpr Relation less_or_equal{.name = "LessOrEqual", .less = true, .equal = true};
-
-struct Comparison final : Elementwise<Comparison> {
-  explicit Comparison(const Relation& relation) : relation(relation) {}
-
-  std::string name() const override { return std::string(relation.name); }
-  static DataType result_type(DataType /*last_input*/) { return DataType::Bool; }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    visit_type(inputs.type(0), [&]<class T>() {
-      map_elements<bool, T, T>(inputs, outputs[0], [wanted = relation](T left, T right) {
-        const auto a = convert<Native<T>>(left);
-        const auto b = convert<Native<T>>(right);
-        // No short circuit, since a branch on the data is mispredicted.
-        return (wanted.less & (a < b)) + (wanted.equal & (a == b)) + (wanted.greater & (a > b)) > 0;
-      });
-    });
-  }
-
-  Relation relation;
-};
-
-/// Inputs: the condition, the values where it holds, and those where it does not.
-struct Where final : Elementwise<Where> {
-  std::string name() const override { return "Where"; }
-
-  static void check(const InputViews& inputs) {
-    require(inputs.type(0) == DataType::Bool, "the condition must be Bool, not {}", inputs.type(0));
-    require_same_type(InputViews(inputs.begin() + 1, 2), 2);
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    visit_width(element_size(outputs[0].type()), [&]<class Word>() {
-      map_elements<Word, std::uint8_t, Word, Word>(
-          inputs, outputs[0],
-          [](std::uint8_t holds, Word a, Word b) { return holds != 0 ? a : b; });
-    });
-  }
-};
 
 template <const Relation& Which>
 constexpr Definition comparison{
@@ -108,6 +64,29 @@ DefinitionTable comparison_definitions() {
       {"Where", 3, 3, [](Call& call) -> ValueList { return emit(Where(), call.inputs); }},
   });
   return definitions;
+}
+
+void Comparison::evaluate(const InputViews& inputs, Results outputs) const {
+  visit_type(inputs.type(0), [&]<class T>() {
+    map_elements<bool, T, T>(inputs, outputs[0], [wanted = relation](T left, T right) {
+      const auto a = convert<Native<T>>(left);
+      const auto b = convert<Native<T>>(right);
+      // No short circuit, since a branch on the data is mispredicted.
+      return (wanted.less & (a < b)) + (wanted.equal & (a == b)) + (wanted.greater & (a > b)) > 0;
+    });
+  });
+}
+
+void Where::check(const InputViews& inputs) {
+  require(inputs.type(0) == DataType::Bool, "the condition must be Bool, not {}", inputs.type(0));
+  require_same_type(InputViews(inputs.begin() + 1, 2), 2);
+}
+
+void Where::evaluate(const InputViews& inputs, Results outputs) const {
+  visit_width(element_size(outputs[0].type()), [&]<class Word>() {
+    map_elements<Word, std::uint8_t, Word, Word>(
+        inputs, outputs[0], [](std::uint8_t holds, Word a, Word b) { return holds != 0 ? a : b; });
+  });
 }
 
 }  // namespace muntin::ops

@@ -9,6 +9,9 @@ struct Concat final : Operator {
   explicit Concat(Index axis) : axes({axis}) {}
 
   std::string name() const override { return "Concat"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Concat::axes);
+  }
   Properties properties() const override { return data_movement; }
   InfoList infer(const InputViews& inputs) const override;
   void evaluate(const InputViews& inputs, Results outputs) const override;

@@ -12,22 +12,6 @@
 namespace muntin::ops {
 namespace {
 
-struct Box {
-  float area() const { return std::max(bottom - top, 0.0F) * std::max(right - left, 0.0F); }
-
-  float top;
-  float left;
-  float bottom;
-  float right;
-};
-
-float overlap_of(const Box& a, const Box& b) {
-  const float shared = Box{std::max(a.top, b.top), std::max(a.left, b.left),
-                           std::min(a.bottom, b.bottom), std::min(a.right, b.right)}
-                           .area();
-  return shared > 0 ? shared / (a.area() + b.area() - shared) : 0;
-}
-
 struct Finding {
   /// Better ones come first, and then earlier ones.
   bool operator<(const Finding& other) const {
@@ -126,77 +110,6 @@ class Detection {
   const ConstTensorView& scores_;
 };
 
-/// Inputs, in F32: boxes, [images, boxes, 4]; scores, [images, classes, boxes]; and optionally the
-/// most boxes of a class (S64), the most overlap and the score to exceed. Outputs: rows of image,
-/// class and box, with room for all there might be; how many there are; and scratch.
-struct SuppressBoxes final : Operator {
-  explicit SuppressBoxes(bool has_centres) : has_centres(has_centres) {}
-
-  std::string name() const override { return "NonMaxSuppression"; }
-  bool shapes_need(int input) const override { return input == 2; }
-
-  PartialInfo partial_info(PartialInfoList /*inputs*/, int output) const override {
-    return {DataType::S64, output == 1 ? Shape{1} : Shape{Shape::dynamic, 3}};
-  }
-
-  static Index most_of_a_class(const InputViews& inputs) {
-    return inputs.has(2) ? std::clamp<Index>(integer_at(inputs[2], 0), 0, inputs.shape(0)[1]) : 0;
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    const Shape& boxes = inputs.shape(0);
-    const Shape& scores = inputs.shape(1);
-    require(scores.rank() == 3 && boxes == Shape{scores[0], scores[2], 4},
-            "the boxes {} do not suit the scores {}", boxes, scores);
-    for (int input = 2; input < std::ssize(inputs); ++input) {
-      if (!inputs.has(input)) continue;
-      require(inputs.info(input).elements() == 1, "input {} must be one number, not {}", input,
-              inputs.shape(input));
-    }
-    static_assert(sizeof(Finding) == 3 * sizeof(Index));
-    const Index rows = Shape{scores[0], scores[1], most_of_a_class(inputs)}.elements();
-    return {{{rows, 3}, DataType::S64}, {{1}, DataType::S64}, {{boxes[1], 3}, DataType::S64}};
-  }
-
-  Box box_at(const float* n) const {
-    if (has_centres) {
-      return {n[1] - (n[3] / 2), n[0] - (n[2] / 2), n[1] + (n[3] / 2), n[0] + (n[2] / 2)};
-    }
-    return {std::min(n[0], n[2]), std::min(n[1], n[3]), std::max(n[0], n[2]), std::max(n[1], n[3])};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const auto most_overlap = static_cast<float>(inputs.has(3) ? real_at(inputs[3], 0) : 0);
-    require(most_overlap >= 0 && most_overlap <= 1, "iou_threshold must be from 0 to 1, not {}",
-            most_overlap);
-    const bool takes_all = !inputs.has(4);
-    const double threshold = takes_all ? 0 : real_at(inputs[4], 0);
-    const Index classes = inputs.shape(1)[1];
-    const Index boxes = inputs.shape(1)[2];
-    Index* row = data_of<Index>(outputs[0]);
-    for (Index list = 0; list < inputs.shape(1)[0] * classes && boxes > 0; ++list) {
-      const Index image = list / classes;
-      const float* scores = data_of<float>(inputs[1]) + (list * boxes);
-      Finding* const first = data_of<Finding>(outputs[2]);
-      Finding* last = first;
-      for (Index box = 0; box < boxes; ++box) {
-        if (takes_all || scores[box] > threshold) *last++ = {ranked(scores[box]), box};
-      }
-      const auto box_of = [&](Index box) {
-        return box_at(data_of<float>(inputs[0]) + (4 * ((image * boxes) + box)));
-      };
-      for (const Finding& kept :
-           suppress({first, last}, most_of_a_class(inputs), most_overlap, box_of)) {
-        row = std::ranges::copy(std::array{image, list % classes, kept.box}, row).out;
-      }
-    }
-    *data_of<Index>(outputs[1]) = (row - data_of<Index>(outputs[0])) / 3;
-  }
-
-  /// Whether a box is x, y, width and height, rather than y and x of two opposite corners.
-  bool has_centres;
-};
-
 ValueList define_non_max_suppression(Call& call) {
   ValueList inputs = call.inputs;
   for (Value& input : std::span(inputs).first(2)) {
@@ -259,6 +172,65 @@ void DetectBoxes::evaluate(const InputViews& inputs, Results outputs) const {
       write(row++, finding);
   }
   *data_of<float>(outputs[3]) = static_cast<float>(found.size());
+}
+
+Index SuppressBoxes::most_of_a_class(const InputViews& inputs) {
+  if (!inputs.has(2)) return 0;
+  return std::clamp<Index>(integer_at(inputs[2], 0), 0, inputs.shape(0)[1]);
+}
+
+float SuppressBoxes::overlap_limit(const InputViews& inputs) {
+  const auto limit = static_cast<float>(inputs.has(3) ? real_at(inputs[3], 0) : 0);
+  require(limit >= 0 && limit <= 1, "iou_threshold must be from 0 to 1, not {}", limit);
+  return limit;
+}
+
+InfoList SuppressBoxes::infer(const InputViews& inputs) const {
+  const Shape& boxes = inputs.shape(0);
+  const Shape& scores = inputs.shape(1);
+  require(scores.rank() == 3 && boxes == Shape{scores[0], scores[2], 4},
+          "the boxes {} do not suit the scores {}", boxes, scores);
+  for (int input = 2; input < std::ssize(inputs); ++input) {
+    if (!inputs.has(input)) continue;
+    require(inputs.info(input).elements() == 1, "input {} must be one number, not {}", input,
+            inputs.shape(input));
+  }
+  static_assert(sizeof(Finding) == 3 * sizeof(Index));
+  const Index rows = Shape{scores[0], scores[1], most_of_a_class(inputs)}.elements();
+  return {{{rows, 3}, DataType::S64}, {{1}, DataType::S64}, {{boxes[1], 3}, DataType::S64}};
+}
+
+Box SuppressBoxes::box_at(const float* n) const {
+  if (has_centres) {
+    return {n[1] - (n[3] / 2), n[0] - (n[2] / 2), n[1] + (n[3] / 2), n[0] + (n[2] / 2)};
+  }
+  return {std::min(n[0], n[2]), std::min(n[1], n[3]), std::max(n[0], n[2]), std::max(n[1], n[3])};
+}
+
+void SuppressBoxes::evaluate(const InputViews& inputs, Results outputs) const {
+  const float most_overlap = overlap_limit(inputs);
+  const bool takes_all = !inputs.has(4);
+  const double threshold = takes_all ? 0 : real_at(inputs[4], 0);
+  const Index classes = inputs.shape(1)[1];
+  const Index boxes = inputs.shape(1)[2];
+  Index* row = data_of<Index>(outputs[0]);
+  for (Index list = 0; list < inputs.shape(1)[0] * classes && boxes > 0; ++list) {
+    const Index image = list / classes;
+    const float* scores = data_of<float>(inputs[1]) + (list * boxes);
+    Finding* const first = data_of<Finding>(outputs[2]);
+    Finding* last = first;
+    for (Index box = 0; box < boxes; ++box) {
+      if (takes_all || scores[box] > threshold) *last++ = {ranked(scores[box]), box};
+    }
+    const auto box_of = [&](Index box) {
+      return box_at(data_of<float>(inputs[0]) + (4 * ((image * boxes) + box)));
+    };
+    for (const Finding& kept :
+         suppress({first, last}, most_of_a_class(inputs), most_overlap, box_of)) {
+      row = std::ranges::copy(std::array{image, list % classes, kept.box}, row).out;
+    }
+  }
+  *data_of<Index>(outputs[1]) = (row - data_of<Index>(outputs[0])) / 3;
 }
 
 }  // namespace muntin::ops

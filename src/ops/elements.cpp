@@ -45,8 +45,15 @@ void copy_run(const ConstTensorView& source, Index from, const TensorView& desti
 }
 
 double dot_product(const Run& a, const Run& b, Index count) {
+  double sum = 0;
+  if (a.tensor.type() != b.tensor.type()) {
+    for (Index i = 0; i < count; ++i) {
+      sum += real_at(a.tensor, a.offset + (i * a.stride)) *
+             real_at(b.tensor, b.offset + (i * b.stride));
+    }
+    return sum;
+  }
   return visit_type(a.tensor.type(), [&]<class T>() {
-    double sum = 0;
     for (Index i = 0; i < count; ++i) {
       sum += convert<double>(data_of<T>(a.tensor)[a.offset + (i * a.stride)]) *
              convert<double>(data_of<T>(b.tensor)[b.offset + (i * b.stride)]);

@@ -33,7 +33,7 @@ struct Run {
   Index stride;
 };
 
-/// Σ a[i]·b[i] for i < count, in float64. Both have the same type.
+/// Σ a[i]·b[i] for i < count, in float64.
 double dot_product(const Run& a, const Run& b, Index count);
 
 /// The loops over `shape` of tensors that are each broadcast to it.

@@ -10,61 +10,6 @@
 namespace muntin::ops {
 namespace {
 
-/// Inputs: the data, and along their last axis, positions in the data's axes after `batch_axes`.
-struct GatherNd final : Operator {
-  explicit GatherNd(int batch_axes) : batch_axes(batch_axes) {}
-
-  std::string name() const override { return "GatherND"; }
-
-  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
-    const std::optional<Shape>& indices = inputs[1].shape;
-    if (!inputs[0].rank() || !indices || indices->rank() == 0) return {inputs[0].type};
-    const Index depth = (*indices)[-1];
-    if (depth < 0 || depth > *inputs[0].rank() - batch_axes) return {inputs[0].type};
-    return PartialInfo::of_rank(inputs[0].type,
-                                indices->rank() - 1 + *inputs[0].rank() - batch_axes - depth);
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    return {with_shape(inputs.info(0), indexed_runs_shape(inputs, batch_axes))};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
-      const Word* data = data_of<Word>(inputs[0]);
-      Word* result = data_of<Word>(outputs[0]);
-      for_each_indexed_run(inputs, batch_axes, [&](Index in_data, Index in_list, Index count) {
-        copy_words(data + in_data, count, result + in_list);
-      });
-    });
-  }
-
-  int batch_axes;
-};
-
-/// Inputs: the data, and for each element of the result, its position along `axis`.
-struct GatherElements final : Operator {
-  explicit GatherElements(Index axis) : axis(axis) {}
-
-  std::string name() const override { return "GatherElements"; }
-
-  InfoList infer(const InputViews& inputs) const override {
-    check_element_indices(inputs, axis);
-    return {with_shape(inputs.info(0), inputs.shape(1))};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
-      const Word* data = data_of<Word>(inputs[0]);
-      Word* result = data_of<Word>(outputs[0]);
-      for_each_indexed_element(
-          inputs, axis, [&](Index in_data, Index in_list) { result[in_list] = data[in_data]; });
-    });
-  }
-
-  Index axis;
-};
-
 ValueList define_gather_elements(Call& call) {
   return emit(GatherElements(call.attributes.integer("axis", 0)), call.inputs);
 }
@@ -162,6 +107,43 @@ void Gather::evaluate(const InputViews& inputs, Results outputs) const {
         copy_words(runs + (indices.at(i, data.size) * data.inner), data.inner, result);
       }
     }
+  });
+}
+
+PartialInfo GatherNd::partial_info(PartialInfoList inputs, int /*output*/) const {
+  const std::optional<Shape>& indices = inputs[1].shape;
+  if (!inputs[0].rank() || !indices || indices->rank() == 0) return {inputs[0].type};
+  const Index depth = (*indices)[-1];
+  if (depth < 0 || depth > *inputs[0].rank() - batch_axes) return {inputs[0].type};
+  return PartialInfo::of_rank(inputs[0].type,
+                              indices->rank() - 1 + *inputs[0].rank() - batch_axes - depth);
+}
+
+InfoList GatherNd::infer(const InputViews& inputs) const {
+  return {with_shape(inputs.info(0), indexed_runs_shape(inputs, batch_axes))};
+}
+
+void GatherNd::evaluate(const InputViews& inputs, Results outputs) const {
+  visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+    const Word* data = data_of<Word>(inputs[0]);
+    Word* result = data_of<Word>(outputs[0]);
+    for_each_indexed_run(inputs, batch_axes, [&](Index in_data, Index in_list, Index count) {
+      copy_words(data + in_data, count, result + in_list);
+    });
+  });
+}
+
+InfoList GatherElements::infer(const InputViews& inputs) const {
+  check_element_indices(inputs, axis);
+  return {with_shape(inputs.info(0), inputs.shape(1))};
+}
+
+void GatherElements::evaluate(const InputViews& inputs, Results outputs) const {
+  visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+    const Word* data = data_of<Word>(inputs[0]);
+    Word* result = data_of<Word>(outputs[0]);
+    for_each_indexed_element(
+        inputs, axis, [&](Index in_data, Index in_list) { result[in_list] = data[in_data]; });
   });
 }
 

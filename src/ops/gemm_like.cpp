@@ -1,6 +1,7 @@
 #include "ops/gemm_like.hpp"
 
 #include "core/error.hpp"
+#include "core/float16.hpp"
 #include "ops/elements.hpp"
 #include "ops/unary.hpp"
 
@@ -15,7 +16,14 @@ std::string GemmLike::name() const {
 
 InfoList GemmLike::infer(const InputViews& inputs) const {
   require_float(inputs.type(data));
-  require_same_type(inputs, residual + 1);
+  const DataType type = inputs.type(data);
+  for (const int input : {weights, bias, residual}) {
+    if (!inputs.has(input)) continue;
+    const bool is_widened =
+        input == weights && type == DataType::F32 && is_16_bit_float(inputs.type(input));
+    require(inputs.type(input) == type || is_widened, "the inputs' types differ: {} and {}", type,
+            inputs.type(input));
+  }
   Shape shape = unfused_shape(inputs);
   if (inputs.has(bias)) {
     require(inputs.shape(bias) == Shape{shape[-1]},
@@ -23,7 +31,7 @@ InfoList GemmLike::infer(const InputViews& inputs) const {
             shape[-1]);
   }
   if (inputs.has(residual)) shape = broadcast(shape, inputs.shape(residual));
-  return {TensorInfo(shape, inputs.type(data))};
+  return {TensorInfo(shape, type)};
 }
 
 PartialInfo GemmLike::partial_info(PartialInfoList inputs, int /*output*/) const {

@@ -10,7 +10,8 @@ namespace muntin::ops {
 ///     activation(gemm(data, weights) + bias + residual)
 ///
 /// The bias has one value per index of the result's last axis, its channel. The residual is
-/// broadcast against the result as in an Add. Both are optional.
+/// broadcast against the result as in an Add. Both are optional. With F32 data, the weights may be
+/// F16 or BF16.
 class GemmLike : public Operator {
  public:
   static constexpr int data = 0;

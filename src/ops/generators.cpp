@@ -24,6 +24,9 @@ struct Range final : Operator {
   explicit Range(bool accumulates) : accumulates(accumulates) {}
 
   std::string name() const override { return "Range"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Range::accumulates);
+  }
   bool shapes_need(int /*input*/) const override { return true; }
 
   PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {

@@ -1,3 +1,5 @@
+#include "ops/logic.hpp"
+
 #include <array>
 
 #include "core/visit_type.hpp"
@@ -10,46 +12,6 @@
 
 namespace muntin::ops {
 namespace {
-
-enum class Gate { And, Or, Xor, ShiftLeft, ShiftRight };
-
-template <class Word>
-Word through(Gate gate, Word a, Word b) {
-  const bool shifts_all_out = b >= 8 * sizeof(Word);
-  switch (gate) {
-    case Gate::And: return a & b;
-    case Gate::Or: return a | b;
-    case Gate::Xor: return a ^ b;
-    case Gate::ShiftLeft: return shifts_all_out ? 0 : a << b;
-    case Gate::ShiftRight: return shifts_all_out ? 0 : a >> b;
-  }
-  return a;
-}
-
-struct Logic final : Elementwise<Logic> {
-  explicit Logic(Gate gate) : gate(gate) {}
-
-  std::string name() const override {
-    return std::array{"And", "Or", "Xor", "BitShift", "BitShift"}.at(static_cast<int>(gate));
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    if (inputs.type(0) == DataType::Bool) {
-      using Byte = std::uint8_t;
-      // Bit 2a + b is the result, which keeps the choice of gate out of the loop.
-      const Byte truth_table = through<Byte>(gate, 0b1100, 0b1010);
-      return map_elements<Byte, Byte, Byte>(inputs, outputs[0], [truth_table](Byte a, Byte b) {
-        return (truth_table >> ((2 * int{a != 0}) + int{b != 0})) & 1;
-      });
-    }
-    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
-      map_elements<Word, Word, Word>(inputs, outputs[0],
-                                     [gate = gate](Word a, Word b) { return through(gate, a, b); });
-    });
-  }
-
-  Gate gate;
-};
 
 /// Where a call has no second operand, that is all ones, so that Xor inverts.
 Value emit_gate(Gate gate, Call& call) {
@@ -98,6 +60,21 @@ DefinitionTable logic_definitions() {
       {"Xor", 2, 2, define_logical<Gate::Xor>},
   });
   return definitions;
+}
+
+void Logic::evaluate(const InputViews& inputs, Results outputs) const {
+  if (inputs.type(0) == DataType::Bool) {
+    using Byte = std::uint8_t;
+    // Bit 2a + b is the result, which keeps the choice of gate out of the loop.
+    const Byte truth_table = through<Byte>(gate, 0b1100, 0b1010);
+    return map_elements<Byte, Byte, Byte>(inputs, outputs[0], [truth_table](Byte a, Byte b) {
+      return (truth_table >> ((2 * int{a != 0}) + int{b != 0})) & 1;
+    });
+  }
+  visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+    map_elements<Word, Word, Word>(inputs, outputs[0],
+                                   [gate = gate](Word a, Word b) { return through(gate, a, b); });
+  });
 }
 
 }  // namespace muntin::ops

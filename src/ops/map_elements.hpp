@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "core/float16.hpp"
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensor_views.hpp"
 #include "ops/elements.hpp"
@@ -16,7 +17,7 @@ namespace muntin::ops {
 
 /// The type in which the language computes with T.
 template <class T>
-using Native = std::conditional_t<std::is_same_v<T, Half>, float, T>;
+using Native = std::conditional_t<Float16<T>, float, T>;
 
 /// output = function(inputs...), element by element and with broadcasting. The inputs' elements
 /// have the types `Sources`.

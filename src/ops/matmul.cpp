@@ -14,38 +14,6 @@ Shape batch_of(const TensorInfo& matrices) {
   return subshape(matrices.shape(), 0, matrices.rank() - 2);
 }
 
-/// Exact, and wrapping as integer arithmetic does. Nothing is fused into it.
-struct IntegerMatMul final : Operator {
-  explicit IntegerMatMul(MatMul layout) : layout(std::move(layout)) {}
-
-  std::string name() const override { return "MatMul"; }
-  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
-    return layout.partial_info(inputs, output);
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    require_same_type(inputs, 2);
-    return {TensorInfo(layout.unfused_shape(inputs), inputs.type(0))};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    Index written = 0;
-    for_each_position(outputs[0].shape(), [&](const Dims& at) {
-      const auto [a, b, depth] = layout.factors_at(inputs, outputs[0].shape(), at);
-      std::uint64_t sum = 0;
-      for (Index k = 0; k < depth; ++k) {
-        sum += static_cast<std::uint64_t>(integer_at(a.tensor, a.offset + (k * a.stride))) *
-               static_cast<std::uint64_t>(integer_at(b.tensor, b.offset + (k * b.stride)));
-      }
-      visit_width(element_size(inputs.type(0)), [&]<class Word>() {
-        data_of<Word>(outputs[0])[written++] = static_cast<Word>(sum);
-      });
-    });
-  }
-
-  MatMul layout;
-};
-
 Value multiply(const MatMul& op, Value a, Value b) {
   require(a.type() != DataType::Bool, "it takes numbers, not Bool");
   return is_float(a.type()) ? emit(op, {a, b}) : emit(IntegerMatMul(op), {a, b});
@@ -127,6 +95,26 @@ std::tuple<Run, Run, Index> MatMul::factors_at(const InputViews& inputs, const S
 
 double MatMul::sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const {
   return std::apply(dot_product, factors_at(inputs, shape, at));
+}
+
+InfoList IntegerMatMul::infer(const InputViews& inputs) const {
+  require_same_type(inputs, 2);
+  return {TensorInfo(layout.unfused_shape(inputs), inputs.type(0))};
+}
+
+void IntegerMatMul::evaluate(const InputViews& inputs, Results outputs) const {
+  Index written = 0;
+  for_each_position(outputs[0].shape(), [&](const Dims& at) {
+    const auto [a, b, depth] = layout.factors_at(inputs, outputs[0].shape(), at);
+    std::uint64_t sum = 0;
+    for (Index k = 0; k < depth; ++k) {
+      sum += static_cast<std::uint64_t>(integer_at(a.tensor, a.offset + (k * a.stride))) *
+             static_cast<std::uint64_t>(integer_at(b.tensor, b.offset + (k * b.stride)));
+    }
+    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
+      data_of<Word>(outputs[0])[written++] = static_cast<Word>(sum);
+    });
+  });
 }
 
 }  // namespace muntin::ops

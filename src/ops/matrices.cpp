@@ -21,6 +21,10 @@ struct Triangle final : Operator {
   explicit Triangle(bool keeps_upper) : keeps_upper(keeps_upper) {}
 
   std::string name() const override { return "Trilu"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Triangle::keeps_upper);
+  }
+  Properties properties() const override { return {.is_by_diagonal = true}; }
 
   InfoList infer(const InputViews& inputs) const override {
     require(inputs.info(0).rank() >= 2, "it takes matrices, not the shape {}", inputs.shape(0));

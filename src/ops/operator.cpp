@@ -67,7 +67,7 @@ void require_same_type(const InputViews& inputs, int count) {
 }
 
 void require_float(DataType type) {
-  if (!is_float(type)) fail(ErrorCode::Unsupported, "it takes F16, F32 or F64, not {}", type);
+  if (!is_float(type)) fail(ErrorCode::Unsupported, "it takes floats, not {}", type);
 }
 
 }  // namespace muntin::ops

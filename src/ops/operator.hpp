@@ -62,6 +62,11 @@ struct Properties {
   /// Its results can be far larger than its inputs, as sums and squares are. They stay in F32 where
   /// other tensors are stored in F16.
   bool widens_range = false;
+  /// It depends on how its inputs are stored, so they cannot be given to it in a wider type.
+  bool reads_bits = false;
+  /// Each output element comes from the same position of its data, and from the diagonal that this
+  /// lies on in the last two axes.
+  bool is_by_diagonal = false;
 };
 
 /// Of a reshape, a transpose, a gather and the like.
@@ -78,6 +83,10 @@ class Operator {
 
   virtual std::string name() const = 0;
   virtual Properties properties() const { return {}; }
+
+  /// Whether `other` is known to compute the same, given equal inputs and output shapes. Planning
+  /// merges equal nodes of masks and position biases, so the operators in those say so.
+  virtual bool equals(const Operator& /*other*/) const { return false; }
 
   /// For code that needs one class's attributes. Null if the operator is not of that class.
   template <class Op>
@@ -125,11 +134,20 @@ class Axes {
   /// The same axes in a tensor x, if so far they were those of transpose(x, order).
   Axes before_transposing(const Dims& order) const;
 
+  bool operator==(const Axes&) const = default;
+
  private:
   std::optional<Dims> fixed_;
   std::optional<int> input_;
   std::optional<Dims> order_;
 };
+
+/// `equals` for an operator whose attributes are these members.
+template <class Op, class... Members>
+bool have_same(const Op& op, const Operator& other, Members... members) {
+  const Op* twin = other.as<Op>();
+  return twin != nullptr && ((op.*members == twin->*members) && ...);
+}
 
 /// `transposed` for an operator whose only tie to the layout is its member `axes`.
 template <class Op>
@@ -140,7 +158,7 @@ OperatorPtr with_transposed_axes(Op op, const Dims& order) {
 
 /// Throws unless the first `count` inputs, where present, have one type.
 void require_same_type(const InputViews& inputs, int count);
-/// Throws Unsupported unless `type` is F16, F32 or F64.
+/// Throws Unsupported unless `type` is a float.
 void require_float(DataType type);
 
 }  // namespace muntin::ops

@@ -59,6 +59,13 @@ void require_quantized_type(DataType type) {
   }
 }
 
+Value by_tensors(DataType type, Value x, Value scale, Value zero_point, const Sharing& sharing) {
+  const Value scales = spread(cast(scale, DataType::F32), x, sharing);
+  const Value zero_points =
+      zero_point ? spread(cast(zero_point, DataType::F32), x, sharing) : scales.literal(0);
+  return emit(BroadcastQuantization(type), {x, scales, zero_points});
+}
+
 Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const Sharing& sharing) {
   require_quantized_type(type);
   require_float(scale.type());
@@ -66,10 +73,11 @@ Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const S
   const std::vector<Encoding> known = known_encodings(type, scale, zero_point);
   if (known.size() == 1) return emit(Quantize(known[0]), {x});
 
-  Value steps = cast(x / spread(scale, x, sharing), DataType::F32);
-  steps = unary({Activation::Function::Round}, steps);
-  if (zero_point) steps = steps + spread(cast(zero_point, DataType::F32), x, sharing);
-  return cast(steps, type);  // It saturates.
+  if (x.type() == DataType::F32) return by_tensors(type, x, scale, zero_point, sharing);
+  // The quotient is rounded to the scale's type.
+  const Value steps = emit(Cast(x.type(), true), {x / spread(scale, x, sharing)});
+  const Value wide = cast(steps, DataType::F32);
+  return by_tensors(type, wide, wide.literal(1), zero_point, sharing);
 }
 
 Value dequantize_as(DataType type, Value quantized, Value scale, Value zero_point,
@@ -83,9 +91,7 @@ Value dequantize_as(DataType type, Value quantized, Value scale, Value zero_poin
         emit(DequantizeChannels(known, resolve_axis(sharing.axis, quantized.rank())), {quantized}),
         type);
   }
-  Value steps = cast(quantized, DataType::F32);
-  if (zero_point) steps = steps - spread(cast(zero_point, DataType::F32), quantized, sharing);
-  return cast(steps * spread(cast(scale, DataType::F32), quantized, sharing), type);
+  return cast(by_tensors(DataType::F32, quantized, scale, zero_point, sharing), type);
 }
 
 Sharing read_sharing(Attributes& attributes) {
@@ -171,6 +177,18 @@ void Quantize::evaluate(const InputViews& inputs, Results outputs) const {
 
 void Dequantize::evaluate(const InputViews& inputs, Results outputs) const {
   dequantize_run(encoding, inputs[0], outputs[0], 0, inputs.info(0).elements());
+}
+
+void BroadcastQuantization::evaluate(const InputViews& inputs, Results outputs) const {
+  broadcast_loops(outputs[0].shape(), inputs[0], inputs[1], inputs[2], outputs[0])
+      .for_each_element([&](const auto& at) {
+        const auto x = static_cast<float>(real_at(inputs[0], at[0]));
+        const float scale = data_of<float>(inputs[1])[at[1]];
+        const float zero_point = data_of<float>(inputs[2])[at[2]];
+        const float steps = std::isnan(x / scale) ? 0 : std::nearbyint(x / scale);
+        set_real(outputs[0], at[3],
+                 type == DataType::F32 ? (x - zero_point) * scale : steps + zero_point);
+      });
 }
 
 InfoList DequantizeChannels::infer(const InputViews& inputs) const {

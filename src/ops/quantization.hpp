@@ -76,6 +76,20 @@ struct DequantizeChannels final : Operator {
   int axis;
 };
 
+/// `Quantize`, or the other way, by scales and zero points that are tensors. Inputs: the data, and
+/// those two in F32, which broadcast.
+struct BroadcastQuantization final : Elementwise<BroadcastQuantization> {
+  /// To F32 it dequantizes.
+  explicit BroadcastQuantization(DataType type) : type(type) {}
+
+  std::string name() const override { return type == DataType::F32 ? "Dequantize" : "Quantize"; }
+  static void check(const InputViews& /*inputs*/) {}
+  DataType result_type(DataType /*last_input*/) const { return type; }
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+
+  DataType type;
+};
+
 /// ONNX's QuantizeLinear and DequantizeLinear. The scale and the zero point, which is optional, are
 /// for the whole tensor or else along `axis`.
 Value quantize(Value x, Value scale, Value zero_point, Index axis = 1);

@@ -24,6 +24,9 @@ struct Slice final : Rearrangement {
   explicit Slice(Rules rules) : rules(rules) {}
 
   std::string name() const override { return "Slice"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Slice::rules, &Slice::axes);
+  }
 
   OperatorPtr transposed(const Dims& order) const override {
     return with_transposed_axes(*this, order);
@@ -126,6 +129,7 @@ struct Split final : Rearrangement {
 /// Inputs: the data, and a shape to broadcast it with.
 struct Expand final : Rearrangement {
   std::string name() const override { return "Expand"; }
+  bool equals(const Operator& other) const override { return have_same(*this, other); }
 
   PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
     if (!inputs[0].rank() || !inputs[1].elements()) return {inputs[0].type};
@@ -142,6 +146,7 @@ struct Expand final : Rearrangement {
 /// Inputs: the data, and how often to repeat it along each axis.
 struct Tile final : Rearrangement {
   std::string name() const override { return "Tile"; }
+  bool equals(const Operator& other) const override { return have_same(*this, other); }
 
   InfoList infer(const InputViews& inputs) const override {
     Shape shape = inputs.integers(1);

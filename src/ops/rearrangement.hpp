@@ -25,6 +25,9 @@ struct Transpose final : Rearrangement {
   explicit Transpose(const Dims& order);
 
   std::string name() const override { return "Transpose"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Transpose::order);
+  }
   PartialInfo partial_info(PartialInfoList inputs, int output) const override;
   Region region(const InputViews& inputs, int output) const override;
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "core/float16.hpp"
 #include "core/math.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
@@ -119,7 +120,7 @@ ValueList define_layer(Call& call, Cell cell) {
   require_float(type);
   const bool is_batch_first = call.attributes.flag("layout");
   const auto wide = [&](Value value) {
-    return value && value.type() == DataType::F16 ? cast(value, DataType::F32) : value;
+    return value && is_16_bit_float(value.type()) ? cast(value, DataType::F32) : value;
   };
   const auto batch_second = [&](Value value) {
     return value && is_batch_first ? transpose(value, {1, 0, 2}) : value;

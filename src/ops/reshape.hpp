@@ -8,6 +8,7 @@ namespace muntin::ops {
 class Reshaping : public Operator {
  public:
   Properties properties() const final { return data_movement; }
+  bool equals(const Operator& other) const final { return other.as<Reshaping>() != nullptr; }
   InfoList infer(const InputViews& inputs) const final;
   void evaluate(const InputViews& inputs, Results outputs) const final;
   bool shapes_need(int input) const final { return input > 0; }

@@ -1,3 +1,5 @@
+#include "ops/scatter.hpp"
+
 #include <array>
 
 #include "core/scalar_arithmetic.hpp"
@@ -11,57 +13,6 @@
 
 namespace muntin::ops {
 namespace {
-
-/// Inputs: the data, the indices, and the updates, which are applied in order. With an axis the
-/// indices name elements, as in GatherElements, and without one runs, as in GatherND.
-struct Scatter final : Operator {
-  std::string name() const override { return axis ? "ScatterElements" : "ScatterND"; }
-
-  InfoList infer(const InputViews& inputs) const override {
-    if (axis) check_element_indices(inputs, *axis);
-    const TensorInfo updates(axis ? inputs.shape(1) : indexed_runs_shape(inputs, 0),
-                             inputs.type(0));
-    require(inputs.shape(2) == updates.shape() && inputs.type(2) == updates.type(),
-            "the updates must be {}, not {}", updates, inputs.info(2));
-    return {densified(inputs.info(0))};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
-    if (reduction) {
-      return for_each_update(inputs, [&](Index in_data, Index in_list, Index count) {
-        combine(inputs[2], in_list, outputs[0], in_data, count);
-      });
-    }
-    visit_width(element_size(inputs.type(0)), [&]<class Word>() {
-      const Word* updates = data_of<Word>(inputs[2]);
-      Word* result = data_of<Word>(outputs[0]);
-      for_each_update(inputs, [&](Index in_data, Index in_list, Index count) {
-        copy_words(updates + in_list, count, result + in_data);
-      });
-    });
-  }
-
-  template <class Visitor>
-  void for_each_update(const InputViews& inputs, const Visitor& visit) const {
-    if (!axis) return for_each_indexed_run(inputs, 0, visit);
-    for_each_indexed_element(inputs, *axis,
-                             [&](Index in_data, Index in_list) { visit(in_data, in_list, 1); });
-  }
-
-  void combine(const ConstTensorView& updates, Index from, const TensorView& data, Index to,
-               Index count) const {
-    visit_type(data.type(), [&]<class T>() {
-      T* run = data_of<T>(data) + to;
-      std::transform(run, run + count, data_of<T>(updates) + from, run,
-                     [&](T old, T update) { return apply(*reduction, old, update); });
-    });
-  }
-
-  std::optional<Index> axis;
-  /// How an update is combined with what is there. Without it, that is replaced.
-  std::optional<ArithmeticOperation> reduction;
-};
 
 /// Where along `axis` a slab of `size` starts, if ScatterND's indices name just that, in order.
 std::optional<Index> start_of_slab(const InputViews& inputs, int axis, Index size) {
@@ -182,6 +133,29 @@ DefinitionTable scatter_definitions() {
       {"TensorScatter", 2, 3, define_tensor_scatter},
   });
   return definitions;
+}
+
+InfoList Scatter::infer(const InputViews& inputs) const {
+  if (axis) check_element_indices(inputs, *axis);
+  const TensorInfo updates(axis ? inputs.shape(1) : indexed_runs_shape(inputs, 0), inputs.type(0));
+  require(inputs.shape(2) == updates.shape() && inputs.type(2) == updates.type(),
+          "the updates must be {}, not {}", updates, inputs.info(2));
+  return {densified(inputs.info(0))};
+}
+
+void Scatter::evaluate(const InputViews& inputs, Results outputs) const {
+  copy_run(inputs[0], 0, outputs[0], 0, inputs.info(0).elements());
+  visit_type(inputs.type(0), [&]<class T>() {
+    const auto update = [&](Index in_data, Index in_list, Index count = 1) {
+      const T* updates = data_of<T>(inputs[2]) + in_list;
+      T* run = data_of<T>(outputs[0]) + in_data;
+      for (Index i = 0; i < count; ++i) {
+        run[i] = reduction ? apply(*reduction, run[i], updates[i]) : updates[i];
+      }
+    };
+    axis ? for_each_indexed_element(inputs, *axis, update)
+         : for_each_indexed_run(inputs, 0, update);
+  });
 }
 
 }  // namespace muntin::ops

@@ -1,7 +1,9 @@
+#include "ops/selection.hpp"
+
 #include <array>
 #include <bit>
-#include <numeric>
 
+#include "core/math.hpp"
 #include "core/scalar_arithmetic.hpp"
 #include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
@@ -31,58 +33,6 @@ std::uint64_t sort_key(T value) {
   }
 }
 
-/// Inputs: the data, and how many to take along the axis. Outputs: their positions, best first and
-/// then earliest first; and scratch.
-struct TopPositions final : Operator {
-  struct Entry {
-    auto operator<=>(const Entry&) const = default;
-
-    std::uint64_t key;
-    Index position;
-  };
-
-  TopPositions(Index axis, bool largest) : axis(axis), largest(largest) {}
-
-  std::string name() const override { return "TopK"; }
-  bool shapes_need(int input) const override { return input == 1; }
-
-  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
-    return PartialInfo::of_rank(DataType::S64, output == 0 ? inputs[0].rank() : 2);
-  }
-
-  InfoList infer(const InputViews& inputs) const override {
-    Shape shape = inputs.shape(0);
-    const int along = resolve_axis(axis, shape.rank());
-    const Dims k = inputs.integers(1);
-    require(k.rank() == 1 && k[0] >= 0 && k[0] <= shape[along],
-            "k must be one number from 0 to {}, not {}", shape[along], list(k));
-    const Index size = std::exchange(shape[along], k[0]);
-    return {TensorInfo(shape, DataType::S64), TensorInfo({size, 2}, DataType::S64)};
-  }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    if (outputs[0].info().elements() == 0) return;
-    const int along = resolve_axis(axis, inputs.info(0).rank());
-    const AxisSplit data(inputs.shape(0), along);
-    const AxisSplit top(outputs[0].shape(), along);
-    Entry* entries = data_of<Entry>(outputs[1]);
-    const std::uint64_t flip = largest ? ~std::uint64_t{0} : 0;
-    for (Index line = 0; line < data.outer * data.inner; ++line) {
-      visit_type(inputs.type(0), [&]<class T>() {
-        const T* values = data_of<T>(inputs[0]) + start_of_line(data, line);
-        for (Index i = 0; i < data.size; ++i)
-          entries[i] = {sort_key(values[i * data.inner]) ^ flip, i};
-      });
-      std::partial_sort(entries, entries + top.size, entries + data.size);
-      Index* positions = data_of<Index>(outputs[0]) + start_of_line(top, line);
-      for (Index i = 0; i < top.size; ++i) positions[i * top.inner] = entries[i].position;
-    }
-  }
-
-  Index axis;
-  bool largest;
-};
-
 /// How many of a Bool input's elements are true, as a list of one.
 struct CountTrue final : Operator {
   std::string name() const override { return "CountTrue"; }
@@ -92,8 +42,18 @@ struct CountTrue final : Operator {
   InfoList infer(const InputViews& /*inputs*/) const override { return {{{1}, DataType::S64}}; }
 
   void evaluate(const InputViews& inputs, Results outputs) const override {
-    const std::span mask(data_of<std::uint8_t>(inputs[0]), inputs.info(0).elements());
-    *data_of<Index>(outputs[0]) = std::ssize(mask) - std::ranges::count(mask, 0);
+    const auto* mask = data_of<std::uint8_t>(inputs[0]);
+    const Index size = inputs.info(0).elements();
+    // A run of fixed length is vectorised.
+    constexpr Index run = 128;
+    Index count = 0;
+    for (Index first = 0; first + run <= size; first += run) {
+      std::uint8_t in_run = 0;
+      for (Index i = 0; i < run; ++i) in_run += std::uint8_t{mask[first + i] != 0};
+      count += in_run;
+    }
+    *data_of<Index>(outputs[0]) =
+        count + (size % run) - std::count(mask + size - (size % run), mask + size, 0);
   }
 };
 
@@ -113,18 +73,66 @@ struct TruePositions final : Operator {
   void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape& shape = inputs.shape(0);
     const Index count = outputs[0].shape()[1];
+    if (count == 0 || shape.rank() == 0) return;
     const auto* mask = data_of<std::uint8_t>(inputs[0]);
     Index* positions = data_of<Index>(outputs[0]);
+    Index* columns = positions + ((shape.rank() - 1) * count);
+    const Index width = shape[-1];
     Index found = 0;
-    for_each_position(shape, [&](const Dims& at) {
-      if (*mask++ == 0 || found == count) return;
-      for (int axis = 0; axis < at.rank(); ++axis) positions[(axis * count) + found] = at[axis];
-      ++found;
+    for_each_position(subshape(shape, 0, shape.rank() - 1), [&](const Dims& row) {
+      // Each column is written, and then kept or not, since a branch on the data is mispredicted.
+      Index end = found;
+      for (Index column = 0; column < width && end < count; ++column) {
+        columns[end] = column;
+        end += Index{mask[column] != 0};
+      }
+      for (int axis = 0; axis < row.rank(); ++axis) {
+        std::fill_n(positions + (axis * count) + found, end - found, row[axis]);
+      }
+      found = end;
+      mask += width;
     });
   }
 };
 
-/// Sorts the slices along an axis into groups of equal ones.
+/// The slices of a tensor along an axis.
+template <class T>
+struct Slices {
+  /// Calls `visit(offset)` for each element of the first slice, while that returns true.
+  template <class Visitor>
+  void while_elements(const Visitor& visit) const {
+    for (Index outer = 0; outer < split.outer; ++outer) {
+      for (Index i = 0; i < split.inner; ++i) {
+        if (!visit((outer * split.size * split.inner) + i)) return;
+      }
+    }
+  }
+
+  std::uint64_t key(Index slice, Index offset) const {
+    return sort_key(values[(slice * split.inner) + offset]);
+  }
+
+  std::strong_ordering compare(Index a, Index b) const {
+    std::strong_ordering order = std::strong_ordering::equal;
+    while_elements([&](Index at) { return std::is_eq(order = key(a, at) <=> key(b, at)); });
+    return order;
+  }
+
+  std::uint64_t hash(Index slice) const {
+    std::uint64_t bits = 0;
+    while_elements([&](Index at) {
+      bits = (bits ^ key(slice, at)) * 0x9e3779b97f4a7c15;
+      bits = (bits ^ (bits >> 32)) * 0x9e3779b97f4a7c15;
+      return true;
+    });
+    return bits ^ (bits >> 32);
+  }
+
+  const T* values;
+  AxisSplit split;
+};
+
+/// Finds the groups of equal slices along an axis.
 struct GroupEqual final : Operator {
   /// The outputs are lists of S64. Those about groups have room for as many as there are slices.
   enum Output { FirstOfGroup, GroupOfSlice, SizeOfGroup, Scratch, Groups, Outputs };
@@ -140,47 +148,51 @@ struct GroupEqual final : Operator {
   InfoList infer(const InputViews& inputs) const override {
     const Index slices = inputs.shape(0)[resolve_axis(axis, inputs.info(0).rank())];
     InfoList infos(Outputs, TensorInfo({slices}, DataType::S64));
+    infos[Scratch] = TensorInfo({checked_product(slices, 2)}, DataType::S64);
     infos[Groups] = TensorInfo({1}, DataType::S64);
     return infos;
   }
 
-  static std::strong_ordering compare(const ConstTensorView& tensor, const AxisSplit& data, Index a,
-                                      Index b) {
-    return visit_type(tensor.type(), [&]<class T>() {
-      for (Index line = 0; line < data.outer * data.inner; ++line) {
-        const T* values = data_of<T>(tensor) + start_of_line(data, line);
-        const auto order = sort_key(values[a * data.inner]) <=> sort_key(values[b * data.inner]);
-        if (std::is_neq(order)) return order;
+  /// Numbers the groups as they first occur, through a hash table, and returns how many there are.
+  template <class T>
+  static Index find_groups(const Slices<T>& slices, Results outputs) {
+    const std::span table = outputs[Scratch].values<Index>();
+    Index* firsts = data_of<Index>(outputs[FirstOfGroup]);
+    std::ranges::fill(table, -1);
+    Index groups = 0;
+    for (Index slice = 0; slice < slices.split.size; ++slice) {
+      std::size_t place = slices.hash(slice) % table.size();
+      while (table[place] >= 0 && std::is_neq(slices.compare(firsts[table[place]], slice))) {
+        if (++place == table.size()) place = 0;
       }
-      return std::strong_ordering::equal;
-    });
+      if (table[place] < 0) firsts[table[place] = groups++] = slice;
+      data_of<Index>(outputs[GroupOfSlice])[slice] = table[place];
+    }
+    return groups;
+  }
+
+  template <class T>
+  static void sort_groups(const Slices<T>& slices, Index groups, Results outputs) {
+    const std::span group_of = outputs[GroupOfSlice].values<Index>();
+    Index* firsts = data_of<Index>(outputs[FirstOfGroup]);
+    Index* numbers = data_of<Index>(outputs[Scratch]);
+    std::sort(firsts, firsts + groups,
+              [&](Index a, Index b) { return std::is_lt(slices.compare(a, b)); });
+    for (Index group = 0; group < groups; ++group) numbers[group_of[firsts[group]]] = group;
+    for (Index& group : group_of) group = numbers[group];
   }
 
   void evaluate(const InputViews& inputs, Results outputs) const override {
-    const AxisSplit data(inputs.shape(0), resolve_axis(axis, inputs.info(0).rank()));
-    Index* order = data_of<Index>(outputs[Scratch]);
-    std::iota(order, order + data.size, 0);
-    std::sort(order, order + data.size, [&](Index a, Index b) {
-      const auto by_values = compare(inputs[0], data, a, b);
-      return std::is_eq(by_values) ? a < b : std::is_lt(by_values);
+    const AxisSplit split(inputs.shape(0), resolve_axis(axis, inputs.info(0).rank()));
+    visit_type(inputs.type(0), [&]<class T>() {
+      const Slices<T> slices{data_of<T>(inputs[0]), split};
+      const Index groups = find_groups(slices, outputs);
+      if (by_value) sort_groups(slices, groups, outputs);
+      *data_of<Index>(outputs[Groups]) = groups;
     });
-    // Each slice first notes its group's first slice, which is numbered before it in either order.
-    Index* group_of = data_of<Index>(outputs[GroupOfSlice]);
-    for (Index i = 0; i < data.size; ++i) {
-      const bool repeats = i > 0 && std::is_eq(compare(inputs[0], data, order[i - 1], order[i]));
-      group_of[order[i]] = repeats ? group_of[order[i - 1]] : order[i];
-    }
-    Index* sizes = data_of<Index>(outputs[SizeOfGroup]);
-    std::fill_n(sizes, data.size, 0);
-    Index groups = 0;
-    for (Index i = 0; i < data.size; ++i) {
-      const Index slice = by_value ? order[i] : i;
-      const Index first = group_of[slice];
-      if (first == slice) data_of<Index>(outputs[FirstOfGroup])[groups] = slice;
-      group_of[slice] = first == slice ? groups++ : group_of[first];
-      ++sizes[group_of[slice]];
-    }
-    *data_of<Index>(outputs[Groups]) = groups;
+    const std::span sizes = outputs[SizeOfGroup].values<Index>();
+    std::ranges::fill(sizes, 0);
+    for (const Index group : outputs[GroupOfSlice].values<Index>()) ++sizes[group];
   }
 
   Index axis;
@@ -237,6 +249,40 @@ DefinitionTable selection_definitions() {
       {"Unique", 1, 1, define_unique},
   });
   return definitions;
+}
+
+InfoList TopPositions::infer(const InputViews& inputs) const {
+  Shape shape = inputs.shape(0);
+  const int along = resolve_axis(axis, shape.rank());
+  const Dims k = inputs.integers(1);
+  require(k.rank() == 1 && k[0] >= 0 && k[0] <= shape[along],
+          "k must be one number from 0 to {}, not {}", shape[along], list(k));
+  const Index size = std::exchange(shape[along], k[0]);
+  return {TensorInfo(shape, DataType::S64), TensorInfo({size, 2}, DataType::S64)};
+}
+
+void TopPositions::evaluate(const InputViews& inputs, Results outputs) const {
+  struct Entry {
+    auto operator<=>(const Entry&) const = default;
+    std::uint64_t key;
+    Index position;
+  };
+  if (outputs[0].info().elements() == 0) return;
+  const int along = resolve_axis(axis, inputs.info(0).rank());
+  const AxisSplit data(inputs.shape(0), along);
+  const AxisSplit top(outputs[0].shape(), along);
+  Entry* entries = data_of<Entry>(outputs[1]);
+  const std::uint64_t flip = largest ? ~std::uint64_t{0} : 0;
+  for (Index line = 0; line < data.outer * data.inner; ++line) {
+    visit_type(inputs.type(0), [&]<class T>() {
+      const T* values = data_of<T>(inputs[0]) + start_of_line(data, line);
+      for (Index i = 0; i < data.size; ++i)
+        entries[i] = {sort_key(values[i * data.inner]) ^ flip, i};
+    });
+    std::partial_sort(entries, entries + top.size, entries + data.size);
+    Index* positions = data_of<Index>(outputs[0]) + start_of_line(top, line);
+    for (Index i = 0; i < top.size; ++i) positions[i * top.inner] = entries[i].position;
+  }
 }
 
 }  // namespace muntin::ops

@@ -33,7 +33,7 @@ Value joined(const ValueList& parts, Index axis = 0) { return emit(Concat(axis),
 
 /// 0, 1, ..., one for each position of `heads`.
 Value positions_of(Value heads) {
-  const Value count = squeeze(axis_size(heads, 2), {0});
+  const Value count = squeeze(axis_size(heads, -2), {0});
   return call("Range", {count.literal(0), count, count.literal(1)});
 }
 
@@ -52,13 +52,19 @@ Value merge_heads(Value x) {
   return reshape(transpose(x, {0, 2, 1, 3}), shape);
 }
 
-/// Repeats each head of keys or values for the queries' heads that share it.
-Value repeat_heads(Value x, Value queries) {
+/// Gives the heads that share keys and values an axis of their own, along which those broadcast:
+/// [batch, shared heads, group, ...]. `x` has all the heads, or one for all.
+Value grouped(Value x, Value keys) {
   const Value one = x.literal(Dims{1});
-  const Value heads = axis_size(queries, 1);
-  const Value group = heads / arithmetic(ArithmeticOperation::Max, axis_size(x, 1), one);
-  const Value repeated = expand(unsqueeze(x, {2}), joined({group, one, one}));
-  return reshape(repeated, joined({axis_size(x, 0), heads, slice(shape_of(x), 0, 2, 4)}));
+  const Value heads = axis_size(x, 1);
+  const Value shared = arithmetic(ArithmeticOperation::Min, heads, axis_size(keys, 1));
+  const Value group = heads / arithmetic(ArithmeticOperation::Max, shared, one);
+  return reshape(x, joined({axis_size(x, 0), shared, group, slice(shape_of(x), 0, 2, 4)}));
+}
+
+Value ungrouped(Value x) {
+  const Value heads = axis_size(x, 1) * axis_size(x, 2);
+  return reshape(x, joined({axis_size(x, 0), heads, slice(shape_of(x), 0, 3, 5)}));
 }
 
 /// What to add to scores so that only those remain where `is_seen` holds.
@@ -95,12 +101,13 @@ ValueList attention_inputs(Call& node, Value queries, Value keys, Value values) 
     // The queries are the last of the keys that count.
     diagonal = lengths - axis_size(q, 2);
   }
-  return {q,
-          transpose(repeat_heads(widened(keys), q), {0, 1, 3, 2}),
-          repeat_heads(widened(values), q),
+  if (mask) mask = grouped(expand(mask, mask.literal(Dims{1, 1, 1, 1})), keys);
+  return {grouped(q, keys),
+          unsqueeze(transpose(widened(keys), {0, 1, 3, 2}), {2}),
+          unsqueeze(widened(values), {2}),
           scale ? q.literal(*scale) : q.literal(1) / root,
           mask,
-          node.attributes.flag("is_causal") ? unsqueeze(diagonal, {1, 2, 3}) : Value()};
+          node.attributes.flag("is_causal") ? unsqueeze(diagonal, {1, 2, 3, 4}) : Value()};
 }
 
 /// The scores after each step: scaled, capped, masked, and as weights.
@@ -114,7 +121,7 @@ ValueList spelled_out_scores(const ValueList& inputs, float cap) {
         positions_of(inputs[Attention::values]) - unsqueeze(positions_of(q), {1});
     masked = masked + hiding(call("LessOrEqual", {distance, diagonal}), q);
   }
-  const Value is_hidden = call("LessOrEqual", {reduce(Reduction::Max, masked, {3}),
+  const Value is_hidden = call("LessOrEqual", {reduce(Reduction::Max, masked, {4}),
                                                q.literal(std::numeric_limits<float>::lowest())});
   return {scaled, capped, masked,
           call("Where", {is_hidden, q.literal(0), emit(Softmax(false, -1), {masked})})};
@@ -139,11 +146,12 @@ ValueList define_attention(Call& node) {
   const ValueList inputs = attention_inputs(node, queries, keys, values);
   const bool needs_scores = cap > 0 || node.outputs > 3;
   const ValueList scores = needs_scores ? spelled_out_scores(inputs, cap) : ValueList();
-  const Value heads = needs_scores ? call("MatMul", {scores.back(), inputs[Attention::values]})
-                                   : emit(Attention(Attention::Guard::Masked), inputs);
+  const Value heads =
+      ungrouped(needs_scores ? call("MatMul", {scores.back(), inputs[Attention::values]})
+                             : emit(Attention(Attention::Guard::Masked), inputs));
   ValueList results{cast(node[0].rank() == 3 ? merge_heads(heads) : heads, queries.type()), keys,
                     values};
-  if (needs_scores) results.push_back(cast(scores[step], queries.type()));
+  if (needs_scores) results.push_back(cast(ungrouped(scores[step]), queries.type()));
   return results;
 }
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <numbers>
 
+#include "core/float16.hpp"
 #include "core/scalar_arithmetic.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/elements.hpp"
@@ -60,9 +61,10 @@ ValueList define_relu(Call& call) {
 Value clip_bound(const Call& call, int input, double sign) {
   const DataType type = call[0].type();
   if (call[input] || !is_float(type)) return call[input];
-  const double largest = type == DataType::F64   ? std::numeric_limits<double>::max()
-                         : type == DataType::F16 ? 65504
-                                                 : std::numeric_limits<float>::max();
+  double largest = std::numeric_limits<float>::max();
+  if (type == DataType::F64) largest = std::numeric_limits<double>::max();
+  if (type == DataType::F16) largest = 0x1.ffcp15;
+  if (type == DataType::BF16) largest = 0x1.fep127;
   return call[0].literal(sign * largest);
 }
 
@@ -72,7 +74,7 @@ ValueList define_clip(Call& call) {
   const Value upper = clip_bound(call, 2, 1);
   const std::optional<double> min = lower.scalar();
   const std::optional<double> max = upper.scalar();
-  const bool bounds_fit_float = x.type() == DataType::F32 || x.type() == DataType::F16;
+  const bool bounds_fit_float = x.type() == DataType::F32 || is_16_bit_float(x.type());
   if (bounds_fit_float && min && max && !std::isnan(*min) && !std::isnan(*max)) {
     return unary(Activation::clamp(static_cast<float>(*min), static_cast<float>(*max)), x);
   }

@@ -14,6 +14,9 @@ struct Unary final : Elementwise<Unary> {
   explicit Unary(const Activation& activation) : activation(activation) {}
 
   std::string name() const override { return std::string(to_string(activation)); }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Unary::activation);
+  }
   static void check(const InputViews& inputs) { require_float(inputs.type(0)); }
   void evaluate(const InputViews& inputs, Results outputs) const override;
 

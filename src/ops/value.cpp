@@ -1,7 +1,9 @@
 #include "ops/value.hpp"
 
 #include "core/error.hpp"
+#include "core/float16.hpp"
 #include "core/tensor_views.hpp"
+#include "ops/cast.hpp"
 #include "ops/elements.hpp"
 
 namespace muntin::ops {
@@ -35,6 +37,10 @@ std::optional<double> Value::scalar() const {
 Value Value::literal(double number) const {
   const Tensor tensor(TensorInfo({}, type()));
   set_real(tensor, 0, number);
+  if (is_16_bit_float(type()) && real_at(tensor, 0) != number) {
+    // `widen_floats` drops this cast, and the number keeps its precision.
+    return cast(builder().add_constant(scalar_tensor(static_cast<float>(number))), type());
+  }
   return builder().add_constant(tensor);
 }
 

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "core/error.hpp"
+#include "core/float16.hpp"
 #include "ops/cast.hpp"
 
 namespace muntin::ops {
 
-/// F16 as F32, and integers as F64: for a computation whose steps may leave their range.
+/// F16 and BF16 as F32, and integers as F64: for a computation whose steps may leave their range.
 inline Value in_wide_range(Value x) {
   require(x.type() != DataType::Bool, "it takes numbers, not Bool");
-  const bool fits_f32 = x.type() == DataType::F16 || x.type() == DataType::F32;
+  const bool fits_f32 = is_16_bit_float(x.type()) || x.type() == DataType::F32;
   return cast(x, fits_f32 ? DataType::F32 : DataType::F64);
 }
 

@@ -38,6 +38,10 @@ class Assembler {
   /// For a view that changes from plan to plan: nothing that is derived from it is cached.
   virtual Operand uncached(const Operand& operand) = 0;
 
+  bool is_constant(const Operand& operand) const {
+    return program_.buffer_of(operand).kind == Buffer::Kind::Constant;
+  }
+
   /// Adds nothing if `from` is `to`.
   void copy(const Operand& from, const Operand& to);
   /// The operand itself if a step may read it and it is so arranged, and else a dense copy, made

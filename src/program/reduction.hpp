@@ -19,7 +19,7 @@ Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
     std::fill(shape.begin() + first, shape.begin() + last, 1);
     const Operand src = data.as({split.outer, split.size, split.inner});
     data = shape == kept ? site.destination(Arrangement::Dense)
-                         : site.assembler.scratch({shape, DataType::F32});
+                         : site.assembler.scratch({shape, site.outputs[0].type()});
     data = data.as({split.outer, split.inner});
     add_reduce(site.assembler, op.reduction, src, data);
   }

@@ -5,7 +5,8 @@
 
 namespace muntin::program {
 
-/// A node's results. None means that there is no fast kernel for this case.
+/// A node's results, perhaps without those that are only its reference's scratch. None means that
+/// there is no fast kernel for this case.
 using Lowered = std::vector<Operand>;
 
 /// The one argument of a lowering, besides the operator: a node at known shapes, with the buffers

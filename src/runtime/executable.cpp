@@ -66,6 +66,19 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
   }
 }
 
+Index Executable::own_bytes() const {
+  // An argument is in its step, in the step's tensors and in its kernel's expectations.
+  constexpr Index argument_bytes = 3 * sizeof(program::Operand);
+  constexpr Index step_bytes = 2048;
+  Index bytes = 0;
+  for (const Step& step : steps())
+    bytes += step_bytes + (std::ssize(step.arguments) * argument_bytes);
+  for (const Buffer& buffer : stage_.program.buffers) {
+    bytes += Index{sizeof(Buffer)} + (buffer.key.empty() ? buffer.constant.info().bytes() : 0);
+  }
+  return bytes;
+}
+
 void Executable::bind(int buffer, const Memory& memory) {
   Binding& binding = bindings_[buffer];
   if (!replace(binding.address, memory)) return;

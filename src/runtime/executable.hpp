@@ -22,6 +22,8 @@ class Executable {
   Executable(PlannedStage stage, const graph::Graph& graph);
 
   Index arena_bytes(Device device) const { return arenas_[static_cast<int>(device)].plan.bytes; }
+  /// Roughly what it holds itself: its steps, and the constants that no other plan shares.
+  Index own_bytes() const;
   const TensorInfo& export_info(std::size_t index) const { return stage_.exports[index].info; }
 
   void bind_arena(const Memory& memory);

@@ -4,12 +4,19 @@
 #include <cstring>
 #include <new>
 
+#include "core/memory_budget.hpp"
 #include "runtime/timeline.hpp"
 
 namespace muntin::runtime {
 namespace {
 
-constexpr std::size_t kept_plans = 4;
+/// What a session's plans may hold, or if that is less, their share of the memory limit.
+constexpr Index most_plan_bytes = Index{64} << 20;
+constexpr Index plans_share = 16;
+/// A smaller plan counts as this, since the search for a plan passes all of them.
+constexpr Index least_plan_bytes = Index{128} << 10;
+/// A stage keeps so many, whatever their size.
+constexpr std::size_t least_plans = 4;
 
 /// `dense` has the shape and type of `tensor`.
 bool same_elements(const ConstTensorView& tensor, const Tensor& dense) {
@@ -48,20 +55,24 @@ Executor::Executor(const graph::Graph& graph, const SessionResources& resources)
 
 template <class Action>
 decltype(auto) Executor::recovering(const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    if (error.code() == ErrorCode::OutOfMemory) release_memory();
-    throw;
-  } catch (const std::bad_alloc&) {
-    release_memory();
-    throw;
+  for (bool held_memory = arena_.memory != nullptr;; held_memory = false) {
+    try {
+      return action();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::OutOfMemory) throw;
+      release_memory();
+      if (!held_memory) throw;
+    } catch (const std::bad_alloc&) {
+      release_memory();
+      throw;
+    }
   }
 }
 
 void Executor::release_memory() {
   for (StageState& state : states_) {
     state.plans.clear();
+    state.plan_bytes = 0;
     std::ranges::fill(state.exports, GrowingBuffer());
   }
   arena_ = {};
@@ -93,8 +104,21 @@ Executor::CachedPlan Executor::plan_anew(const Stage& stage) const {
     const bool is_watched = stage.imports[i].is_watched && !imports[i].info().empty();
     cached.infos.push_back(imports[i].info());
     cached.watched.push_back(is_watched ? Tensor::copy_of(imports[i]) : Tensor());
+    cached.bytes += cached.watched.back().info().bytes();
   }
+  cached.bytes = std::max(cached.bytes + cached.executable.own_bytes(), least_plan_bytes);
   return cached;
+}
+
+void Executor::keep(StageState& state, CachedPlan plan) const {
+  state.plans.push_front(std::move(plan));
+  state.plan_bytes += state.plans.front().bytes;
+  const Index allowed = std::min(most_plan_bytes, MemoryBudget::current()->limit() / plans_share) /
+                        std::ssize(states_);
+  while (state.plan_bytes > allowed && state.plans.size() > least_plans) {
+    state.plan_bytes -= state.plans.back().bytes;
+    state.plans.pop_back();
+  }
 }
 
 Executable& Executor::prepare(std::size_t index) {
@@ -105,8 +129,7 @@ Executable& Executor::prepare(std::size_t index) {
   if (found != plans.end()) {
     plans.splice(plans.begin(), plans, found);
   } else {
-    plans.push_front(plan_anew(stage));
-    if (plans.size() > kept_plans) plans.pop_back();
+    keep(states_[index], plan_anew(stage));
   }
   Executable& executable = plans.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));

@@ -16,7 +16,8 @@
 /// the shapes and strides of its *imports*, the tensors that come from outside it. It also depends
 /// on the elements of those that are *watched*, such as a Reshape's target shape or an If's
 /// condition. So before each run of a stage, the executor compares all that with what its cached
-/// plans were made for, and calls the planner if none matches.
+/// plans were made for, and calls the planner if none matches. The plans that were used longest ago
+/// are dropped once they hold too much memory.
 ///
 /// A plan with its memory laid out is an `Executable`. All of a session's share one *arena* on each
 /// device for their intermediate tensors, since only one runs at a time.
@@ -65,27 +66,30 @@ class Executor {
   struct CachedPlan {
     Executable executable;
     Device boundary;
+    /// What keeping it costs.
+    Index bytes = 0;
     /// Each import's info, and each watched one's elements.
     std::vector<TensorInfo> infos{};
     std::vector<Tensor> watched{};
   };
 
   struct StageState {
-    /// The few that were used last, latest first. A branch or a shape that comes back finds its
-    /// own.
+    /// Those that were used last, latest first. A branch or a shape that comes back finds its own.
     std::list<CachedPlan> plans;
+    Index plan_bytes = 0;
     /// For the exports that later stages read.
     std::vector<GrowingBuffer> exports;
   };
 
   /// Runs `action`. If memory runs out, it drops its plans and arenas, which would otherwise keep
-  /// the budget from shapes that do fit.
+  /// the budget from shapes that do fit, and if it held any before, tries once more.
   template <class Action>
   decltype(auto) recovering(const Action& action);
   void release_memory();
   void set_inputs(std::span<const ConstTensorView> inputs);
   bool suits_imports(const Stage& stage, const CachedPlan& cached) const;
   CachedPlan plan_anew(const Stage& stage) const;
+  void keep(StageState& state, CachedPlan plan) const;
   Executable& prepare(std::size_t index);
   void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
                   Timeline* timeline = nullptr);

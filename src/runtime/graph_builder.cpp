@@ -41,7 +41,7 @@ class GraphBuilder::State {
   /// Runs a call that may allocate a tensor.
   template <class Action>
   decltype(auto) serve(const Action& action) const {
-    const MemoryBudget::Scope scope(budget);
+    const CallScope call(budget);
     return with_memory_errors(action);
   }
 

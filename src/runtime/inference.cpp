@@ -2,7 +2,11 @@
 
 #include "core/memory_budget.hpp"
 #include "core/tensor_views.hpp"
+#include "graph/folding.hpp"
 #include "ops/choice.hpp"
+
+#include <algorithm>
+#include <cstring>
 
 namespace muntin::runtime {
 
@@ -15,6 +19,19 @@ void check_partial_info(const TensorInfo& result, const ops::PartialInfo& partia
           result.shape(), rank);
   require(storage_type(result.type()) == storage_type(partial_info.type),
           "its result is {}, but {} was expected", result.type(), partial_info.type);
+}
+
+/// A list, such as of positions, or next to nothing.
+bool is_short(const TensorInfo& info) {
+  constexpr Index few = 256;
+  constexpr Index longest = Index{64} << 10;
+  return info.elements() <= few ||
+         (info.elements() <= longest && info.elements() == std::ranges::max(info.shape()));
+}
+
+bool are_known_to_be_equal(const Tensor& a, const Tensor& b) {
+  return a.data() != nullptr && b.data() != nullptr && a.info() == b.info() &&
+         std::memcmp(a.data(), b.data(), a.info().bytes()) == 0;
 }
 
 }  // namespace
@@ -52,6 +69,74 @@ ops::InputViews Inference::views_of(const graph::Node& node) {
   return operands_;
 }
 
+const Compact* Inference::compact(ValueId value) const {
+  const auto found = compact_.find(source_of(value));
+  return found != compact_.end() ? &found->second : nullptr;
+}
+
+bool Inference::compute_compactly(const graph::Node& node, const TensorInfo& result) {
+  std::vector<Compact> inputs;
+  for (const ValueId input : node.inputs) {
+    const Tensor& tensor = (*this)[input];
+    const Compact* known =
+        inputs.empty() || node.op->properties().is_elementwise ? compact(input) : nullptr;
+    if (known == nullptr && tensor.data() == nullptr && !tensor.info().empty()) return false;
+    inputs.push_back(known != nullptr ? *known : Compact::of(tensor));
+  }
+  const std::optional<Compact> found = evaluate_compactly(*node.op, inputs, result);
+  if (!found) return false;
+  compact_.emplace(node.outputs[0], *found);
+  tensors_.try_emplace(node.outputs[0], nullptr, result);
+  return true;
+}
+
+bool Inference::have_same_elements(ValueId a, ValueId b) const {
+  if (source_of(a) == source_of(b)) return true;
+  const Compact* first = compact(a);
+  const Compact* second = compact(b);
+  if (first == nullptr || second == nullptr) return are_known_to_be_equal((*this)[a], (*this)[b]);
+  return first->region.offset == second->region.offset &&
+         first->region.info == second->region.info &&
+         are_known_to_be_equal(first->list, second->list);
+}
+
+bool Inference::reuse_equal_node(const graph::Node& node, const ops::InfoList& infos) {
+  const auto is_equal = [&](const graph::Node* other) {
+    return (*this)[other->outputs[0]].info() == infos[0] && other->outputs.size() == infos.size() &&
+           node.op->equals(*other->op) &&
+           std::ranges::equal(node.inputs, other->inputs,
+                              [&](ValueId a, ValueId b) { return have_same_elements(a, b); });
+  };
+  const auto found = std::ranges::find_if(candidates_, is_equal);
+  if (found == candidates_.end()) {
+    // The bound keeps planning linear.
+    constexpr std::size_t most_candidates = 64;
+    if (candidates_.size() == most_candidates) candidates_.pop_front();
+    candidates_.push_back(&node);
+    return false;
+  }
+  for (std::size_t i = 0; i < infos.size(); ++i)
+    chosen_.emplace(node.outputs[i], (*found)->outputs[i]);
+  return true;
+}
+
+bool Inference::compute_now(int index, const ops::InputViews& operands,
+                            const ops::InfoList& infos) {
+  const graph::Node& node = graph_.nodes[index];
+  bool is_cheap = std::ranges::all_of(infos, is_short);
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    is_cheap =
+        is_cheap && (!operands.has(i) || !node.op->reads(i) || operands[i].data() != nullptr);
+  }
+  if (!is_cheap && staging_.timings[index] == Staging::Timing::Either) {
+    return (infos.size() == 1 && compute_compactly(node, infos[0])) ||
+           reuse_equal_node(node, infos);
+  }
+  const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);
+  for (std::size_t i = 0; i < infos.size(); ++i) tensors_.emplace(node.outputs[i], results[i]);
+  return true;
+}
+
 std::optional<ops::InfoList> Inference::infer(int index) {
   const graph::Node& node = graph_.nodes[index];
   const ops::InputViews operands = views_of(node);
@@ -75,11 +160,8 @@ std::optional<ops::InfoList> Inference::infer(int index) {
     MemoryBudget::check_size(infos[i]);
     check_partial_info(infos[i], graph_.values[node.outputs[i]].partial_info);
   }
-  if (staging_.is_shape_arithmetic[index]) {
-    const std::vector<Tensor> results = graph::evaluate(*node.op, operands, infos);
-    for (std::size_t i = 0; i < infos.size(); ++i) tensors_.emplace(node.outputs[i], results[i]);
+  if (staging_.timings[index] != Staging::Timing::InRun && compute_now(index, operands, infos))
     return std::nullopt;
-  }
   for (std::size_t i = 0; i < infos.size(); ++i) {
     tensors_.try_emplace(node.outputs[i], nullptr, infos[i]);
   }

@@ -24,7 +24,7 @@ template <class State, class Open>
 std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path& path,
                                   const LoadOptions& options) {
   return with_memory_errors([&] {
-    const MemoryBudget::Scope budget(std::make_shared<MemoryBudget>(options.memory_limit));
+    const CallScope call(std::make_shared<MemoryBudget>(options.memory_limit));
     ModelFiles files{open()};
     auto state = blaming_file(path, [&] {
       graph::Network network = import_model(files, path, options);

@@ -5,8 +5,10 @@
 #include "core/memory_budget.hpp"
 #include "cpu/weight_cache.hpp"
 #include "gles/weight_cache.hpp"
+#include "graph/folding.hpp"
 #include "graph/passes.hpp"
 #include "muntin/model.hpp"
+#include "runtime/kernel_folding.hpp"
 
 namespace muntin {
 
@@ -18,7 +20,12 @@ class Model::State {
         files(std::move(sources)),
         network(std::move(imported)),
         optimised(graph::optimise(network.graph)),
-        weights(files) {}
+        weights(files) {
+    if (graph::has_16_bit_floats(network.graph)) widened_ = graph::widen_floats(network.graph);
+  }
+
+  /// As it was imported, but that it too computes in no less than F32.
+  const graph::Graph& reference() const { return widened_ ? *widened_ : network.graph; }
 
   const std::shared_ptr<MemoryBudget> budget;
   const ModelFiles files;
@@ -26,6 +33,19 @@ class Model::State {
   const graph::Graph optimised;
   cpu::WeightCache weights;
   gles::WeightCache gpu_weights;
+
+ private:
+  std::optional<graph::Graph> widened_;
+};
+
+/// What each public call that may build or plan a graph has in scope.
+class CallScope {
+ public:
+  explicit CallScope(std::shared_ptr<MemoryBudget> budget) : budget_(std::move(budget)) {}
+
+ private:
+  MemoryBudget::Scope budget_;
+  graph::EvaluatorScope evaluator_{runtime::evaluate_on_kernels};
 };
 
 /// Runs `action`, and reports a failed allocation as the public interface promises to.

@@ -11,6 +11,8 @@ Placement::Location& Placement::operator[](ValueId value) {
     entry->second.operand = backends_.cpu().weights(*constant, version + std::to_string(value));
   } else if (const Tensor& tensor = known_[value]; tensor.data() != nullptr) {
     entry->second.operand = backends_.cpu().constant(tensor);
+  } else if (const Compact* compact = known_.compact(value)) {
+    entry->second.operand = backends_.cpu().constant(compact->list).view(compact->region);
   }
   return entry->second;
 }

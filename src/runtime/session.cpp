@@ -8,6 +8,7 @@
 #include "runtime/executor.hpp"
 #include "runtime/model_state.hpp"
 #include "runtime/profiler.hpp"
+#include "runtime/result_pool.hpp"
 
 namespace muntin {
 namespace {
@@ -17,7 +18,7 @@ using runtime::Specs;
 runtime::Memory memory_of(const TensorView& tensor) { return tensor.data(); }
 runtime::Memory memory_of(const gles::Tensor& tensor) { return tensor; }
 
-/// Outputs that `make(info)` allocates.
+/// Outputs that `make(output, info)` allocates.
 template <class AnyTensor, class Make>
 class NewOutputs final : public runtime::Executor::OutputSource {
  public:
@@ -26,7 +27,8 @@ class NewOutputs final : public runtime::Executor::OutputSource {
 
   runtime::Memory memory_for(int output, const TensorInfo& info) override {
     const TensorSpec& spec = specs_[output];
-    return memory_of(tensors_[output] = make_({info.shape(), spec.type, spec.quantization}));
+    return memory_of(tensors_[output] =
+                         make_(output, {info.shape(), spec.type, spec.quantization}));
   }
 
  private:
@@ -85,11 +87,12 @@ class Session::State {
         isa(options.isa ? usable_isa(*options.isa) : default_isa()),
         scheduler(scheduler_for(options)),
         context(context_for(options)),
-        executor(options.reference ? network.graph : model->optimised, resources_for(options)),
+        executor(options.reference ? model->reference() : model->optimised, resources_for(options)),
         inputs(network.inputs.size()),
         outputs(network.outputs.size()),
         gpu_inputs(inputs.size()),
         gpu_outputs(outputs.size()),
+        result_pools(outputs.size()),
         flushes_subnormals_(!options.reference) {}
 
   /// Runs one call of the session.
@@ -101,7 +104,7 @@ class Session::State {
     const std::scoped_lock lock(mutex_);
     const FloatModeScope mode(flushes_subnormals_ ? FloatMode::for_inference()
                                                   : FloatMode::current());
-    const MemoryBudget::Scope budget(model->budget);
+    const CallScope call(model->budget);
     return with_memory_errors(action);
   }
 
@@ -144,10 +147,13 @@ class Session::State {
   std::vector<TensorView> outputs;
   std::vector<gles::Tensor> gpu_inputs;
   std::vector<gles::Tensor> gpu_outputs;
+  /// By output.
+  std::vector<runtime::ResultPool> result_pools;
 
  private:
   runtime::SessionResources resources_for(const SessionOptions& options) const {
-    runtime::SessionResources resources{{isa, *scheduler, model->weights, options.reference}};
+    runtime::SessionResources resources{
+        {isa, *scheduler, model->weights, options.reference, options.winograd}};
     if (context)
       resources.gles.emplace(gles::GpuResources{*context, model->gpu_weights, options.f16_storage});
     return resources;
@@ -186,8 +192,9 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
     Outputs results;
     results.specs_ = state_->output_specs;
     results.tensors_.resize(outputs().size());
-    NewOutputs memory(outputs(), results.tensors_,
-                      [](const TensorInfo& info) { return Tensor(info); });
+    NewOutputs memory(outputs(), results.tensors_, [&](int output, const TensorInfo& info) {
+      return state_->result_pools[output].take(info);
+    });
     state_->executor.run(state_->inputs, memory);
     return results;
   });
@@ -211,8 +218,9 @@ std::vector<gles::Tensor> Session::enqueue(NamedList<gles::Tensor> inputs) {
   return state_->serve([&] {
     state_->take_gpu_inputs(inputs);
     std::vector<gles::Tensor> results(outputs().size());
-    NewOutputs memory(outputs(), results,
-                      [&](const TensorInfo& info) { return gles::Tensor(*state_->context, info); });
+    NewOutputs memory(outputs(), results, [&](int /*output*/, const TensorInfo& info) {
+      return gles::Tensor(*state_->context, info);
+    });
     state_->executor.enqueue(state_->gpu_inputs, memory);
     return results;
   });

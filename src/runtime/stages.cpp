@@ -8,12 +8,30 @@ namespace {
 /// From this size on, a constant is weights rather than a part of some shape.
 constexpr Index many_elements = 4096;
 
-/// By value: whether some shape depends on its elements.
+/// By value: whether it follows from shapes and constants alone.
+std::vector<bool> find_known_values(const graph::Graph& graph) {
+  std::vector<bool> is_known(graph.values.size());
+  for (ValueId value = 0; value < std::ssize(is_known); ++value) {
+    is_known[value] = graph.values[value].constant.has_value();
+  }
+  for (const graph::Node& node : graph.nodes) {
+    bool follows = node.op->properties().is_deterministic;
+    for (int i = 0; i < std::ssize(node.inputs); ++i) {
+      const ValueId input = node.inputs[i];
+      follows = follows && (input == graph::no_value || is_known[input] || !node.op->reads(i));
+    }
+    for (const ValueId output : node.outputs) is_known[output] = follows;
+  }
+  return is_known;
+}
+
+/// By value: whether planning needs its elements, for a shape or to compute what it needs for one.
 std::vector<bool> find_shape_setters(const graph::Graph& graph) {
+  const std::vector<bool> is_known = find_known_values(graph);
   std::vector<bool> sets_shape(graph.values.size());
   for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    const bool is_setter =
-        std::ranges::any_of(node->outputs, [&](ValueId output) { return sets_shape[output]; });
+    const bool is_setter = std::ranges::any_of(
+        node->outputs, [&](ValueId output) { return sets_shape[output] && is_known[output]; });
     for (int i = 0; i < std::ssize(node->inputs); ++i) {
       if (node->inputs[i] == graph::no_value) continue;
       if (node->op->shapes_need(i) || (is_setter && node->op->reads(i))) {
@@ -56,15 +74,18 @@ class Divider {
  private:
   int current() const { return static_cast<int>(staging_.stages.size() - 1); }
 
-  /// Such as a look-up of position embeddings. Planning would need the slow reference for it.
+  bool sets_shape(const graph::Node& node) const {
+    return std::ranges::any_of(node.outputs, [&](ValueId output) { return sets_shape_[output]; });
+  }
+
+  /// Such as a look-up of position embeddings, of which each plan would hold its own copy.
   bool is_work_on_weights(const graph::Node& node) const {
     const auto is_weights = [&](ValueId input) {
       if (input == graph::no_value) return false;
       const std::optional<Tensor>& constant = graph_.values[input].constant;
       return constant && constant->info().elements() >= many_elements;
     };
-    return std::ranges::any_of(node.inputs, is_weights) &&
-           std::ranges::none_of(node.outputs, [&](ValueId output) { return sets_shape_[output]; });
+    return std::ranges::any_of(node.inputs, is_weights) && !sets_shape(node);
   }
 
   void add(const graph::Node& node) {
@@ -82,13 +103,15 @@ class Divider {
     }
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
-      if (input != graph::no_value) use(input, is_known_[input] || node.op->shapes_need(i));
+      if (input == graph::no_value) continue;
+      use(input, (is_known_[input] && sets_shape_[input]) || node.op->shapes_need(i));
     }
     for (const ValueId output : node.outputs) {
       stage_of_[output] = current();
       is_known_[output] = is_known;
     }
-    staging_.is_shape_arithmetic.push_back(is_known);
+    using enum Staging::Timing;
+    staging_.timings.push_back(!is_known ? InRun : sets_shape(node) ? InPlanning : Either);
     ++staging_.stages.back().end_node;
   }
 

@@ -34,10 +34,16 @@ struct Stage {
 };
 
 struct Staging {
+  /// When a node is computed.
+  enum class Timing : std::uint8_t {
+    InRun,
+    InPlanning,  ///< It depends on shapes and constants alone, and sets a shape.
+    Either,      ///< It sets none, so planning computes it only if that is cheap.
+  };
+
   std::vector<Stage> stages;
-  /// For each node: whether it depends on shapes and constants alone, and is computed when
-  /// shapes change rather than in each run.
-  std::vector<bool> is_shape_arithmetic;
+  /// By node.
+  std::vector<Timing> timings;
   /// For each of the graph's inputs: whether any stage watches it.
   std::vector<bool> is_watched_input;
 };

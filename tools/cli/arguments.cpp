@@ -130,6 +130,9 @@ void add_model_options(CLI::App& command, Options& options) {
   add_value(command, "--memory-limit", "SIZE", "The most memory for tensors, such as 512M or 2G",
             [&](const std::string& text) { options.load.memory_limit = parse_count<Index>(text); })
       ->transform(CLI::AsSizeValue(false).description(""));
+  command.add_flag_callback(
+      "--no-winograd", [&] { options.session.winograd = false; },
+      "Keep a NaN or a huge pixel from spreading in 3x3 convolutions");
   add_gpu_options(command, options);
 }
 

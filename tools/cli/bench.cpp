@@ -85,7 +85,9 @@ BenchReport bench(const Options& options) {
   report.renderer = renderer_of(session_options);
   report.isa = session.isa();
   report.threads = session.threads();
-  report.arena_bytes = session.plan().arena_bytes;
+  const Plan plan = session.plan();
+  report.arena_bytes = plan.arena_bytes;
+  if (has_references(plan)) report.slow_nodes = slow_nodes(session.profile(inputs, 1).nodes);
   return report;
 }
 

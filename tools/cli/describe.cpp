@@ -32,7 +32,7 @@ InspectReport inspect(const Options& options) {
   const bool has_shapes =
       !options.shapes.empty() || std::ranges::all_of(report.inputs, has_static_shape);
   const bool lists_plan = options.plan || (report.renderer && has_shapes);
-  if (options.shapes.empty() && !lists_plan) return report;
+  if (!has_shapes && !lists_plan) return report;
 
   std::vector<Named<Shape>> shapes;
   for (TensorSpec& input : report.inputs) {
@@ -41,7 +41,9 @@ InspectReport inspect(const Options& options) {
   }
   Session session(model, session_options);
   report.outputs = session.reshape(shapes);
-  if (lists_plan) report.plan = session.plan();
+  const Plan plan = session.plan();
+  if (lists_plan) report.plan = plan;
+  report.slow_nodes = slow_nodes(plan);
   return report;
 }
 

@@ -15,6 +15,7 @@ template <class Action>
 void visit_type(DataType type, const Action& action) {
   switch (storage_type(type)) {
     case DataType::F16: return action(Half{});
+    case DataType::BF16: return action(BFloat16{});
     case DataType::F32: return action(float{});
     case DataType::F64: return action(double{});
     case DataType::S8: return action(std::int8_t{});
@@ -32,7 +33,7 @@ void visit_type(DataType type, const Action& action) {
 
 template <class T>
 double widen(T value) {
-  if constexpr (std::is_same_v<T, Half>) {
+  if constexpr (std::is_class_v<T>) {
     return static_cast<float>(value);
   } else {
     return static_cast<double>(value);

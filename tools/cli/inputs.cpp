@@ -82,6 +82,10 @@ Input read_from_file(const TensorSpec& input, const std::string& file,
     }
     if (!is_npy(bytes)) fail("this is neither a .npy file nor a JPEG, PNG or BMP picture");
     Tensor tensor = decode_npy(bytes);
+    // The format has no BF16.
+    if (input.type == DataType::BF16 && tensor.type() == DataType::F32) {
+      tensor = from_doubles({tensor.shape(), input.type}, to_doubles(tensor));
+    }
     if (tensor.type() != storage_type(input.type)) {
       fail("input \"{}\" is {}, not {}", input.name, to_string(input.type),
            to_string(tensor.type()));

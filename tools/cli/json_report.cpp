@@ -93,6 +93,12 @@ Json encode(const Profile::Node& node) {
           {"bytes", node.bytes},     {"roofline_share", node.roofline_share}};
 }
 
+Json encode(const SlowNode& node) {
+  return {{"name", node.name},
+          {"operation", node.operation},
+          {"share", node.share ? Json(*node.share) : Json()}};
+}
+
 Json encode(const gles::NDRange& range) { return {range.x, range.y, range.z}; }
 
 Json encode(const gles::Limits& limits) {
@@ -131,11 +137,14 @@ Json encode(const BenchReport& report) {
           {"min_ms", report.fastest},
           {"median_ms", report.median},
           {"p90_ms", report.percentile_90},
-          {"max_ms", report.slowest}};
+          {"max_ms", report.slowest},
+          {"slow_nodes", encode(report.slow_nodes)}};
 }
 
 Json encode(const ProfileReport& report) {
-  return {{"inputs", encode(report.inputs)}, {"nodes", encode(report.nodes)}};
+  return {{"inputs", encode(report.inputs)},
+          {"nodes", encode(report.nodes)},
+          {"slow_nodes", encode(slow_nodes(report.nodes))}};
 }
 
 Json encode(const ModelSummary::Node& node) {
@@ -178,6 +187,7 @@ Json encode(const InspectReport& report) {
   if (!report.summary.metadata.empty()) json["metadata"] = report.summary.metadata;
   if (report.lists_nodes) json["nodes"] = encode(report.summary.nodes);
   if (report.renderer) json["renderer"] = *report.renderer;
+  json["slow_nodes"] = encode(report.slow_nodes);
   if (report.plan) json["plan"] = encode(*report.plan);
   return json;
 }

@@ -9,6 +9,7 @@
 #include "inputs.hpp"
 #include "labels.hpp"
 #include "muntin/session.hpp"
+#include "slow_nodes.hpp"
 
 namespace muntin::cli {
 
@@ -42,6 +43,7 @@ struct BenchReport {
   double median = 0;
   double percentile_90 = 0;
   double slowest = 0;
+  std::vector<SlowNode> slow_nodes;
 };
 
 struct ProfileReport {
@@ -85,6 +87,8 @@ struct InspectReport {
   std::optional<std::string> renderer;
   std::optional<Plan> plan;
   bool lists_nodes = false;
+  /// If the shapes are known.
+  std::vector<SlowNode> slow_nodes{};
 };
 
 struct InfoReport {

@@ -57,7 +57,11 @@ class Reporter {
     make_folder(folder);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
       report.outputs[i].file = folder / (file_names_[i] + ".npy");
-      write_npy(*report.outputs[i].file, outputs[i]);
+      const Tensor& output = outputs[i];
+      const bool is_widened = output.type() == DataType::BF16;
+      write_npy(
+          *report.outputs[i].file,
+          is_widened ? from_doubles({output.shape(), DataType::F32}, to_doubles(output)) : output);
     }
     return report;
   }

@@ -92,6 +92,15 @@ std::string describe_renderer(const std::optional<std::string>& renderer) {
   return renderer ? format("Renderer {}\n", *renderer) : "";
 }
 
+std::string describe(const std::vector<SlowNode>& nodes) {
+  std::string text;
+  for (const auto& [name, operation, share] : nodes) {
+    text += format("Slow: {} \"{}\" has no fast kernel for this case{}\n", operation, name,
+                   share ? format(", and takes {:.0f}% of the time", 100 * *share) : "");
+  }
+  return text;
+}
+
 std::string describe(const BenchReport& report) {
   return describe(report.inputs) + describe_renderer(report.renderer) +
          format("Device {}, instruction set {}, threads {}, arena {}\n", to_string(report.device),
@@ -99,7 +108,8 @@ std::string describe(const BenchReport& report) {
          format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
                 report.prepare, report.first_run) +
          format("Median {:.3f} ms of {} runs (min {:.3f}, 90% {:.3f}, max {:.3f})\n", report.median,
-                report.runs, report.fastest, report.percentile_90, report.slowest);
+                report.runs, report.fastest, report.percentile_90, report.slowest) +
+         describe(report.slow_nodes);
 }
 
 std::string describe(const ProfileReport& report) {
@@ -115,7 +125,8 @@ std::string describe(const ProfileReport& report) {
          format("{:7.1f}", static_cast<double>(node.bytes) / nanoseconds),
          format("{:7.0f}%", 100 * node.roofline_share), node.operation, node.kernel, node.name});
   }
-  return describe(report.inputs) + table(rows) + format("  {:9.3f}  in all\n", total * 1e3);
+  return describe(report.inputs) + table(rows) + format("  {:9.3f}  in all\n", total * 1e3) +
+         describe(slow_nodes(report.nodes));
 }
 
 std::string describe(const VerifyReport& report) {
@@ -184,7 +195,8 @@ std::string describe(const InspectReport& report) {
                 report.summary.format, bytes(report.summary.weight_bytes), describe(report.inputs),
                 describe(report.outputs), table(operators),
                 report.lists_nodes ? describe(report.summary.nodes) : "",
-                describe_renderer(report.renderer), describe_plan(report));
+                describe_renderer(report.renderer), describe_plan(report)) +
+         describe(report.slow_nodes);
 }
 
 std::string describe(const gles::Adapter& adapter) {

@@ -54,6 +54,7 @@ double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f
                                [](const auto& entry) { return entry.second.type(); });
   };
   if (has(is_quantized) || std::ranges::any_of(model.summary().nodes, requantizes)) return 0.25;
+  if (has([](DataType type) { return type == DataType::BF16; })) return 0.05;
   return stores_f16 || has([](DataType type) { return type == DataType::F16; }) ? 0.02 : 1e-4;
 }
 

@@ -58,20 +58,20 @@ class GemmKernel::Job final : public GemmJob<float> {
 
 GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
     : GemmKernelBase(tensors, settings.geometry),
-      kernel_(micro::select_float_gemm(isa, tensors.dst.type())),
+      kernel_(micro::select_float_gemm(isa, settings.weights.value_or(tensors.dst.type()))),
       settings_(settings),
       broadcasts_addend_(!tensors.addend.empty() &&
                          tensors.addend.shape()[-1] != tensors.dst.shape()[-1]),
-      is_staged_(kernel_.type != DataType::F32 || settings.alpha != 1 || settings.beta != 1 ||
+      is_staged_(tensors.dst.type() != DataType::F32 || settings.alpha != 1 || settings.beta != 1 ||
                  broadcasts_addend_),
       epilogue_(isa, settings.activation),
       convert_input_(
-          kernel_.type == DataType::F32
+          tensors.dst.type() == DataType::F32
               ? nullptr
-              : micro::select(micro::convert_input_table(kernel_.source), isa, kernel_.type)
+              : micro::select(micro::convert_input_table(kernel_.source), isa, tensors.dst.type())
                     .function),
-      scale_(micro::select(micro::scale_table(), isa, kernel_.type).function),
-      narrow_(micro::select(micro::narrow_table(), isa, kernel_.type).function) {
+      scale_(micro::select(micro::scale_table(), isa, tensors.dst.type()).function),
+      narrow_(micro::select(micro::narrow_table(), isa, tensors.dst.type()).function) {
   const Index depth = tensors.a.shape()[-1];
   Index words = is_staged_ ? staged_sums : 0;
   if (convert_input_ != nullptr) words += widened_words(depth, kernel_.depth_block);

@@ -19,6 +19,8 @@ class GemmKernel final : public GemmKernelBase {
     float beta = 1;
     /// Makes it a convolution, in F32 with alpha and beta 1.
     std::optional<ops::Geometry> geometry{};
+    /// What b was packed from, if not from dst's type.
+    std::optional<DataType> weights{};
   };
 
   GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings);

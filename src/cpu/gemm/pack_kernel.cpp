@@ -66,6 +66,20 @@ void PackKernel::pack_panel(const std::byte* from, Index columns, To* panel,
   }
 }
 
+void PackKernel::pack_floats(const std::byte* from, Index columns, std::byte* panel) const {
+  const auto widened = [](auto value) { return static_cast<float>(value); };
+  auto* floats = reinterpret_cast<float*>(panel);
+  auto* halves = reinterpret_cast<Half*>(panel);
+  const bool packs_16_bits = element_bytes_ == sizeof(Half);
+  if (src_.type() == DataType::F32) {
+    if (!packs_16_bits) return pack_panel<float>(from, columns, floats, std::identity());
+    return pack_panel<float>(from, columns, halves, [](float value) { return Half(value); });
+  }
+  if (packs_16_bits) return pack_panel<Half>(from, columns, halves, std::identity());
+  if (src_.type() == DataType::F16) return pack_panel<Half>(from, columns, floats, widened);
+  pack_panel<BFloat16>(from, columns, floats, widened);
+}
+
 void PackKernel::pack_quantized(const std::byte* from, Index columns, std::byte* panel) const {
   const int flip = src_.type() == DataType::QASYMM8 ? 0 : 0x80;
   const int shift = flip + packed_value_offset(src_, *integer_tile_);
@@ -101,19 +115,8 @@ void PackKernel::execute(const TensorPack& tensors, const Window& window,
     const Index columns = std::min(width_, src_.shape()[-1] - at[Window::X]);
     const std::byte* from =
         source<std::byte>(tensors) + (offset_of(src_, at) * element_size(src_.type()));
-    if (src_.type() == DataType::F32 && element_bytes_ == sizeof(Half)) {
-      pack_panel<float>(from, columns, reinterpret_cast<Half*>(panel),
-                        [](float value) { return Half(value); });
-    } else if (src_.type() == DataType::F32) {
-      pack_panel<float>(from, columns, reinterpret_cast<float*>(panel), std::identity());
-    } else if (src_.type() == DataType::F16 && element_bytes_ == sizeof(Half)) {
-      pack_panel<Half>(from, columns, reinterpret_cast<Half*>(panel), std::identity());
-    } else if (src_.type() == DataType::F16) {
-      pack_panel<Half>(from, columns, reinterpret_cast<float*>(panel),
-                       [](Half value) { return static_cast<float>(value); });
-    } else {
-      pack_quantized(from, columns, panel);
-    }
+    integer_tile_ != nullptr ? pack_quantized(from, columns, panel)
+                             : pack_floats(from, columns, panel);
   }
 }
 

@@ -28,6 +28,7 @@ class PackKernel final : public EngineKernel {
                const ThreadInfo& info) const override;
   template <class From, class To, class Convert>
   void pack_panel(const std::byte* from, Index columns, To* panel, const Convert& convert) const;
+  void pack_floats(const std::byte* from, Index columns, std::byte* panel) const;
   void pack_quantized(const std::byte* from, Index columns, std::byte* panel) const;
   void append_column_sums(std::byte* panel) const;
 

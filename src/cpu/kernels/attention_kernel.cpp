@@ -2,7 +2,9 @@
 
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <span>
+#include <utility>
 
 #include "cpu/gemm/kernel_base.hpp"
 
@@ -15,6 +17,28 @@ using ops::Attention;
 /// No tile is higher.
 constexpr Index most_block_queries = 48;
 constexpr Index floats_in_line = memory_alignment / sizeof(float);
+/// With fewer queries, packing the keys and values costs more than the tile gains.
+constexpr Index queries_worth_packing = 8;
+
+/// Beside a score above `seen_score`, one that a mask has lowered to `hidden_score` weighs nothing.
+constexpr float hidden_score = -1e30F;
+constexpr float seen_score = -1e20F;
+
+/// It has no early exit, so that the compiler vectorises it.
+template <class Predicate>
+bool holds_for_all(const float* values, Index count, const Predicate& holds) {
+  int exceptions = 0;
+  for (Index i = 0; i < count; ++i) exceptions |= static_cast<int>(!holds(values[i]));
+  return exceptions == 0;
+}
+
+/// How many of its first keys a row of a mask does not hide, or `least` if that is more.
+Index unhidden_keys(const float* row, Index least, Index keys) {
+  constexpr Index run = 32;
+  const auto hides = [](float term) { return term <= hidden_score; };
+  while (keys - run >= least && holds_for_all(row + keys - run, run, hides)) keys -= run;
+  return keys;
+}
 
 /// Where the matrix of a broadcast tensor starts, for a position of the batch axes.
 Index matrix_offset(const TensorInfo& info, const Shape& batch, Index position) {
@@ -32,9 +56,8 @@ class AttentionKernel::Head {
  public:
   Head(const AttentionKernel& kernel, const TensorPack& tensors, Index position, float* scratch)
       : kernel_(kernel),
-        keys_{scratch, kernel.depth_ * kernel.tile_.panel_width},
-        values_{scratch + kernel.packed_keys_, kernel.keys_ * kernel.tile_.panel_width},
-        scores_{values_.data + kernel.packed_values_, kernel.scores_stride_} {
+        scores_{scratch + kernel.packed_keys_ + kernel.packed_values_, kernel.scores_stride_},
+        scale_(*source(tensors, src_slot(Attention::scale))) {
     const Shape batch = subshape(kernel.dst_.shape(), 0, kernel.dst_.rank() - 2);
     const auto offset = [&](int input) {
       return matrix_offset(kernel.inputs_[input], batch, position);
@@ -46,42 +69,44 @@ class AttentionKernel::Head {
               info.shape()[-2] == 1 ? 0 : info.strides()[-2]};
     };
     queries_ = matrix(Attention::queries);
+    keys_ = matrix(Attention::keys);
+    values_ = matrix(Attention::values);
     mask_ = matrix(Attention::mask);
+    fills_ = matrix(Attention::fills);
     dst_ = {destination(tensors) + matrix_offset(kernel.dst_, batch, position),
             kernel.dst_.strides()[-2]};
     const auto* diagonals = source<Index>(tensors, src_slot(Attention::diagonal));
     diagonal_ = diagonals != nullptr ? diagonals[offset(Attention::diagonal)] : kernel.keys_;
 
-    pack(matrix(Attention::keys), kernel.inputs_[Attention::keys], keys_);
-    pack(matrix(Attention::values), kernel.inputs_[Attention::values], values_);
-    const float scale = *source(tensors, src_slot(Attention::scale));
-    const Index panels = ceil_div(kernel.keys_, kernel.tile_.panel_width);
-    for (float& key : std::span(keys_.data, panels * keys_.stride)) key *= scale;
+    if (kernel.packs_) {
+      pack_keys_and_values(scratch);
+    } else if (const Index step = kernel.inputs_[Attention::keys].strides()[-1]; step != 1) {
+      keys_.stride = step;
+    }
   }
 
-  void attend(Range rows) const {
-    const Index keys = std::max<Index>(visible_keys(rows.end() - 1), 1);
-    multiply({.a = queries_.from(rows.first, 0),
-              .b = keys_,
-              .addend = mask_.from(rows.first, 0),
-              .c = scores_,
-              .extent = {rows.count, keys},
-              .depth = kernel_.depth_});
-    for (Index m = 0; m < rows.count; ++m) {
-      std::fill(scores_[m] + visible_keys(rows.first + m), scores_[m] + keys,
-                -std::numeric_limits<float>::infinity());
+  void attend(Range rows) {
+    const Index visible = std::max<Index>(visible_keys(rows.end() - 1), 1);
+    Index keys = keys_that_count(rows, visible);
+    score(rows, keys);
+    const auto is_seen = [](float maximum) { return maximum > seen_score; };
+    if (keys < visible && !holds_for_all(maxima_.data(), rows.count, is_seen)) {
+      // A row that is hidden throughout may weigh all keys alike.
+      keys = visible;
+      score(rows, keys);
     }
     weigh({rows.count, keys});
     multiply({.a = scores_,
               .b = values_,
               .c = dst_.from(rows.first, 0),
               .extent = {rows.count, kernel_.width_},
-              .depth = keys});
+              .depth = keys},
+             kernel_.unpacked_sums_);
   }
 
  private:
-  /// c = a·b + addend, where each row of b is a panel.
-  struct PanelGemm {
+  /// c = a·b + addend. If b is packed, each of its rows is a panel. Otherwise there is no addend.
+  struct Gemm {
     Rows<const float> a;
     Rows<const float> b;
     Rows<const float> addend{};
@@ -89,6 +114,79 @@ class AttentionKernel::Head {
     micro::Extent extent;
     Index depth;
   };
+
+  void pack_keys_and_values(float* scratch) {
+    const Index width = kernel_.tile_.panel_width;
+    const Rows<float> keys{scratch, kernel_.depth_ * width};
+    const Rows<float> values{scratch + kernel_.packed_keys_, kernel_.keys_ * width};
+    pack(std::exchange(keys_, keys), kernel_.inputs_[Attention::keys], keys);
+    pack(std::exchange(values_, values), kernel_.inputs_[Attention::values], values);
+    // Any other scale could take the keys out of range, and waits for the scores.
+    if (std::abs(scale_) > 1 || std::abs(scale_) < 0x1p-16F) return;
+    const float scale = std::exchange(scale_, 1.0F);
+    for (float& key : std::span(keys.data, ceil_div(kernel_.keys_, width) * keys.stride))
+      key *= scale;
+  }
+
+  /// A NaN, or a key large enough to undo a mask, counts even where it is hidden.
+  bool may_skip_keys() {
+    if (!may_skip_keys_) {
+      const Index width = kernel_.tile_.panel_width;
+      const auto is_moderate = [](float value) { return std::abs(value) < 1e12F; };
+      may_skip_keys_ =
+          holds_for_all(keys_.data, ceil_div(kernel_.keys_, width) * keys_.stride, is_moderate) &&
+          holds_for_all(values_.data, ceil_div(kernel_.width_, width) * values_.stride,
+                        is_moderate);
+    }
+    return *may_skip_keys_;
+  }
+
+  /// The first of `keys`, without those that are hidden from all these queries.
+  Index keys_that_count(Range rows, Index keys) {
+    const Rows<const float> hiding = fills_.data != nullptr ? fills_ : mask_;
+    if (hiding.data == nullptr || !kernel_.packs_) return keys;
+    // The last query tends to see the most, and then the others are hardly read.
+    Index count = 1;
+    for (Index m = rows.end() - 1; m >= rows.first && count < keys; --m) {
+      count = unhidden_keys(hiding[m], count, keys);
+    }
+    return count < keys && may_skip_keys() ? count : keys;
+  }
+
+  /// Scales, fills and masks a row of products.
+  void finish_scores(float* scores, Index query, Index keys) const {
+    const float scale = scale_;
+    if (scale != 1) {
+      for (Index n = 0; n < keys; ++n) scores[n] *= scale;
+    }
+    if (const float* fills = fills_.from(query, 0).data) {
+      for (Index n = 0; n < keys; ++n) {
+        const float score = scores[n];
+        scores[n] = fills[n] != 0 ? fills[n] : score;
+      }
+    }
+    if (const float* mask = mask_.from(query, 0).data) {
+      for (Index n = 0; n < keys; ++n) scores[n] += mask[n];
+    }
+  }
+
+  /// Sets the scores, and each row's maximum.
+  void score(Range rows, Index keys) {
+    const bool tile_finishes = kernel_.packs_ && scale_ == 1 && fills_.data == nullptr;
+    multiply({.a = queries_.from(rows.first, 0),
+              .b = keys_,
+              .addend = tile_finishes ? mask_.from(rows.first, 0) : Rows<const float>(),
+              .c = scores_,
+              .extent = {rows.count, keys},
+              .depth = kernel_.depth_},
+             kernel_.unpacked_scores_);
+    for (Index m = 0; m < rows.count; ++m) {
+      if (!tile_finishes) finish_scores(scores_[m], rows.first + m, keys);
+      std::fill(scores_[m] + std::min(visible_keys(rows.first + m), keys), scores_[m] + keys,
+                -std::numeric_limits<float>::infinity());
+    }
+    kernel_.row_max_({scores_.data, scores_.stride, maxima_.data(), 1, rows.count, keys});
+  }
 
   Index visible_keys(Index query) const {
     return Attention::visible_keys(query, diagonal_, kernel_.keys_);
@@ -110,7 +208,8 @@ class AttentionKernel::Head {
     }
   }
 
-  void multiply(const PanelGemm& gemm) const {
+  void multiply(const Gemm& gemm, micro::UnpackedGemm unpacked) const {
+    if (!kernel_.packs_) return unpacked({gemm.a, gemm.b, gemm.c, gemm.extent, gemm.depth});
     const micro::GemmMicrokernel<float>& tile = kernel_.tile_;
     std::array<const float*, most_block_queries> rows;
     for (Index m = 0; m < gemm.extent.rows; ++m) rows[m] = gemm.a[m];
@@ -129,18 +228,16 @@ class AttentionKernel::Head {
 
   /// Turns scores into weights, in place.
   void weigh(micro::Extent extent) const {
-    std::array<float, most_block_queries> maxima;
-    kernel_.row_max_({scores_.data, scores_.stride, maxima.data(), 1, extent.rows, extent.columns});
     const auto row = [&](Index m) { return std::span(scores_[m], extent.columns); };
     std::array<bool, most_block_queries> is_masked;
     for (Index m = 0; m < extent.rows; ++m) {
       is_masked[m] = kernel_.guard_ == Attention::Guard::Masked &&
-                     maxima[m] <= std::numeric_limits<float>::lowest() &&
+                     maxima_[m] <= std::numeric_limits<float>::lowest() &&
                      std::ranges::none_of(row(m), [](float score) { return std::isnan(score); });
     }
     kernel_.softmax_({.src = scores_.data,
                       .src_stride = scores_.stride,
-                      .max = maxima.data(),
+                      .max = maxima_.data(),
                       .dst = scores_.data,
                       .dst_stride = scores_.stride,
                       .rows = extent.rows,
@@ -153,18 +250,27 @@ class AttentionKernel::Head {
   }
 
   const AttentionKernel& kernel_;
-  Rows<float> keys_;
-  Rows<float> values_;
   Rows<float> scores_;
+  /// What the scores have yet to be multiplied by.
+  float scale_;
   Rows<const float> queries_;
+  Rows<const float> keys_;
+  Rows<const float> values_;
   Rows<const float> mask_;
+  Rows<const float> fills_;
   Rows<float> dst_;
   Index diagonal_;
+  std::optional<bool> may_skip_keys_;
+  std::array<float, most_block_queries> maxima_;
 };
 
 AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& inputs,
                                  const TensorInfo& dst)
     : tile_(micro::select(micro::gemm_table(), isa)),
+      unpacked_scores_(
+          micro::select(micro::unpacked_gemm_table(inputs[Attention::keys].strides()[-1] != 1), isa)
+              .function),
+      unpacked_sums_(micro::select(micro::unpacked_gemm_table(false), isa).function),
       transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
       row_max_(micro::select(micro::row_max_table(), isa).function),
       softmax_(micro::select(micro::softmax_table(false), isa).function),
@@ -174,8 +280,11 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
       depth_(inputs[Attention::keys].shape()[-2]),
       keys_(inputs[Attention::keys].shape()[-1]),
       width_(dst.shape()[-1]),
-      packed_keys_(round_up(depth_ * round_up(keys_, tile_.panel_width), floats_in_line)),
-      packed_values_(round_up(keys_ * round_up(width_, tile_.panel_width), floats_in_line)),
+      packs_(dst.shape()[-2] >= queries_worth_packing),
+      packed_keys_(packs_ ? round_up(depth_ * round_up(keys_, tile_.panel_width), floats_in_line)
+                          : 0),
+      packed_values_(packs_ ? round_up(keys_ * round_up(width_, tile_.panel_width), floats_in_line)
+                            : 0),
       scores_stride_(widened_stride(keys_)) {
   const Index rows_in_l1 = CpuInfo::host().l1_bytes / 2 / (scores_stride_ * Index{sizeof(float)});
   block_rows_ = std::clamp(rows_in_l1, tile_.rows, most_block_queries) / tile_.rows * tile_.rows;
@@ -200,7 +309,7 @@ void AttentionKernel::execute(const TensorPack& tensors, const Window& window,
                               const ThreadInfo& info) const {
   const Index end = window[Window::X].end;
   for (Index block = window[Window::X].start; block < end;) {
-    const Head head(*this, tensors, block / blocks_, scratch<float>(tensors, info));
+    Head head(*this, tensors, block / blocks_, scratch<float>(tensors, info));
     do {
       const Index first = block % blocks_ * block_rows_;
       head.attend({first, std::min(block_rows_, dst_.shape()[-2] - first)});

@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/engine_kernel.hpp"
 #include "microkernels/gemm/gemm.hpp"
+#include "microkernels/gemm/unpacked.hpp"
 #include "microkernels/softmax/softmax.hpp"
 #include "microkernels/transpose/transpose.hpp"
 #include "ops/attention.hpp"
@@ -12,12 +13,15 @@ namespace muntin::cpu {
 
 /// `ops::Attention` in F32. A thread packs one head's keys and values, and then takes a block of
 /// queries at a time through scores, softmax and sum. So its scratch is linear in the number of
-/// keys, and a row's softmax is the same as if nothing were fused.
+/// keys, and a row's softmax is the same as if nothing were fused. For a few queries nothing is
+/// packed.
+///
+/// The last keys are skipped where a mask hides them from a whole block, as a causal one does.
 class AttentionKernel final : public EngineKernel {
  public:
   /// The operator's inputs, in the slots of their numbers. All have contiguous rows, except that
   /// the keys may have contiguous columns. A mask has a column for each key.
-  using Inputs = std::array<TensorInfo, ops::Attention::diagonal + 1>;
+  using Inputs = std::array<TensorInfo, ops::Attention::fills + 1>;
 
   AttentionKernel(Isa isa, ops::Attention::Guard guard, const Inputs& inputs,
                   const TensorInfo& dst);
@@ -31,6 +35,8 @@ class AttentionKernel final : public EngineKernel {
                const ThreadInfo& info) const override;
 
   const micro::GemmMicrokernel<float>& tile_;
+  micro::UnpackedGemm unpacked_scores_;
+  micro::UnpackedGemm unpacked_sums_;
   micro::Transpose transpose_;
   ReductionFunction row_max_;
   SoftmaxFunction softmax_;
@@ -41,6 +47,7 @@ class AttentionKernel final : public EngineKernel {
   Index depth_;
   Index keys_;
   Index width_;
+  bool packs_;
   /// The queries in a block, and the blocks in a head.
   Index block_rows_;
   Index blocks_;

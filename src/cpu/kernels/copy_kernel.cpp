@@ -5,21 +5,12 @@ namespace {
 
 /// If the innermost loop is contiguous in dst alone, the loop that is contiguous in src.
 std::optional<int> transposed_level(const LoopNest<2>& loops) {
-  if (loops[0].strides[0] == 1 || loops[0].strides[1] != 1) return std::nullopt;
+  const Index step = loops[0].strides[0];
+  if (step == 0 || step == 1 || loops[0].strides[1] != 1) return std::nullopt;
   for (int level = 1; level < loops.depth(); ++level) {
     if (loops[level].strides[0] == 1) return level;
   }
   return std::nullopt;
-}
-
-/// Null if the type's size has none.
-micro::Transpose transposer(Isa isa, DataType type) {
-  for (const DataType word : {DataType::U8, DataType::U32}) {
-    if (element_size(word) == element_size(type)) {
-      return micro::select(micro::transpose_table(), isa, word).function;
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace
@@ -27,7 +18,9 @@ micro::Transpose transposer(Isa isa, DataType type) {
 CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
     : shape_(dst.shape()),
       has_bands_(dst.rank() == 4 && src.strides()[1] != 1),
-      transpose_(transposer(isa, dst.type())) {
+      copy_(micro::select(micro::copy_table(), isa, micro::word_type(dst.type())).function),
+      transpose_(
+          micro::select(micro::transpose_table(), isa, micro::word_type(dst.type())).function) {
   const Window window(dst.shape());
   const LoopNest<2> loops(window, {src.strides(), dst.strides()});
   set_up({.name = transposed_level(loops) ? "CopyKernel/transposing" : "CopyKernel",
@@ -53,15 +46,17 @@ void CopyKernel::execute(const TensorPack& tensors, const Window& window,
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
   LoopNest<2> loops(window, {src.info().strides(), dst.info().strides()});
   const std::optional<int> level = transposed_level(loops);
-  if (!level || transpose_ == nullptr) {
-    return copy_elements(src, dst, loops);
-  }
-  loops.swap(1, *level);
+  if (loops[0].strides[1] != 1) return copy_elements(src, dst, loops);
+  if (level) loops.swap(1, *level);
   const Index size = element_size(src.type());
   loops.for_each(2, [&](const auto& at) {
-    transpose_({data_of<std::byte>(src) + (at[0] * size), loops[0].strides[0]},
-               {data_of<std::byte>(dst) + (at[1] * size), loops[1].strides[1]},
-               {loops[0].count, loops[1].count});
+    const std::byte* from = data_of<std::byte>(src) + (at[0] * size);
+    const micro::Rows<void> to{data_of<std::byte>(dst) + (at[1] * size), loops[1].strides[1]};
+    if (level) {
+      transpose_({from, loops[0].strides[0]}, to, {loops[0].count, loops[1].count});
+    } else {
+      copy_({from, loops[1].strides[0], loops[0].strides[0]}, to, {loops[1].count, loops[0].count});
+    }
   });
 }
 

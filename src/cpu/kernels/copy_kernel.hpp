@@ -2,6 +2,7 @@
 
 #include "cpu/kernels/banded.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
+#include "microkernels/transpose/copy.hpp"
 #include "microkernels/transpose/transpose.hpp"
 
 namespace muntin::cpu {
@@ -23,6 +24,7 @@ class CopyKernel final : public EngineKernel, public Banded {
   Shape shape_;
   /// Bands must not cut across the axis along which src is contiguous.
   bool has_bands_;
+  micro::Copy copy_;
   micro::Transpose transpose_;
 };
 

@@ -1,6 +1,8 @@
 #include "cpu/kernels/attention_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 
+#include <algorithm>
+
 namespace muntin::cpu {
 namespace {
 
@@ -8,6 +10,7 @@ using ops::Attention;
 
 /// A mask with a contiguous column for each key, and no more rows than differ.
 Operand mask_rows(Assembler& assembler, const Operand& given, Index keys) {
+  if (!given) return {};
   const Operand mask = without_repeats(assembler.uncached(given));
   Shape shape = padded_to_rank(mask.shape(), std::max(mask.info.rank(), 2));
   shape[-1] = keys;
@@ -24,9 +27,12 @@ Operand heads_destination(const Site& site) {
       result.rank() > 3 || (queries.rank() == 3 && queries.strides()[0] < queries.strides()[1]);
   if (site.places[0] || !has_heads) return site.destination(Arrangement::Rows);
   Dims order = identity_order(result.rank());
-  std::swap(order[-2], order[-3]);
+  // Heads that share their keys take two axes.
+  const Shape& keys = site.views.shape(Attention::keys);
+  const int head_axes = keys.rank() == 5 && keys[2] == 1 ? 2 : 1;
+  std::rotate(order.end() - 2 - head_axes, order.end() - 2, order.end() - 1);
   const Operand stored = site.assembler.temporary(permuted(result, order));
-  return stored.view(permuted(stored.info, order));
+  return stored.view(permuted(stored.info, inverse_order(order)));
 }
 
 }  // namespace
@@ -36,14 +42,14 @@ Lowered lower_attention(const Attention& op, const Site& site) {
   if (!site.is_f32() || count != site.views.shape(Attention::values)[-2]) return {};
   Assembler& assembler = site.assembler;
   const Operand keys = site.input(Attention::keys, Arrangement::Any);
-  const Operand mask = site.given(Attention::mask);
   const std::array inputs{
       site.input(Attention::queries, Arrangement::Rows),
       keys.info.strides()[-2] == 1 ? keys : assembler.arranged(keys, Arrangement::Rows),
       site.input(Attention::values, Arrangement::Rows),
       site.input(Attention::scale, Arrangement::Any),
-      mask ? mask_rows(assembler, mask, count) : Operand(),
+      mask_rows(assembler, site.given(Attention::mask), count),
       site.input(Attention::diagonal, Arrangement::Any),
+      mask_rows(assembler, site.given(Attention::fills), count),
   };
   const Operand dst = heads_destination(site);
   Arguments arguments{{Slot::Dst0, dst}};

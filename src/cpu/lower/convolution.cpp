@@ -197,6 +197,7 @@ bool prefers_planes(const Convolution& op, const Site& site) {
 
 /// The side of the tiles of Winograd's method, or 0 to do without.
 Index chosen_winograd_side(const Convolution& op, const Site& site) {
+  if (!site.assembler.resources().winograd) return 0;
   if (op.groups > 1 || op.deconvolution || prefers_planes(op, site)) return 0;
   return winograd_side(op.geometry(site.views), site.views.shape(Convolution::data),
                        site.views.shape(Convolution::weights)[0]);
@@ -231,6 +232,10 @@ Lowered lower_direct_convolution(const Convolution& op, const Site& site) {
 
 Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32()) return {};
+  // Only the GEMM tiles read 16-bit weights.
+  if (site.views.type(Convolution::weights) != DataType::F32) {
+    return lower_to_gemm(op, site, op.geometry(site.views));
+  }
   const Index side = chosen_winograd_side(op, site);
   return side > 0 ? lower_winograd(op, site, op.geometry(site.views), side)
                   : lower_direct_convolution(op, site);

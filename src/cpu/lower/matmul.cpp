@@ -1,8 +1,45 @@
 #include "cpu/gemm/gemm_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
+#include "cpu/gemm/unpacked_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 
 namespace muntin::cpu {
+namespace {
+
+/// From so many rows on, packing B in each run costs less than the tile gains.
+constexpr Index rows_worth_packing = 8;
+
+bool stays_unpacked(const Assembler& assembler, const program::GemmOperands& operands) {
+  const Shape& shape = operands.dst.shape();
+  if (operands.dst.info.type() != DataType::F32) return true;
+  if (operands.b.info.type() != DataType::F32) return false;
+  // A single column would leave all but one lane of the tile idle.
+  return (shape[-1] == 1 && operands.b.shape()[-2] >= 16) ||
+         (shape[-2] < rows_worth_packing && !assembler.is_constant(operands.b));
+}
+
+/// With contiguous columns where sums along them are the faster way, and else with contiguous rows.
+Operand arranged_for_unpacked(Assembler& assembler, const Operand& b, Index rows) {
+  if (b.shape()[-1] > 1 && (b.info.strides()[-2] != 1 || rows >= rows_worth_packing)) {
+    return assembler.arranged(b, Arrangement::Rows);
+  }
+  const Operand columns = assembler.arranged(b.view(matrix_transposed(b.info)), Arrangement::Rows);
+  return columns.view(matrix_transposed(columns.info));
+}
+
+void add_unpacked_gemm(Assembler& assembler, const program::GemmOperands& operands,
+                       const Activation& activation) {
+  const auto& [a, given, bias, residual, dst] = operands;
+  const Operand b = arranged_for_unpacked(assembler, given, dst.shape()[-2]);
+  assembler.add(assembler.make<UnpackedGemmKernel>(a.info, b.info, dst.info),
+                {{Slot::Src0, a}, {weights_slot, b}, {Slot::Dst0, dst}});
+  for (const Operand& term : {assembler.arranged(bias, Arrangement::Dense), residual}) {
+    if (term) add_arithmetic(assembler, ArithmeticOperation::Add, dst, term, dst);
+  }
+  if (!activation.is_identity()) add_unary(assembler, activation, dst, dst);
+}
+
+}  // namespace
 
 Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
                       const std::optional<ops::Geometry>& geometry) {
@@ -14,12 +51,15 @@ Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
 
 void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
               const Activation& activation, const std::optional<ops::Geometry>& geometry) {
+  if (!geometry && stays_unpacked(assembler, operands))
+    return add_unpacked_gemm(assembler, operands, activation);
   const auto& [a, b, given_bias, residual, dst] = operands;
   const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
   const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
-  assembler.add(assembler.make<GemmKernel>(
-                    tensors, GemmKernel::Settings{.activation = activation, .geometry = geometry}),
+  assembler.add(assembler.make<GemmKernel>(tensors, GemmKernel::Settings{.activation = activation,
+                                                                         .geometry = geometry,
+                                                                         .weights = b.info.type()}),
                 {{Slot::Src0, a},
                  {weights_slot, packed},
                  {bias_slot, bias},
@@ -29,7 +69,13 @@ void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
 }
 
 Lowered lower_matmul(const ops::MatMul& op, const Site& site) {
-  return site.is_f32() ? program::lower_matmul(op, site) : Lowered();
+  const DataType type = site.outputs[0].type();
+  const bool has_kernel = type == DataType::F32 || type == DataType::F64 || type == DataType::S32;
+  return has_kernel ? program::lower_matmul(op, site) : Lowered();
+}
+
+Lowered lower_integer_matmul(const ops::IntegerMatMul& op, const Site& site) {
+  return lower_matmul(op.layout, site);
 }
 
 }  // namespace muntin::cpu

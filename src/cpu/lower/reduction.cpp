@@ -1,36 +1,92 @@
 #include "program/reduction.hpp"
-#include "cpu/kernels/extremes_kernel.hpp"
+#include <limits>
 #include "cpu/kernels/fused_softmax_kernel.hpp"
 #include "cpu/kernels/layer_norm_kernel.hpp"
 #include "cpu/kernels/reduce_kernel.hpp"
+#include "cpu/kernels/running_sums_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
+#include "ops/cumulative.hpp"
 #include "ops/softmax.hpp"
 
 namespace muntin::cpu {
 
+namespace {
+
+bool has_reduce_kernel(DataType type) {
+  using enum DataType;
+  return type == F32 || type == S8 || type == S32 || type == S64 || type == U8;
+}
+
+/// Into how many equal parts to cut a long axis, or 1.
+Index parts_of_axis(Index size) {
+  constexpr Index least_size = 1024;
+  for (Index parts = 32; parts >= 8 && size >= least_size; --parts) {
+    if (size % parts == 0) return parts;
+  }
+  return 1;
+}
+
+}  // namespace
+
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst) {
-  assembler.add(assembler.make<ReduceKernel>(reduction, src.info, dst.info),
-                {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  const auto add = [&](const Operand& from, const Operand& to) {
+    assembler.add(assembler.make<ReduceKernel>(reduction, from.info, to.info),
+                  {{Slot::Src0, from}, {Slot::Dst0, to}});
+  };
+  // A few narrow columns would leave the vectors mostly empty, and a few long rows the threads.
+  const AxisSplit split(src.shape(), 1);
+  const auto [outer, size, inner] = split;
+  const bool has_few_results = inner > 1 ? inner < 12 : outer < 4 && size >= Index{32} << 10;
+  const Index parts = has_few_results ? parts_of_axis(size) : 1;
+  if (parts == 1) return add(src, dst);
+  const Shape first =
+      inner > 1 ? Shape{outer, size / parts, parts * inner} : Shape{outer * parts, size / parts, 1};
+  const Operand partial = assembler.scratch(with_shape(src.info, {first[0], first[2]}));
+  add(src.as(first), partial);
+  add(partial.as({outer, parts, inner}), dst);
 }
 
 Lowered lower_reduce(const ops::Reduce& op, const Site& site) {
-  return site.is_f32() ? program::lower_reduce(op, site) : Lowered();
+  const DataType type = site.outputs[0].type();
+  const bool has_kernel =
+      site.is_f32() || (has_reduce_kernel(type) && op.reduction != Reduction::Mean);
+  return has_kernel ? program::lower_reduce(op, site) : Lowered();
 }
 
 Lowered lower_arg_reduce(const ops::ArgReduce& op, const Site& site) {
+  const AxisSplit split(site.views.shape(0), op.axes.single(site.views));
+  if (!has_reduce_kernel(site.views.type(0))) return {};
+  if (split.size > std::numeric_limits<std::int32_t>::max()) return {};
+  const Operand src = site.input(0, Arrangement::Dense).as({split.outer, split.size, split.inner});
+  const Operand dst = site.destination(Arrangement::Dense);
+  const Operand positions = dst.as({split.outer, split.inner});
+  const micro::Extreme extreme{op.largest, op.prefers_last};
+  site.assembler.add(site.assembler.make<ReduceKernel>(extreme, src.info, positions.info),
+                     {{Slot::Src0, src}, {Slot::Dst0, positions}});
+  return {dst};
+}
+
+Lowered lower_cumulative(const ops::Cumulative& op, const Site& site) {
   using enum DataType;
   const DataType type = site.views.type(0);
-  if (op.prefers_last || (type != F32 && type != U8 && type != S8)) return {};
+  if (op.multiplies || (type != F32 && type != F64 && type != S32 && type != S64)) return {};
+  Assembler& assembler = site.assembler;
   const AxisSplit split(site.views.shape(0), op.axes.single(site.views));
-  const Operand lines =
-      site.assembler.reshape(site.inputs[0], {split.outer, split.size, split.inner});
-  const Operand src =
-      site.assembler.arranged(lines.view(permuted(lines.info, {0, 2, 1})), Arrangement::Pitched)
-          .as({split.outer * split.inner, split.size});
-  const Operand dst = site.destination(Arrangement::Dense);
-  site.assembler.add(site.assembler.make<ExtremesKernel>(op.largest, src.info, dst.info),
-                     {{Slot::Src0, src}, {Slot::Dst0, dst}});
-  return {dst};
+  const auto lines = [&](const Operand& dense) {
+    const Operand forward = dense.as({split.outer, split.size, split.inner});
+    return op.runs_backward ? reversed(forward, 1) : forward;
+  };
+  const Operand result = site.destination(Arrangement::Dense);
+  Operand src = lines(site.input(0, Arrangement::Dense));
+  Operand dst = lines(result);
+  if (op.excludes_own) {
+    add_fill(assembler, 0, dst.view(slab(dst.info, 1, 0, 1)));
+    src = src.view(slab(src.info, 1, 0, split.size - 1));
+    dst = dst.view(slab(dst.info, 1, 1, split.size - 1));
+  }
+  assembler.add(assembler.make<RunningSumsKernel>(src.info, dst.info),
+                {{Slot::Src0, src}, {Slot::Dst0, dst}});
+  return {result};
 }
 
 Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {

@@ -6,7 +6,6 @@
 #include "cpu/lower/layers.hpp"
 #include "cpu/sampling/nearest_kernel.hpp"
 #include "cpu/sampling/resample_kernel.hpp"
-#include "ops/elements.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -54,11 +53,7 @@ void extrapolate(Assembler& assembler, const ops::Resampling& step, float value,
     const auto is_gap = [](Index position, Index next) { return next != position + 1; };
     auto last = std::adjacent_find(first, step.outside.end(), is_gap);
     if (last == step.outside.end()) --last;
-    const Operand part = dst.view(slab(dst.info, step.axis, *first, *last - *first + 1));
-    const Tensor filler(with_shape(dst.info, {}));
-    ops::set_real(filler, 0, value);
-    const Strides still = Strides::filled(dst.info.rank(), 0);
-    assembler.copy(assembler.constant(filler).view(densified(part.info).with_strides(still)), part);
+    add_fill(assembler, value, dst.view(slab(dst.info, step.axis, *first, *last - *first + 1)));
     first = last + 1;
   }
 }

@@ -96,6 +96,12 @@ void add_arithmetic(LaunchBuilder& builder, ArithmeticOperation operation, const
   add_elements(builder, std::move(launch), {dst, a, b});
 }
 
+void add_overlay(LaunchBuilder& builder, const Operand& a, const Operand& b, const Operand& dst) {
+  Launch launch{"binary"};
+  launch.define("OPERATION", 9);
+  add_elements(builder, std::move(launch), {dst, a, b});
+}
+
 void add_panels(LaunchBuilder& builder, const Operand& src, const Operand& dst) {
   if (dst.info.elements() == 0) return;
   const Index depth = src.shape()[-1];

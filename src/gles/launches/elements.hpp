@@ -15,6 +15,8 @@ void add_unary(LaunchBuilder& builder, const Activation& activation, const Opera
                const Operand& dst);
 void add_arithmetic(LaunchBuilder& builder, ArithmeticOperation operation, const Operand& a,
                     const Operand& b, const Operand& dst);
+/// b where that is not zero, and a elsewhere.
+void add_overlay(LaunchBuilder& builder, const Operand& a, const Operand& b, const Operand& dst);
 
 /// Packs src [..., lines, K] into dst [..., panels, panel·K], which has its type.
 void add_panels(LaunchBuilder& builder, const Operand& src, const Operand& dst);

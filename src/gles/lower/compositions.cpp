@@ -1,3 +1,4 @@
+#include "gles/launches/elements.hpp"
 #include "gles/lower/shader_paths.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/reduction.hpp"
@@ -53,6 +54,15 @@ class Speller {
     return b ? step(ops::Arithmetic(operation), {a, b}) : a;
   }
 
+  /// `b` where that is given and not zero, and `a` elsewhere.
+  Operand overlaid(const Operand& a, const Operand& b) {
+    if (!b || site_ == nullptr) return step(ArithmeticOperation::Add, a, b);
+    Assembler& assembler = site_->assembler;
+    const Operand result = assembler.scratch({broadcast(a.shape(), b.shape()), DataType::F32});
+    add_overlay(assembler, a, assembler.arranged(b, Arrangement::Any), result);
+    return result;
+  }
+
  private:
   ops::InputViews operands_;
   const Site* site_ = nullptr;
@@ -83,7 +93,9 @@ Operand spell(const ops::Attention& /*op*/, Speller& speller) {
   using ops::Attention;
   const Operand queries =
       speller.step(Mul, speller.input(Attention::queries), speller.input(Attention::scale));
-  const Operand scores = speller.step(ops::MatMul(), {queries, speller.input(Attention::keys)});
+  const Operand scores =
+      speller.overlaid(speller.step(ops::MatMul(), {queries, speller.input(Attention::keys)}),
+                       speller.input(Attention::fills));
   const Operand weights = speller.step(ops::Softmax(false, -1),
                                        {speller.step(Add, scores, speller.input(Attention::mask))});
   return speller.step(ops::MatMul(), {weights, speller.input(Attention::values)});
@@ -115,8 +127,9 @@ Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {
 /// A guard depends on NaN and infinities, which OpenGL ES does not promise. Without a mask, only
 /// scores that have overflowed could set it off.
 bool accepts_attention(const ops::Attention& op, const Candidate& candidate) {
-  const bool needs_guard =
-      op.guard != ops::Attention::Guard::None && candidate.views.has(ops::Attention::mask);
+  const bool is_masked =
+      candidate.views.has(ops::Attention::mask) || candidate.views.has(ops::Attention::fills);
+  const bool needs_guard = op.guard != ops::Attention::Guard::None && is_masked;
   return !needs_guard && accepts_spelling(op, candidate);
 }
 

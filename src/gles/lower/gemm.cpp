@@ -18,10 +18,11 @@ Operand packed_filters(Assembler& assembler, const Operand& filters, Index padde
   const Shape& shape = filters.shape();
   const Index lines = round_up(shape[1], 4);
   const Index depth = padded_channels * shape[3];
-  const TensorInfo info({shape[0], depth + (bias ? 1 : 0), lines}, filters.info.type());
+  const TensorInfo info({shape[0], depth + (bias ? 1 : 0), lines}, DataType::F32);
   const Index batch = info.strides()[0];
   std::vector<Assembler::Piece> pieces{
-      {filters, {0, filters.info.with_strides({batch, 1, lines, padded_channels * lines})}}};
+      {filters,
+       {0, with_shape(info, shape).with_strides({batch, 1, lines, padded_channels * lines})}}};
   if (bias) {
     const TensorInfo row = with_shape(info, {shape[0], 1, shape[1]}).with_strides({batch, 0, 1});
     pieces.push_back({bias, {depth * lines, row}});

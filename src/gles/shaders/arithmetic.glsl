@@ -1,4 +1,4 @@
-// The function that OPERATION numbers, as ArithmeticOperation does.
+// The function that OPERATION numbers, as ArithmeticOperation does. The last is not public.
 
 // Correctly rounded wherever all three are normal numbers. GLSL's own may be 2.5 units off, which
 // would turn floor(6 / 3) into 1.
@@ -53,5 +53,7 @@ vec4 apply(vec4 a, vec4 b) {
   return power(a, b);
 #elif OPERATION == 8  // Prelu
   return mix(a, a * b, is_negative(a));
+#elif OPERATION == 9  // b over a
+  return mix(b, a, equal(b, vec4(0)));
 #endif
 }

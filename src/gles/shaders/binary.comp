@@ -1,5 +1,5 @@
 // dst = apply(a, b).
-// variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 OPERATION=0..8
+// variants: a_FORMAT=0..3 b_FORMAT=0..3 dst_FORMAT=0..3 OPERATION=0..9
 
 #include "common.glsl"
 #include "math.glsl"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <unordered_map>
 
@@ -6,6 +7,7 @@
 #include "graph/rewrite.hpp"
 #include "graph/sizes.hpp"
 #include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
 #include "ops/gemm_like.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
@@ -21,15 +23,40 @@ using patterns::constant;
 using patterns::node;
 using patterns::node_if;
 
-bool is_finite(Value constant) {
+/// The largest magnitude in an F32 constant, or a NaN if it has one.
+float largest_magnitude(Value constant) {
   const Tensor tensor = constant.data();
-  return std::ranges::all_of(tensor.values<float>(),
-                             [](float value) { return std::isfinite(value); });
+  // As integers, magnitudes keep their order, and NaN is above them all.
+  std::int32_t largest = 0;
+  for (const float value : tensor.values<float>()) {
+    largest = std::max(largest, std::bit_cast<std::int32_t>(value) & 0x7fffffff);
+  }
+  return std::bit_cast<float>(largest);
+}
+
+bool is_finite(Value constant) { return std::isfinite(largest_magnitude(constant)); }
+
+/// Whether scaling has made no weight overflow, nor the whole layer so small that its weights or
+/// their products are flushed to zero. Single channels may vanish, as trained ones often do.
+bool stays_in_range(Value scaled_weights, Value factors) {
+  const float largest = largest_magnitude(scaled_weights);
+  return std::isfinite(largest) && (largest >= 0x1p-64F || largest_magnitude(factors) == 0);
+}
+
+/// An F32 GEMM whose attributes `accepts` agrees to.
+Pattern gemm_if(bool (*accepts)(const GemmLike&)) {
+  const Pattern gemm = node_if<GemmLike>(accepts);
+  return Pattern({.accepts_value = [](Value result) { return result.type() == DataType::F32; },
+                  .accepts_op = gemm->accepts_op});
+}
+
+Pattern gemm_without_activation() {
+  return gemm_if([](const GemmLike& op) { return op.activation.is_identity(); });
 }
 
 /// A GEMM that nothing but a bias has been fused into.
 Pattern linear_gemm() {
-  return node_if<GemmLike>(
+  return gemm_if(
       [](const GemmLike& op) { return !op.has_residual && op.activation.is_identity(); });
 }
 
@@ -48,10 +75,9 @@ struct Draft {
   std::optional<int> channel_axis() { return op->channel_axis(weights().rank()); }
 
   /// An F32 constant as one value per channel, if it varies along no other axis of the GEMM.
-  /// In F16, folding could overflow where the original does not.
   Value per_channel(Value values) {
     if (!weights().partial_info().is_static() || !channel_axis()) return {};
-    if (values.type() != DataType::F32 || weights().type() != DataType::F32) return {};
+    if (values.type() != DataType::F32) return {};
     const Index channels = (*weights().partial_info().shape)[*channel_axis()];
     if (!rank || !broadcasts_to(*values.partial_info().shape, padded_to_rank({channels}, *rank))) {
       return {};
@@ -82,13 +108,15 @@ Rule scale_into_weights(const Spelling& spelling, Scalings& scalings) {
             const int earlier = scalings[draft.weights().id()];
             if (!scale || !draft.weights().is_constant() || earlier == most_scalings)
               return Value();
-            // Infinite weights of both signs would sum to NaN.
-            if (!is_finite(spelling(scale.literal(1), scale))) return Value();
             Shape along_channels = Shape::filled(draft.weights().rank(), 1);
             along_channels[*draft.channel_axis()] = -1;
-            draft.weights() = spelling(draft.weights(), ops::reshape(scale, along_channels));
+            // Rounding them to 16 bits again would change the model.
+            const Value weights = ops::cast(draft.weights(), DataType::F32);
+            draft.weights() = spelling(weights, ops::reshape(scale, along_channels));
+            if (!stays_in_range(draft.weights(), spelling(scale.literal(1), scale))) return Value();
             scalings[draft.weights().id()] = earlier + 1;
             if (draft.bias()) draft.bias() = spelling(draft.bias(), scale);
+            if (draft.bias().is_constant() && !is_finite(draft.bias())) return Value();
             return draft.add();
           }};
 }
@@ -123,8 +151,7 @@ Rule add_as_residual() {
 }
 
 Rule activation_into_gemm() {
-  const Pattern gemm =
-      node_if<GemmLike>([](const GemmLike& op) { return op.activation.is_identity(); });
+  const Pattern gemm = gemm_without_activation();
   const Pattern activation = node<ops::Unary>({gemm});
   return {activation, [=](const Match& match) {
             const Draft draft(match, gemm);
@@ -158,8 +185,7 @@ Rule shift_through_reshape() {
 }
 
 Rule activation_through_reshape() {
-  const Pattern gemm =
-      node_if<GemmLike>([](const GemmLike& op) { return op.activation.is_identity(); });
+  const Pattern gemm = gemm_without_activation();
   const Pattern reshape = node<ops::Reshaping>({gemm});
   const Pattern activation = node<ops::Unary>({reshape});
   return {activation, [=](const Match& match) {

@@ -1,14 +1,18 @@
+#include "core/float16.hpp"
 #include "graph/passes.hpp"
 #include "graph/rewrite.hpp"
 #include "graph/sizes.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
+#include "ops/cast.hpp"
 #include "ops/generators.hpp"
 #include "ops/matmul.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 #include "ops/softmax.hpp"
+
+#include <cmath>
 
 namespace muntin::graph {
 namespace {
@@ -27,10 +31,12 @@ Pattern plain_matmul(const Pattern& a, const Pattern& b) {
 struct MaybeScaled {
   explicit MaybeScaled(const Pattern& x) : pattern(x * factor | x / divisor | x) {}
 
-  /// One of higher rank could add axes.
+  /// One of higher rank could add axes. Scales are merged, so each must be moderate.
   static Pattern one_number() {
     return Pattern({.accepts_value = [](Value value) {
-      return value.partial_info().elements() == 1 && value.rank() <= 2;
+      const double size = std::abs(value.scalar().value_or(1));
+      return value.partial_info().elements() == 1 && value.rank() <= 2 && size >= 0x1p-16 &&
+             size <= 0x1p16;
     }});
   }
 
@@ -44,7 +50,7 @@ struct MaybeScaled {
   Pattern pattern;
 };
 
-/// Scores of which a Where may replace some by a number so low that adding it does the same.
+/// Scores of which a Where may replace some by a negative number.
 struct MaybeFilled {
   explicit MaybeFilled(const Pattern& scores)
       : keeps(named("Where", {spread_over(scores), scores, fill})),
@@ -54,7 +60,7 @@ struct MaybeFilled {
     return named("Expand", {condition, patterns::node<ops::ShapeOf>({scores})}) | condition;
   }
 
-  Value as_mask(const Match& match) const {
+  Value as_fills(const Match& match) const {
     const Value low = match[fill];
     if (!low) return {};
     const Value zero = low.literal(0);
@@ -63,7 +69,7 @@ struct MaybeFilled {
   }
 
   Pattern condition = any();
-  Pattern fill{{.accepts_value = [](Value value) { return value.scalar().value_or(0) <= -1e30; }}};
+  Pattern fill{{.accepts_value = [](Value value) { return value.scalar().value_or(0) <= -1; }}};
   Pattern keeps;
   Pattern pattern;
 };
@@ -99,7 +105,11 @@ Rule fuse_attention() {
   const Pattern weights = row_softmax((filled.pattern + term) | filled.pattern);
   const Pattern is_nan = named("Xor", {named("Equal", {weights, weights}), patterns::scalar(1)});
   const Pattern guarded = named("Where", {is_nan, patterns::scalar(0), weights});
-  const Pattern whole = plain_matmul(guarded | weights, values);
+  // A 16-bit model may take its softmax in F32, and cast the result back.
+  const Pattern narrowed = patterns::node_if<ops::Cast>(
+      [](const ops::Cast& op) { return is_16_bit_float(op.type); }, {weights});
+  const Pattern whole =
+      plain_matmul(guarded | weights | patterns::node<ops::Cast>({narrowed}), values);
 
   return {
       whole, [=](const Match& match) {
@@ -107,12 +117,11 @@ Rule fuse_attention() {
         for (const MaybeScaled* part : {&left, &right, &scores}) {
           scale = part->applied_to(scale, match);
         }
-        Value mask = filled.as_mask(match);
-        if (match[term]) mask = mask ? mask + match[term] : match[term];
         match.adopt_origin(weights);
         const Attention op(match[guarded] ? Attention::Guard::NotANumber : Attention::Guard::None);
-        return ops::emit(
-            op, {match[queries], match[keys], match[values], ops::reshape(scale, Shape{}), mask});
+        return ops::emit(op,
+                         {match[queries], match[keys], match[values], ops::reshape(scale, Shape{}),
+                          match[term], Value(), filled.as_fills(match)});
       }};
 }
 

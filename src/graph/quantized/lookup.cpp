@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/scalar_arithmetic.hpp"
+#include "graph/folding.hpp"
 #include "graph/quantized/fusion.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/integer.hpp"

@@ -21,11 +21,11 @@ struct OnnxType {
 
 // In the order of their numbers.
 constexpr auto types = std::to_array<OnnxType>({
-    {"undefined"},      {"float", F32},  {"uint8", U8},    {"int8", S8},       {"uint16", U16},
-    {"int16", S16},     {"int32", S32},  {"int64", S64},   {"string"},         {"bool", Bool},
-    {"float16", F16},   {"double", F64}, {"uint32", U32},  {"uint64", U64},    {"complex64"},
-    {"complex128"},     {"bfloat16"},    {"float8e4m3fn"}, {"float8e4m3fnuz"}, {"float8e5m2"},
-    {"float8e5m2fnuz"}, {"uint4"},       {"int4"},         {"float4e2m1"},     {"float8e8m0"},
+    {"undefined"},      {"float", F32},     {"uint8", U8},    {"int8", S8},       {"uint16", U16},
+    {"int16", S16},     {"int32", S32},     {"int64", S64},   {"string"},         {"bool", Bool},
+    {"float16", F16},   {"double", F64},    {"uint32", U32},  {"uint64", U64},    {"complex64"},
+    {"complex128"},     {"bfloat16", BF16}, {"float8e4m3fn"}, {"float8e4m3fnuz"}, {"float8e5m2"},
+    {"float8e5m2fnuz"}, {"uint4"},          {"int4"},         {"float4e2m1"},     {"float8e8m0"},
     {"uint2"},          {"int2"},
 });
 

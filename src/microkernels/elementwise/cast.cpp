@@ -1,5 +1,12 @@
-#include "microkernels/elementwise/cast.hpp"
+// See scalars-inl.hpp.
+#if !defined(__clang__)
+#pragma GCC optimize("vect-cost-model=cheap", "no-trapping-math", "fp-contract=off")
+#endif
 
+#include <bit>
+
+#include "core/scalar_arithmetic.hpp"
+#include "microkernels/elementwise/map.hpp"
 #include "microkernels/tiers.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -7,26 +14,87 @@
 #include <hwy/foreach_target.h>
 
 #include "microkernels/codec-inl.hpp"
+#include "microkernels/scalars-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
-void cast_f32_to_u8(const void* src, void* dst, Index count) {
-  const FloatTag d;
-  for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
-    const Floats x = lanes.load(d, static_cast<const float*>(src) + i);
-    const Floats within = less_else(greater_else(x, splat(0)), splat(255));
-    store_quantized(lanes, hn::Floor(within), 0, static_cast<std::uint8_t*>(dst) + i);
+template <class From, class To>
+void recode(const MapSources& src, void* dst, Index count) {
+  const auto* from = static_cast<const typename From::Stored*>(src[0]);
+  map_vectors(To(), static_cast<typename To::Stored*>(dst), count,
+              [&](Index i, auto lanes) MUNTIN_INLINE { return From().load(lanes, from + i); });
+}
+
+template <class T>
+std::uint8_t is_true(T value) {
+  return value != 0;
+}
+
+/// `convert`, in a form with no branches where the limits of To are exact in From.
+template <class To, class From>
+To converted(From value) {
+  if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4) {
+    using Limits = std::numeric_limits<To>;
+    const From number = value == value ? value : 0;
+    const From above = number > Limits::min() ? number : Limits::min();
+    return static_cast<To>(
+        static_cast<std::int32_t>(above < Limits::max() ? above : Limits::max()));
+  } else {
+    return convert<To>(value);
+  }
+}
+
+float widened(std::uint16_t bfloat16) {
+  return std::bit_cast<float>(std::uint32_t{bfloat16} << 16);
+}
+
+/// As `BFloat16` rounds.
+std::uint16_t narrowed(std::uint32_t bits) {
+  const bool is_nan = (bits & 0x7fffffff) > 0x7f800000;
+  return (is_nan ? bits | 0x400000 : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+template <class Choose>
+Map among_numbers(DataType type, const Choose& choose) {
+  return among_types<float, double, std::int8_t, std::int16_t, std::int32_t, std::int64_t,
+                     std::uint8_t, std::uint16_t>(type, choose);
+}
+
+Map cast(DataType from, DataType to) {
+  using enum DataType;
+  if (from == F16 && to == F32) return recode<HalfCodec, PlainCodec<float>>;
+  if (from == F32 && to == F16) return recode<PlainCodec<float>, HalfCodec>;
+  if (from == BF16 && to == F32) return map_of<&widened>;
+  if (from == F32 && to == BF16) return map_of<&narrowed>;
+  return among_numbers(from, [&]<class From>() {
+    if (to == Bool) return map_of<&is_true<From>>;
+    return among_numbers(to, []<class To>() { return map_of<&converted<To, From>>; });
   });
 }
 
-void cast_s32_to_f32(const void* src, void* dst, Index count) {
-  const FloatTag d;
-  const hn::RebindToSigned<FloatTag> words;
-  for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
-    const auto x = lanes.load(words, static_cast<const std::int32_t*>(src) + i);
-    lanes.store(hn::ConvertTo(d, x), d, static_cast<float*>(dst) + i);
-  });
+template <class Quantized>
+Quantized quantized(float x, float scale, float zero_point) {
+  // Adding this does the rounding. What is too large for that saturates anyway.
+  constexpr float rounder = 0x1.8p23F;
+  const float steps = x / scale;
+  const float whole = steps == steps ? (steps + rounder) - rounder : 0;
+  return converted<Quantized>(whole + zero_point);
+}
+
+template <class Quantized>
+float dequantized(Quantized value, float scale, float zero_point) {
+  return (static_cast<float>(value) - zero_point) * scale;
+}
+
+Map quantize_each(DataType type) {
+  return among_types<std::int8_t, std::int16_t, std::uint8_t, std::uint16_t>(
+      type, []<class T>() { return map_of<&quantized<T>>; });
+}
+
+Map dequantize_each(DataType type) {
+  return among_types<std::int8_t, std::int16_t, std::int32_t, std::uint8_t, std::uint16_t>(
+      type, []<class T>() { return map_of<&dequantized<T>>; });
 }
 
 }  // namespace muntin::micro::HWY_NAMESPACE
@@ -35,9 +103,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-Table<Cast> cast_table() {
-  return MUNTIN_TYPED_TABLE(Cast,
-                            MUNTIN_TYPE(F32, cast_f32_to_u8) MUNTIN_TYPE(S32, cast_s32_to_f32));
+Table<ChooseCast> cast_table() { return MUNTIN_TABLE(ChooseCast, cast); }
+Table<ChooseByType> broadcast_quantize_table() { return MUNTIN_TABLE(ChooseByType, quantize_each); }
+Table<ChooseByType> broadcast_dequantize_table() {
+  return MUNTIN_TABLE(ChooseByType, dequantize_each);
 }
 
 }  // namespace muntin::micro

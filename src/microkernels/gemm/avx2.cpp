@@ -38,6 +38,15 @@ struct F16 : F32 {
   }
 };
 
+struct BF16 : F32 {
+  using Weight = BFloat16;
+
+  static Vector load_weights(const BFloat16* from) {
+    const __m128i halves = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from));
+    return Vector(_mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), 16));
+  }
+};
+
 // vpmaddubsw would do twice as much at once, but it saturates; vpmaddwd is exact.
 struct S8 : Avx2Registers<std::int32_t> {
   using Weight = std::int16_t;
@@ -76,6 +85,7 @@ namespace muntin::micro {
 
 void gemm_f32_avx2(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx2(const GemmStrip<float>& strip) { multiply<F16>(strip); }
+void gemm_bf16_avx2(const GemmStrip<float>& strip) { multiply<BF16>(strip); }
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S16>(strip); }
 

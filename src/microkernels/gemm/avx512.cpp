@@ -44,6 +44,16 @@ struct F16 : F32 {
   }
 };
 
+struct BF16 : F32 {
+  using Weight = BFloat16;
+
+  static Vector load_weights(const BFloat16* from) {
+    const __m256i halves = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    return Vector(
+        _mm512_maskz_slli_epi32(all_lanes, _mm512_maskz_cvtepu16_epi32(all_lanes, halves), 16));
+  }
+};
+
 struct S8 : Avx512Registers<std::int32_t> {
   using Weight = std::int16_t;
 
@@ -73,6 +83,7 @@ namespace muntin::micro {
 
 void gemm_f32_avx512(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx512(const GemmStrip<float>& strip) { multiply<F16>(strip); }
+void gemm_bf16_avx512(const GemmStrip<float>& strip) { multiply<BF16>(strip); }
 void gemm_s8_avx512(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
 
 }  // namespace muntin::micro

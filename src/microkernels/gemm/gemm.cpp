@@ -24,6 +24,10 @@ std::span<const GemmMicrokernel<float>> gemm_table() {
        .function = MUNTIN_ON_X86(gemm_f16_avx512),
        .type = F16, .source = F32, .weight_bytes = 2, .group = 1,
        .rows = 6, .panel_width = 64, .depth_block = 512},
+      {.name = "avx512_gemm_bf16_6x64", .isa = Avx512,
+       .function = MUNTIN_ON_X86(gemm_bf16_avx512),
+       .type = BF16, .source = F32, .weight_bytes = 2, .group = 1,
+       .rows = 6, .panel_width = 64, .depth_block = 512},
       {.name = "avx2_gemm_f32_6x16", .isa = Avx2,
        .function = MUNTIN_ON_X86(gemm_f32_avx2),
        .type = F32, .source = F32, .weight_bytes = 4, .group = 1,
@@ -32,14 +36,22 @@ std::span<const GemmMicrokernel<float>> gemm_table() {
        .function = MUNTIN_ON_X86(gemm_f16_avx2),
        .type = F16, .source = F32, .weight_bytes = 2, .group = 1,
        .rows = 6, .panel_width = 16, .depth_block = 1024},
+      {.name = "avx2_gemm_bf16_6x16", .isa = Avx2,
+       .function = MUNTIN_ON_X86(gemm_bf16_avx2),
+       .type = BF16, .source = F32, .weight_bytes = 2, .group = 1,
+       .rows = 6, .panel_width = 16, .depth_block = 1024},
       {.name = "neon_gemm_f32_6x16", .isa = Neon,
        .function = MUNTIN_ON_ARM(gemm_f32_neon),
        .type = F32, .source = F32, .weight_bytes = 4, .group = 1,
        .rows = 6, .panel_width = 16, .depth_block = 512},
-      // A conversion would take a multiplication's place, so F16 is widened when it is packed.
+      // A conversion would take a multiplication's place, so 16 bits are widened when packed.
       {.name = "neon_gemm_f16_6x16", .isa = Neon,
        .function = MUNTIN_ON_ARM(gemm_f32_neon),
        .type = F16, .source = F32, .weight_bytes = 4, .group = 1,
+       .rows = 6, .panel_width = 16, .depth_block = 512},
+      {.name = "neon_gemm_bf16_6x16", .isa = Neon,
+       .function = MUNTIN_ON_ARM(gemm_f32_neon),
+       .type = BF16, .source = F32, .weight_bytes = 4, .group = 1,
        .rows = 6, .panel_width = 16, .depth_block = 512},
       {.name = "portable_gemm_f32_4x8", .isa = Portable,
        .function = gemm_f32_portable,
@@ -49,6 +61,10 @@ std::span<const GemmMicrokernel<float>> gemm_table() {
       {.name = "portable_gemm_f16_4x8", .isa = Portable,
        .function = gemm_f32_portable,
        .type = F16, .source = F32, .weight_bytes = 4, .group = 1,
+       .rows = 4, .panel_width = 8, .depth_block = 1024},
+      {.name = "portable_gemm_bf16_4x8", .isa = Portable,
+       .function = gemm_f32_portable,
+       .type = BF16, .source = F32, .weight_bytes = 4, .group = 1,
        .rows = 4, .panel_width = 8, .depth_block = 1024},
   };
   return rows;
@@ -113,7 +129,7 @@ std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table() {
 // clang-format on
 
 const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type) {
-  return select(isa == NeonF16 ? half_gemm_table() : gemm_table(), isa, type);
+  return select(isa == NeonF16 && type != BF16 ? half_gemm_table() : gemm_table(), isa, type);
 }
 
 const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows) {

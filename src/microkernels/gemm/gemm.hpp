@@ -61,7 +61,7 @@ struct GemmMicrokernel {
   /// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
   /// stays one, and integers wrap.
   void (*function)(const GemmStrip<Sum>& strip);
-  /// What B is before it is packed: F32 or F16, or for integers, S8.
+  /// What B is before it is packed: F32, F16 or BF16, or for integers, S8.
   DataType type;
   /// What A's words hold: F32, or for integers, S16, U8 or S8.
   DataType source;
@@ -84,7 +84,8 @@ std::span<const GemmMicrokernel<float>> gemm_table();
 std::span<const GemmMicrokernel<float>> half_gemm_table();
 std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table();
 
-/// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table.
+/// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table,
+/// if that has their type.
 const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
 /// The best row for a GEMM with this many rows.
 const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
@@ -92,11 +93,13 @@ const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
 /// One file per tier.
 void gemm_f32_avx512(const GemmStrip<float>& strip);
 void gemm_f16_avx512(const GemmStrip<float>& strip);
+void gemm_bf16_avx512(const GemmStrip<float>& strip);
 void gemm_s8_avx512(const GemmStrip<std::int32_t>& strip);
 void gemm_u8_avx512_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_u8_avx_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
+void gemm_bf16_avx2(const GemmStrip<float>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s8_neon_i8mm(const GemmStrip<std::int32_t>& strip);

@@ -62,6 +62,9 @@ template <Reduction Which>
 HWY_INLINE float fold_lanes(Floats v) {
   const FloatTag d;
   if constexpr (Which == Reduction::Sum) return hn::GetLane(hn::SumOfLanes(d, v));
+  if (Which != Reduction::Prod && hn::AllTrue(d, hn::Eq(v, v))) {
+    return hn::GetLane(Which == Reduction::Max ? hn::MaxOfLanes(d, v) : hn::MinOfLanes(d, v));
+  }
   float lanes[hn::MaxLanes(d)];
   hn::StoreU(v, d, lanes);
   for (Index i = 1; i < lane_count(d); ++i) v = combine<Which>(v, splat(lanes[i]));
@@ -113,8 +116,10 @@ struct AlongColumns {
 };
 
 template <template <Reduction> class Along>
-void reduce(Reduction reduction, Rows<const float> src, Extent extent, float* dst) {
+void reduce(Reduction reduction, Rows<const void> from, Extent extent, void* to) {
   using enum Reduction;
+  const auto src = from.as<const float>();
+  auto* dst = static_cast<float*>(to);
   switch (reduction) {
     case Sum: return Along<Sum>::run(src, extent, 1, dst);
     case Mean:

@@ -7,7 +7,7 @@ namespace muntin::micro {
 
 /// The extent is not empty. A result's bits depend only on the numbers that it reduces, and their
 /// order.
-using Reduce = void (*)(Reduction reduction, Rows<const float> src, Extent extent, float* dst);
+using Reduce = void (*)(Reduction reduction, Rows<const void> src, Extent extent, void* dst);
 
 /// dst[m] reduces src[m][n] over n.
 Table<Reduce> reduce_rows_table();

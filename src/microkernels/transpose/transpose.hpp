@@ -6,8 +6,8 @@
 
 namespace muntin::micro {
 
-/// dst[n][m] = src[m][n] over src's extent, for any type as wide as U8 or U32. The two do not
-/// overlap, and src need not be aligned.
+/// dst[n][m] = src[m][n] over src's extent, for any type as wide as U8, U16, U32 or U64. The
+/// two do not overlap, and src need not be aligned.
 using Transpose = void (*)(Rows<const void> src, Rows<void> dst, Extent extent);
 
 Table<Transpose> transpose_table();

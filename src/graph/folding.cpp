@@ -1,0 +1,54 @@
+#include "graph/folding.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/memory_budget.hpp"
+#include "core/tensor_views.hpp"
+
+namespace muntin::graph {
+namespace {
+
+thread_local Evaluator current_evaluator = nullptr;
+
+/// With smaller tensors, the reference is done before a kernel would be configured.
+constexpr Index least_for_kernels = 4096;
+
+bool is_worth_kernels(const ops::Operator& op, const ops::InputViews& inputs,
+                      ops::Results outputs) {
+  const auto is_large = [](const ConstTensorView& tensor) {
+    return tensor.info().elements() >= least_for_kernels;
+  };
+  return op.reads(0) &&
+         (std::ranges::any_of(inputs, is_large) || std::ranges::any_of(outputs, is_large));
+}
+
+void evaluate_reference(const ops::Operator& op, const ops::InputViews& inputs,
+                        ops::Results outputs) {
+  std::vector<ConstTensorView> operands(inputs.begin(), inputs.end());
+  std::vector<Tensor> aligned_copies;
+  for (int i = 0; i < std::ssize(operands); ++i) {
+    if (operands[i].data() == nullptr || !op.reads(i) || is_aligned(operands[i])) continue;
+    operands[i] = aligned_copies.emplace_back(Tensor::copy_of(operands[i]));
+  }
+  op.evaluate(operands, outputs);
+}
+
+}  // namespace
+
+EvaluatorScope::EvaluatorScope(Evaluator evaluator)
+    : previous_(std::exchange(current_evaluator, evaluator)) {}
+
+EvaluatorScope::~EvaluatorScope() { current_evaluator = previous_; }
+
+std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
+                             const ops::InfoList& outputs) {
+  std::ranges::for_each(outputs, MemoryBudget::check_size);
+  std::vector<Tensor> results(outputs.begin(), outputs.end());
+  const std::vector<TensorView> views(results.begin(), results.end());
+  const bool uses_kernels = current_evaluator != nullptr && is_worth_kernels(op, inputs, views);
+  (uses_kernels ? current_evaluator : evaluate_reference)(op, inputs, views);
+  return results;
+}
+
+}  // namespace muntin::graph

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <mutex>
+
+/// @file
+/// Locks for what sessions share. A child of `fork` has only the thread that forked, so it would
+/// wait for ever on a lock that any other held.
+
+namespace muntin {
+
+/// The process's one lock for brief work. A fork waits until it is free.
+std::unique_lock<std::mutex> hold_off_forks();
+
+/// A recursive lock for long work that can be done over. In a child, it is free.
+class ProcessMutex {
+ public:
+  std::unique_lock<std::recursive_mutex> lock();
+
+ private:
+  std::unique_ptr<std::recursive_mutex> mutex_;
+  pid_t process_ = 0;
+};
+
+}  // namespace muntin
