@@ -10,13 +10,12 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import onnxruntime
 
 import muntin
-from common import Schedule, format_table, positive
+from common import format_table, positive
 from machine import describe_machine
 from operator_case import Array, Case
 from operator_cases import FAMILIES
@@ -62,46 +61,46 @@ def agrees(case: Case, ours: Array, theirs: Array) -> bool:
     return bool(distance.max(initial=0) <= (case.operator == "Resize"))
 
 
-@dataclass(frozen=True)
-class Result:
-    name: str
-    #: Muntin's and ONNX Runtime's, for each number of threads.
-    seconds: list[tuple[float, float]]
-    uses_reference: bool
-    is_wrong: bool
+class Contest:
+    """One case, and its times so far."""
+
+    def __init__(self, case: Case, thread_counts: Sequence[int]) -> None:
+        self.file, self.feeds = case.build()
+        session = muntin.Session(self.file, threads=max(thread_counts))
+        theirs = open_peer(self.file, self.feeds, 1)()
+        outputs = zip(session.run(self.feeds).values(), theirs, strict=True)
+        self.is_wrong = not all(agrees(case, *pair) for pair in outputs)
+        uses_reference = any(step.kernel == "ReferenceKernel" for step in session.plan().steps)
+        self.title = str(case) + " (reference)" * uses_reference + " (WRONG)" * self.is_wrong
+        #: Muntin's seconds and ONNX Runtime's, by number of threads and round.
+        self.rounds: dict[int, list[tuple[float, float]]] = {count: [] for count in thread_counts}
+
+    def play_round(self, seconds: float) -> None:
+        def timed(opener: Opener, threads: int) -> float:
+            # The session ends here, so that its spinning threads cannot slow the other's.
+            return median_seconds(opener(self.file, self.feeds, threads), seconds)
+
+        for threads, pairs in self.rounds.items():
+            pairs.append((timed(open_muntin, threads), timed(open_peer, threads)))
+
+    @property
+    def seconds(self) -> list[tuple[float, float]]:
+        """For each number of threads, the round with the median ratio."""
+        return [
+            sorted(pairs, key=lambda pair: pair[0] / pair[1])[len(pairs) // 2]
+            for pairs in self.rounds.values()
+        ]
 
     @property
     def ratios(self) -> list[float]:
         return [ours / theirs for ours, theirs in self.seconds]
 
     def row(self) -> list[str]:
-        marks = " (reference)" * self.uses_reference + " (WRONG)" * self.is_wrong
         cells = [f"{1e6 * a:,.0f} / {1e6 * b:,.0f} = {a / b:.2f}" for a, b in self.seconds]
-        return [self.name + marks, *cells]
+        return [self.title, *cells]
 
 
-def measure(case: Case, thread_counts: Sequence[int], schedule: Schedule) -> Result:
-    file, feeds = case.build()
-    session = muntin.Session(file, threads=max(thread_counts))
-    outputs = zip(session.run(feeds).values(), open_peer(file, feeds, 1)(), strict=True)
-    is_wrong = not all(agrees(case, ours, theirs) for ours, theirs in outputs)
-    uses_reference = any(step.kernel == "ReferenceKernel" for step in session.plan().steps)
-
-    def play_round(opener: Opener, threads: int) -> float:
-        # The session ends with its round, so that its spinning threads cannot slow the other's.
-        return median_seconds(opener(file, feeds, threads), schedule.seconds)
-
-    seconds = []
-    for threads in thread_counts:
-        rounds = [
-            (play_round(open_muntin, threads), play_round(open_peer, threads))
-            for _ in range(schedule.rounds)
-        ]
-        seconds.append((min(ours for ours, _ in rounds), min(theirs for _, theirs in rounds)))
-    return Result(str(case), seconds, uses_reference, is_wrong)
-
-
-def report(results: list[Result], thread_counts: Sequence[int]) -> None:
+def report(results: list[Contest], thread_counts: Sequence[int]) -> None:
     results = sorted(results, key=lambda result: max(result.ratios), reverse=True)
     header = ["Muntin / ONNX Runtime, in µs", *(f"Threads: {count}" for count in thread_counts)]
     print(format_table(header, [result.row() for result in results]), end="\n\n")
@@ -121,20 +120,23 @@ def main() -> None:
     families = ", ".join(family.__name__ for family in FAMILIES)
     add("only", nargs="?", default="", help=f"a regular expression for names, or for {families}")
     add("--threads", nargs="+", type=positive, default=[1, 2], metavar="N", help="default: 1 2")
-    add("--rounds", type=positive, default=3, metavar="N", help="the best counts; default: 3")
-    add("--seconds", type=float, default=0.02, help="for each runtime and round; default: 0.02")
+    add("--rounds", type=positive, default=9, metavar="N", help="the median counts; default: 9")
+    add("--seconds", type=float, default=0.01, help="for each runtime and round; default: 0.01")
     arguments = parser.parse_args()
 
     onnxruntime.disable_telemetry_events()
-    schedule = Schedule(arguments.rounds, arguments.seconds)
     results = [
-        measure(case, arguments.threads, schedule)
+        Contest(case, arguments.threads)
         for family in FAMILIES
         for case in family()
         if re.search(arguments.only, str(case)) or re.fullmatch(arguments.only, family.__name__)
     ]
     if not results:
         parser.error(f"no case matches {arguments.only}")
+    # A case's rounds lie far apart, so that a busy spell of the machine spoils only one.
+    for _ in range(arguments.rounds):
+        for contest in results:
+            contest.play_round(arguments.seconds)
     report(results, arguments.threads)
     sys.exit(any(result.is_wrong for result in results))
 

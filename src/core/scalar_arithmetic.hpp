@@ -44,8 +44,9 @@ T apply(ArithmeticOperation operation, T a, T b) {
     case Sub: return a - b;
     case Mul: return a * b;
     case Div: return a / b;
-    case Min: return a < b || std::isnan(a) ? a : b;
-    case Max: return a > b || std::isnan(a) ? a : b;
+    // In this form the only branch is one that is predicted.
+    case Min: return std::isnan(a) ? a : a < b ? a : b;
+    case Max: return std::isnan(a) ? a : a > b ? a : b;
     case SquaredDiff: return (a - b) * (a - b);
     case Power: return std::pow(a, b);
     case Prelu: return a < 0 ? a * b : a;

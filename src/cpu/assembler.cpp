@@ -58,6 +58,13 @@ Operand Assembler::in_place(const Operand& table) {
 }
 
 void Assembler::add_copy_step(const Operand& from, const Operand& to) {
+  // An image that becomes planes is copied with its channels last, as bands want it.
+  if (const Dims order{0, 2, 3, 1}; from.info.rank() == 4 && from.info.strides()[-1] != 1) {
+    const Operand image = from.view(permuted(from.info, order));
+    if (program().is_whole_temporary(image) && image.shape()[-1] > 1) {
+      return add_copy_step(image, to.view(permuted(to.info, order)));
+    }
+  }
   add(make<CopyKernel>(from.info, to.info), {{Slot::Src0, from}, {Slot::Dst0, to}});
 }
 

@@ -27,6 +27,9 @@ Graph recognise_attention(const Graph& graph);
 /// them. Since each convolution arrives between two, this leaves image networks channels-last.
 Graph propagate_layout(const Graph& graph);
 
+/// Makes a LayerNorm of an instance normalisation that the layout has left channels-first.
+Graph recognise_instance_norms(const Graph& graph);
+
 /// Turns float operators between a Dequantize and a Quantize into integer ones, and computes the
 /// weights that are left to dequantize.
 Graph fuse_quantized(const Graph& graph);
@@ -45,8 +48,9 @@ inline Graph optimise(const Graph& graph) {
   // First, while a constant's type still tells how closely it can match a pattern's.
   Graph latest = recognise_activations(graph);
   if (has_16_bit_floats(latest)) latest = recognise_activations(widen_floats(latest));
-  for (const auto pass : {recognise_norms, recognise_attention, propagate_layout, fuse_quantized,
-                          fuse_padding, fuse_epilogues, merge_siblings}) {
+  for (const auto pass :
+       {recognise_norms, recognise_attention, propagate_layout, recognise_instance_norms,
+        fuse_quantized, fuse_padding, fuse_epilogues, merge_siblings}) {
     latest = pass(latest);
   }
   return latest;

@@ -58,10 +58,12 @@ struct Range final : Operator {
       const auto start = convert<Wide>(*data_of<T>(inputs[0]));
       const auto step = convert<Wide>(*data_of<T>(inputs[2]));
       T* values = data_of<T>(outputs[0]);
-      for (Index i = 0; i < outputs[0].info().elements(); ++i) {
-        values[i] = convert<T>(accumulates && i > 0
-                                   ? apply(Add, convert<Wide>(values[i - 1]), step)
-                                   : apply(Add, start, apply(Mul, static_cast<Wide>(i), step)));
+      const Index count = outputs[0].info().elements();
+      for (Index i = 0; i < count; ++i) {
+        values[i] = convert<T>(apply(Add, start, apply(Mul, static_cast<Wide>(i), step)));
+      }
+      for (Index i = 1; accumulates && i < count; ++i) {
+        values[i] = convert<T>(apply(Add, convert<Wide>(values[i - 1]), step));
       }
     });
   }

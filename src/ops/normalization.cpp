@@ -30,15 +30,14 @@ Value per_channel(Value parameter, Value x) {
 
 Value square_root(Value x) { return unary({Activation::Function::Sqrt}, x); }
 
-/// The mean over `axes`, x less that mean, and its variance.
+/// The mean and the variance of x over `axes`.
 struct Moments {
   Moments(Value x, const Dims& axes)
       : mean(reduce(Reduction::Mean, x, axes)),
-        centred(x - mean),
-        variance(reduce(Reduction::Mean, centred * centred, axes)) {}
+        variance(
+            reduce(Reduction::Mean, arithmetic(ArithmeticOperation::SquaredDiff, x, mean), axes)) {}
 
   Value mean;
-  Value centred;
   Value variance;
 };
 
@@ -60,7 +59,8 @@ ValueList define_instance_normalization(Call& call) {
   const Moments moments(x, subshape(identity_order(x.rank()), 2, x.rank()));
   const Value variance = moments.variance + call.attributes.real("epsilon", 1e-5F);
   const Value scale = per_channel(call[1], x) / square_root(variance);
-  return cast(moments.centred * scale + per_channel(call[2], x), call[0].type());
+  const Value bias = per_channel(call[2], x);
+  return cast((x - moments.mean) * scale + bias, call[0].type());
 }
 
 ValueList define_local_response_normalization(Call& call) {
@@ -134,9 +134,10 @@ ValueList define_lp_normalization(Call& call) {
 }
 
 ValueList define_mean_variance_normalization(Call& call) {
-  const Moments moments(widened(call[0]),
-                        call.attributes.take<Dims>("axes").value_or(Dims{0, 2, 3}));
-  return cast(moments.centred / (square_root(moments.variance) + 1e-9), call[0].type());
+  const Value x = widened(call[0]);
+  const Moments moments(x, call.attributes.take<Dims>("axes").value_or(Dims{0, 2, 3}));
+  const Value deviation = square_root(moments.variance) + 1e-9;
+  return cast((x - moments.mean) / deviation, call[0].type());
 }
 
 }  // namespace

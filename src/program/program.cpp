@@ -15,4 +15,16 @@ Operand Program::add_buffer(Buffer buffer, const TensorInfo& info) {
   return whole;
 }
 
+const Operand& Step::argument(Slot slot) const {
+  static const Operand none;
+  const auto found = std::ranges::find(arguments, slot, &Arguments::value_type::first);
+  return found != arguments.end() ? found->second : none;
+}
+
+bool Program::is_whole_temporary(const Operand& operand) const {
+  const Buffer& buffer = buffer_of(operand);
+  return buffer.kind == Buffer::Kind::Arena && operand.info.is_dense() &&
+         operand.info.bytes() == buffer.bytes;
+}
+
 }  // namespace muntin::program

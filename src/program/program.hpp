@@ -69,6 +69,8 @@ struct Step {
 
   bool is_reference() const { return kind == Kind::Cpu && !kernel; }
   bool is_move() const { return kind == Kind::Upload || kind == Kind::Download; }
+  /// A default one if the slot is empty.
+  const Operand& argument(Slot slot) const;
 
   Kind kind;
   std::unique_ptr<Kernel> kernel;
@@ -85,6 +87,8 @@ struct Step {
 struct Program {
   Operand add_buffer(Buffer buffer, const TensorInfo& info);
   const Buffer& buffer_of(const Operand& operand) const { return buffers[operand.buffer]; }
+  /// Whether it is dense, and all of a buffer in the arena.
+  bool is_whole_temporary(const Operand& operand) const;
 
   std::vector<Buffer> buffers;
   std::vector<Step> steps;

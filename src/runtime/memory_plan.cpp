@@ -11,7 +11,6 @@
 namespace muntin::runtime {
 namespace {
 
-using program::Arguments;
 using program::Buffer;
 using program::Operand;
 using program::Program;
@@ -73,12 +72,6 @@ class PlacedBlocks {
   std::vector<int> latest_;
   std::vector<int> placed_;
 };
-
-bool is_whole_arena_buffer(const Operand& operand, const Program& program) {
-  const Buffer& buffer = program.buffers[operand.buffer];
-  return buffer.kind == Buffer::Kind::Arena && operand.info.is_dense() &&
-         operand.info.bytes() == buffer.bytes;
-}
 
 /// Whether the step touches `source`'s buffer only as `source`, and only in overwritable slots.
 bool may_overwrite(const Step& step, const Operand& source) {
@@ -151,12 +144,11 @@ MemoryPlan plan_memory(const Program& program, Device device) {
   for (int index = 0; index < std::ssize(program.steps); ++index) {
     const Step& step = program.steps[index];
     if (step.overwritable.empty()) continue;
-    const Operand& result =
-        std::ranges::find(step.arguments, Slot::Dst0, &Arguments::value_type::first)->second;
-    if (!is_whole_arena_buffer(result, program) || own[result.buffer].first != index) continue;
+    const Operand& result = step.argument(Slot::Dst0);
+    if (!program.is_whole_temporary(result) || own[result.buffer].first != index) continue;
     for (const auto& [slot, source] : step.arguments) {
       if (source.info != result.info || own[source.buffer].last != index) continue;
-      if (!is_whole_arena_buffer(source, program) || !may_overwrite(step, source)) continue;
+      if (!program.is_whole_temporary(source) || !may_overwrite(step, source)) continue;
       owner[result.buffer] = owner[source.buffer];
       shared[owner[source.buffer]].last = own[result.buffer].last;
       shared[result.buffer] = {};

@@ -1,5 +1,6 @@
 #include "runtime/planner.hpp"
 
+#include "cpu/fusion/chains.hpp"
 #include "cpu/fusion/depth_first.hpp"
 #include "gles/lowering.hpp"
 #include "runtime/planning.hpp"
@@ -88,6 +89,7 @@ PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const
   place_values(planning, offers, partitions);
   add_steps(planning, partitions);
   cpu::fuse_depth_first(program, planning.backends.cpu());
+  cpu::fuse_chains(program, planning.backends.cpu());
   return std::move(planning.planned);
 }
 

@@ -45,8 +45,9 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
   for (const Sum*& run : a)
     run = runs.emplace_back(kernel.source, depth * per_step, random).template data<Sum>();
   const Index weight_size = kernel.weight_bytes / per_step;
-  const Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? kernel.type : F32),
-                  round_up(extent.columns, width) * steps * per_step, random);
+  const Operand b(
+      is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? kernel.type : F32),
+      round_up(extent.columns, width) * steps * per_step, random);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
   const Operand addend(data_type_of<Sum>, c_size, random);
   const Guarded<Sum> c(c_size);

@@ -3,10 +3,11 @@
 #include <cmath>
 #include <numeric>
 
-#include "microkernels/blend/blend.hpp"
+#include "microkernels/reduce/plain.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/random.hpp"
+#include "support/typed.hpp"
 
 namespace muntin::test {
 namespace {
@@ -66,33 +67,54 @@ TEST(ReduceMicrokernels, MatchFloat64AtEveryTail) {
   });
 }
 
-void check_blend(micro::Blend function, bool is_max, micro::Extent extent, Random& random) {
-  std::vector<Guarded<float>> memory;
-  const Guarded<const float*> rows(extent.rows);
-  for (const float*& row : rows) row = memory.emplace_back(near_one(extent.columns, random)).data();
-  const Guarded weights(random.reals(is_max ? 0 : extent.rows, 0.1F, 1));
-  const Guarded<float> dst(extent.columns);
-  function({rows.data(), weights.data(), extent.rows, dst.data(), extent.columns});
-  for (Index n = 0; n < extent.columns; ++n) {
-    std::vector<double> terms{is_max ? -infinity : 0};
-    for (Index i = 0; i < extent.rows; ++i)
-      terms.push_back(rows[i][n] * (is_max ? 1.0 : weights[i]));
-    const double expected = reduced(is_max ? Reduction::Max : Reduction::Sum, terms);
-    const double roundings = is_max ? 0 : std::ssize(terms);
-    ASSERT_TRUE(is_within(roundings * unit_roundoff * expected, dst[n], expected));
-  }
+/// Calls `check(kernel, src, values)` with matrices of small whole numbers, which often tie.
+template <class Function, class Check>
+void for_each_matrix(micro::Table<Function> table, const Check& check) {
+  Random random;
+  for_each_usable(table, [&](const auto& kernel) {
+    for (Index columns = 1; columns < 1200; columns += columns < 70 ? 1 : 555) {
+      const TensorInfo info({random.between(1, 9), columns}, kernel.type);
+      std::vector<double> values(info.elements());
+      for (double& value : values) value = static_cast<double>(random.between(0, 9));
+      check(kernel, tensor_of(info, values), values);
+    }
+  });
 }
 
-TEST(BlendMicrokernels, MatchFloat64AtEveryTail) {
-  Random random;
-  for (const bool is_max : {false, true}) {
-    for_each_usable(
-        is_max ? micro::blend_max_table() : micro::blend_sum_table(), [&](const auto& kernel) {
-          for (Index columns = 1; columns < 140; ++columns) {
-            check_blend(kernel.function, is_max, {random.between(0, 9), columns}, random);
-          }
-        });
-  }
+TEST(RunningSumsMicrokernels, AddEachRowToTheOneBefore) {
+  for_each_matrix(
+      micro::running_sums_table(), [](const auto& kernel, const Tensor& src, auto sums) {
+        const Index columns = src.shape()[1];
+        const Tensor dst = guarded_tensor(src.info());
+        kernel.function({src.data(), columns}, {dst.data(), columns}, {src.shape()[0], columns});
+        for (Index i = columns; i < std::ssize(sums); ++i) sums[i] += sums[i - columns];
+        ASSERT_EQ(stored_values(dst), sums);
+      });
+}
+
+TEST(ColumnMicrokernels, FindTheSumAndTheLastMaximum) {
+  for_each_matrix(micro::integer_columns_table(), [](const auto& kernel, const Tensor& src,
+                                                     const auto& values) {
+    const Index columns = src.shape()[1];
+    const Tensor dst = guarded_tensor({{columns}, kernel.type});
+    kernel.function(Reduction::Sum, {src.data(), columns}, {src.shape()[0], columns}, dst.data());
+    std::vector<double> sums(columns);
+    for (Index i = 0; i < std::ssize(values); ++i) sums[i % columns] += values[i];
+    ASSERT_EQ(stored_values(dst), sums);
+  });
+  for_each_matrix(micro::column_extremes_table(),
+                  [](const auto& kernel, const Tensor& src, const auto& values) {
+                    const Index columns = src.shape()[1];
+                    const Guarded<Index> dst(columns);
+                    kernel.function({src.data(), columns}, {src.shape()[0], columns},
+                                    {.is_last = true}, dst.data());
+                    std::vector<Index> rows(columns);
+                    for (Index i = 0; i < std::ssize(values); ++i) {
+                      Index& best = rows[i % columns];
+                      if (values[i] >= values[(best * columns) + (i % columns)]) best = i / columns;
+                    }
+                    ASSERT_TRUE(std::ranges::equal(dst, rows));
+                  });
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "core/shape_math.hpp"
+#include "core/visit_type.hpp"
+#include "microkernels/transpose/copy.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"
@@ -27,13 +29,34 @@ void check(micro::Transpose function, micro::Extent extent, Index gap) {
 TEST(TransposeMicrokernel, MovesEveryElementAndNoOther) {
   for_each_usable(micro::transpose_table(), [](const auto& kernel) {
     const auto check_words =
-        kernel.type == DataType::U8 ? check<std::uint8_t> : check<std::uint32_t>;
-    for (const Index rows : {2, 3}) check_words(kernel.function, {rows, 150}, 0);
+        visit_width(element_size(kernel.type), []<class Word>() { return &check<Word>; });
+    for (const Index few : {2, 3, 4, 67}) {
+      check_words(kernel.function, {few, 150}, 0);
+      check_words(kernel.function, {150, few}, 0);
+    }
     for (Index rows = 1; rows <= 37; ++rows) {
       for (Index columns = 1; columns <= 35; ++columns) {
         check_words(kernel.function, {rows, columns}, 0);
         check_words(kernel.function, {rows, columns}, 3);
       }
+    }
+  });
+}
+
+TEST(CopyMicrokernel, ReadsAtAnyStrides) {
+  Random random;
+  for_each_usable(micro::copy_table(), [&](const auto& kernel) {
+    for (Index columns = 1; columns < 600; columns += columns < 70 ? 1 : 101) {
+      const Index step = random.among<Index>({0, 1, 1, 3, -1});
+      const Index width = ((columns - 1) * std::abs(step)) + 1;
+      const Tensor src = random_tensor({{3, width}, kernel.type}, random);
+      const TensorInfo dense({3, columns}, kernel.type);
+      const ConstTensorView view =
+          view_of(src, {step < 0 ? width - 1 : 0, dense.with_strides({width, step})});
+      const Tensor dst = guarded_tensor(with_random_gaps(dense, random));
+      kernel.function({view.data(), width, step}, {dst.data(), dst.info().strides()[0]},
+                      {3, columns});
+      ASSERT_TRUE(same_bits(dst, view));
     }
   });
 }

@@ -54,3 +54,11 @@ def operators(operations):
 
 def transposes(operations):
     return sum(operation.startswith("Transpose") for operation in operations)
+
+
+def stays_quantized(session):
+    """Whether all nodes are fused into integer operators, and have kernels."""
+    return not any(
+        "uantize" in step.operation.removeprefix("Quantized") or step.kernel == "ReferenceKernel"
+        for step in session.plan().steps
+    )

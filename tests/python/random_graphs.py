@@ -4,9 +4,11 @@ import dataclasses
 import random
 
 import numpy as np
+import onnx
+from onnx import numpy_helper
 
 import layers
-from graphs import Graph, floats, ints, noise
+from graphs import Graph, element_type, floats, ints, noise
 
 MAX_CHANNELS = 64
 MAX_SIDE = 40
@@ -31,6 +33,20 @@ class Image:
 
 def strided(stride):
     return lambda height, width: (-(-height // stride), -(-width // stride))
+
+
+def retyped(model, source, target):
+    """A copy in which one float type has become another, but in the scales of a Resize."""
+    model = onnx.load_from_string(model.SerializeToString())
+    graph = model.graph
+    scales = {node.input[2] for node in graph.node if node.op_type == "Resize"}
+    for tensor in graph.initializer:
+        if tensor.data_type == element_type(source) and tensor.name not in scales:
+            array = numpy_helper.to_array(tensor).astype(target)
+            tensor.CopyFrom(numpy_helper.from_array(array, tensor.name))
+    for value in [*graph.input, *graph.output]:
+        value.type.tensor_type.elem_type = element_type(target)
+    return model
 
 
 class RandomNetwork:

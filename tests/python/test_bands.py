@@ -67,7 +67,7 @@ def test_bands_give_the_whole_image_with_the_same_bits_on_any_threads(chain):
 
 def test_a_picture_is_transposed_a_band_at_a_time():
     graph = Graph()
-    model = graph.build(conv(graph, graph.input(noise(2, 3, 2001, 77)), 3, 8, strides=[2, 2]))
+    model = graph.build(conv(graph, graph.input(noise(2, 3, 2001, 77)), 3, 24, strides=[2, 2]))
     (expected,) = onnx_runtime(model, graph.feeds)
     assert_runs_in_bands(model, graph.feeds, lambda result: assert_same_network(result, expected))
     session = muntin.Session(model, threads=1)

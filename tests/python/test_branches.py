@@ -88,14 +88,14 @@ def test_a_condition_from_shapes_costs_no_step():
 
 def test_fusion_and_layout_reach_into_a_branch():
     graph = Graph()
-    features = conv(graph, graph.input(noise(1, 3, 6, 6)), 3, 4)
+    features = conv(graph, graph.input(noise(1, 3, 6, 6)), 3, 8)
     y = either(
         graph,
         graph.input(YES),
-        lambda: graph.Relu(conv(graph, features, 4, 4)),
+        lambda: graph.Relu(conv(graph, features, 8, 8)),
         lambda: graph.Exp(features),
     )
-    operations = optimise(graph, conv(graph, y, 4, 2))
+    operations = optimise(graph, conv(graph, y, 8, 9))
     assert passes(operations) == ["Conv"] * 3
     assert transposes(operations) == 2
 

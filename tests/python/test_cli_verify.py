@@ -11,7 +11,6 @@ from engines import OPTIMISING_ENGINES
 from graphs import Graph, noise
 
 QUICKSTART = ROOT / "examples/quickstart"
-HUGE = np.float32(1e30)
 
 
 def first_difference(*arguments):
@@ -55,11 +54,12 @@ def test_it_names_the_first_wrong_node_even_if_the_outputs_hide_it(tmp_path):
 
 
 def test_it_names_a_node_that_is_wrong_only_when_it_is_fused(tmp_path):
-    """The scale goes into the weights, which then overflow."""
+    """The scale goes into the weights, of which those that count then are subnormal."""
     graph = Graph()
-    x = graph.input(noise(1, 8, 4, 4) / HUGE, "x")
-    sums = graph.Conv(graph.Neg(graph.Abs(x)), noise(8, 8, 1, 1) * HUGE)
-    scaled = graph.Mul(sums, np.float32(1e10), name="scale")
+    pixels, weights = noise(1, 8, 4, 4) * 1e36, noise(8, 8, 1, 1, low=0.5) * 1e-36
+    pixels[:, 0], weights[:, 0] = 0, 1
+    sums = graph.Conv(graph.Neg(graph.Abs(graph.input(pixels, "x"))), weights)
+    scaled = graph.Mul(sums, np.float32(1e-3), name="scale")
     model = write(tmp_path / "net.onnx", graph.build(graph.Neg(graph.Transpose(scaled))))
     found = first_difference(model, write(tmp_path / "x.npy", graph.feeds["x"]))
     assert (found["node"], found["only_when_fused"]) == ("scale", True)

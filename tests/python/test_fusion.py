@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import muntin
+from engines import ROUNDING, assert_gives
 from graphs import Graph, floats, ints, noise
 from layers import batch_norm, conv, conv_transpose
 from plans import operators, optimise, passes
@@ -280,6 +281,28 @@ def test_a_factor_that_is_not_finite_stays_out_of_the_weights():
     product = graph.MatMul(graph.input(floats([1, 1])), floats([2, 2], [-1, -1]))
     y = graph.Div(product, floats(0, 1))
     assert muntin.Session(graph.build(y)).run(graph.feeds)[y].tolist() == [[np.inf, 1]]
+
+
+@pytest.mark.parametrize("sizes", [(1e-25, 1e15, 1e25), (1e25, 1e-15, 1e-30)], ids=["huge", "tiny"])
+def test_a_factor_that_would_take_the_weights_out_of_range_stays_out(sizes):
+    x, w, factor = noise(3, 8) * sizes[0], noise(8, 5) * sizes[1], np.float32(sizes[2])
+    graph = Graph()
+    y = graph.Mul(graph.MatMul(graph.input(x), w), factor)
+    x, w = x.astype(np.float64), w.astype(np.float64)
+    bound = 10 * ROUNDING * np.abs(x) @ np.abs(w) * factor
+    assert_gives(graph.build(y), graph.feeds, (x @ w * factor).astype(np.float32), bound=bound)
+
+
+@pytest.mark.parametrize("queries", [1, 20])
+@pytest.mark.parametrize("stale", [np.nan, np.inf, 3e38])
+def test_a_masked_key_may_hold_anything(stale, queries):
+    keys = noise(2, 8, 70)
+    keys[..., 30:] = stale
+    graph = Graph()
+    scores = graph.MatMul(graph.input(noise(2, queries, 8)), graph.input(keys))
+    masked = graph.Where(graph.input(np.arange(70) < 30), scores, np.float32(-np.inf))
+    y = graph.MatMul(graph.Softmax(masked), graph.input(noise(2, 70, 8)))
+    assert "Attention" in optimise(graph, y)
 
 
 def test_narrow_pointwise_convolutions_of_one_image_become_one():

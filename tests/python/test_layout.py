@@ -7,7 +7,8 @@ from graphs import Graph, floats, ints, noise
 from layers import batch_norm, conv, conv_transpose
 from plans import optimise, transposes
 
-CHANNELS = 6
+#: Fewer would run as planes.
+CHANNELS = 8
 TO_CHANNELS_FIRST = [0, 3, 1, 2]
 TO_CHANNELS_LAST = [0, 2, 3, 1]
 
@@ -17,7 +18,7 @@ def layer(graph, x):
 
 
 def swap_halves(graph, x):
-    first, second = graph.Split(x, ints(2, 4), axis=1, outputs=2)
+    first, second = graph.Split(x, ints(2, CHANNELS - 2), axis=1, outputs=2)
     return graph.Concat(second, first, axis=1)
 
 
@@ -42,7 +43,7 @@ AGNOSTIC = {
     "slice": lambda graph, x: graph.Slice(x, ints(1, 5), ints(5, 0), ints(2, -1), ints(1, -2)),
     "pad": lambda graph, x: graph.Pad(x, ints(0, 0, 1, 2, 0, 0, 3, 0), mode="reflect"),
     "nearest": lambda graph, x: graph.Resize(x, None, floats(1, 1, 2, 3)),
-    "linear": lambda graph, x: graph.Resize(x, None, None, ints(2, 6, 9, 4), mode="linear"),
+    "linear": lambda graph, x: graph.Resize(x, None, None, ints(2, CHANNELS, 9, 4), mode="linear"),
     "global pool": lambda graph, x: squeeze_and_excite(graph, x, graph.GlobalAveragePool(x)),
     "mean": lambda graph, x: squeeze_and_excite(graph, x, graph.ReduceMean(x, axes=[-1, -2])),
     "channel maximum": lambda graph, x: graph.Mul(x, graph.ReduceMax(x, axes=[1])),
@@ -89,7 +90,7 @@ def test_transposes_cancel_across_an_activation(graph, x):
 #: Each sees the order of its operand's axes.
 SENSITIVE = {
     "flatten": lambda graph, x: graph.Flatten(x),
-    "reshape": lambda graph, x: graph.Reshape(x, ints(0, 3, 2, -1)),
+    "reshape": lambda graph, x: graph.Reshape(x, ints(0, 4, 2, -1)),
     "shape": lambda graph, x: graph.Shape(graph.MaxPool(x, kernel_shape=[2, 3])),
     "softmax of channels": lambda graph, x: graph.Softmax(x, axis=1),
     "softmax of rows": lambda graph, x: graph.Softmax(x),

@@ -73,3 +73,12 @@ def test_a_limit_is_a_positive_size(tmp_path):
     assert "--memory-limit" in failure("bench", model, "--memory-limit", "lots", status=2)
     with pytest.raises(muntin.Error, match="above 0, not -1"):
         muntin.Model(model, memory_limit=-1)
+
+
+def test_large_tables_are_read_where_they_lie(tmp_path):
+    table = noise(8192, 256)
+    graph = Graph()
+    rows = graph.input(ints(5, -1))
+    y = graph.Sub(graph.Gather(table, rows), graph.Gather(-table, rows))
+    model = muntin.Model(write(tmp_path / "table.onnx", graph.build(y)), memory_limit=table.nbytes)
+    assert_array_equal(muntin.Session(model).run(graph.feeds)[y], 2 * table[[5, -1]])

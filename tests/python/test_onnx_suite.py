@@ -16,7 +16,7 @@ from graphs import DTYPES, element_type
 from oracles import onnx_runtime
 
 CASES = load_model_tests(kind="node")
-TYPES = set(map(element_type, DTYPES))
+TYPES = {*map(element_type, DTYPES), onnx.TensorProto.BFLOAT16}
 
 #: Operators on strings, sequences and optionals; loops; and the random, signal and loss ones.
 OUT_OF_SCOPE = re.compile(
@@ -67,8 +67,12 @@ def check_data_set(engine, session, graph, folder, case):
     if case.name in AS_ONNX_RUNTIME:
         expected = onnx_runtime((folder.parent / "model.onnx").read_bytes(), feeds)
     for value, wanted in zip(graph.output, expected, strict=True):
+        result = outputs[value.name]
+        assert result.dtype == wanted.dtype
+        if wanted.dtype.name == "bfloat16":
+            result, wanted = result.astype(np.float32), wanted.astype(np.float32)
         bound = case.atol + case.rtol * np.abs(wanted.astype(np.float64))
-        assert_within(outputs[value.name], wanted, bound, f"{value.name} on {engine}")
+        assert_within(result, wanted, bound, f"{value.name} on {engine}")
 
 
 def check_case(case):

@@ -67,3 +67,19 @@ def test_the_command_lists_the_slowest_first_and_writes_a_trace(tmp_path):
     assert nodes[0]["seconds"] >= nodes[1]["seconds"]
     assert_is_a_trace(tmp_path / "trace.json")
     assert "MatMul+Relu  GemmKernel" in call("profile", model).stdout
+
+
+def test_a_reference_that_matters_is_named(tmp_path):
+    graph = Graph()
+    x = graph.input(noise(300, 300, dtype=np.float64), "x")
+    model = write(tmp_path / "net.onnx", graph.build(graph.Neg(graph.Tanh(x, name="squash"))))
+    warning = 'Slow: Tanh "squash" has no fast kernel for this case'
+    assert warning in str(muntin.Session(model).profile(graph.feeds, runs=1))
+    for command in ("inspect", "bench", "profile"):
+        assert warning in call(command, model).stdout
+    assert [node["name"] for node in report("inspect", model)["slow_nodes"]] == ["squash"]
+
+
+def test_fast_kernels_get_no_warning(tmp_path):
+    model = write(tmp_path / "net.onnx", network()[0])
+    assert report("inspect", model)["slow_nodes"] == []

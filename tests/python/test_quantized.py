@@ -8,6 +8,7 @@ import muntin
 from engines import assert_gives
 from graphs import Graph, floats, ints, noise, quantized_values, single, weight
 from oracles import onnx_reference, onnx_runtime
+from plans import stays_quantized
 
 DTYPES = [np.uint8, np.int8]
 
@@ -49,8 +50,7 @@ class Qdq(Graph):
         for isa, threads in [(isa, count) for isa in muntin.isas() for count in (1, 3)]:
             session = muntin.Session(model, isa=isa, threads=threads)
             results += session.run(self.feeds).values()
-            kernels = " ".join(step.kernel for step in session.plan().steps)
-            assert fuses == ("quantize" not in kernels and "Reference" not in kernels), kernels
+            assert fuses == stays_quantized(session), session.plan()
         results += muntin.Session(model, reference=True).run(self.feeds).values()
         for result in results:
             assert result.dtype == self.dtype

@@ -2,14 +2,16 @@
 
 import os
 
+import numpy as np
 import pytest
 
 import muntin
 import random_quantized
 import random_tensors
-from engines import ENGINES, OPTIMISING_ENGINES, assert_same_network, assert_within
+from engines import ENGINES, MODEL_TOLERANCE, OPTIMISING_ENGINES, assert_same_network, assert_within
 from oracles import onnx_runtime
-from random_graphs import RandomNetwork
+from plans import stays_quantized
+from random_graphs import RandomNetwork, retyped
 
 #: Raise it for a longer search.
 COUNT = int(os.environ.get("MUNTIN_RANDOM_GRAPHS", "150"))
@@ -48,6 +50,43 @@ def test_an_optimised_network_equals_the_reference_on_any_thread_count(seed, dyn
                     assert output.tobytes() == outputs[name].tobytes(), context
 
 
+def optimised_runs(model, feeds, seed, **more):
+    """Yields each engine's name and outputs."""
+    for engine, options in OPTIMISING_ENGINES.items():
+        if engine != "gles" or seed % GPU_STRIDE == 0:
+            yield engine, muntin.Session(model, threads=2, **options, **more).run(feeds)
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_an_f16_network_rounds_only_its_outputs(seed):
+    network = RandomNetwork(seed, dynamic=seed % 2)
+    narrow = retyped(network.graph.model(*network.outputs), np.float32, np.float16)
+    x = network.feeds[0]["x"].astype(np.float16)
+    wide = retyped(narrow, np.float16, np.float32).SerializeToString()
+    expected = onnx_runtime(wide, {"x": x.astype(np.float32)})
+    for engine, outputs in optimised_runs(muntin.Model(narrow.SerializeToString()), {"x": x}, seed):
+        for name, wanted in zip(network.outputs, expected, strict=True):
+            output = outputs[name]
+            assert output.dtype == np.float16
+            size = max(np.linalg.norm(wanted), np.sqrt(wanted.size))
+            distance = np.linalg.norm(output - wanted)
+            assert distance <= (2**-11 + MODEL_TOLERANCE) * size, f"{name} on {engine}"
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_a_pixel_that_is_not_finite_reaches_what_it_does_in_the_reference(seed):
+    network = RandomNetwork(seed, dynamic=False)
+    model = muntin.Model(network.graph.build(*network.outputs))
+    x = network.feeds[0]["x"].copy()
+    x.flat[network.random.randrange(x.size)] = [np.nan, np.inf, -np.inf][seed % 3]
+    expected = muntin.Session(model, reference=True).run({"x": x})
+    for engine, outputs in optimised_runs(model, {"x": x}, seed, winograd=False):
+        for name, output in outputs.items():
+            is_finite = np.isfinite(expected[name])
+            assert_within(output[~is_finite], expected[name][~is_finite], 0, f"{name} on {engine}")
+            assert_same_network(output[is_finite], expected[name][is_finite], f"{name} on {engine}")
+
+
 def assert_follows_trace(traced, seed):
     """Every engine gives NumPy's outputs, with the same bits on 3 threads. Returns the model."""
     model = muntin.Model(traced.graph.build(*(y.name for y in traced.outputs)))
@@ -73,8 +112,7 @@ def test_a_quantized_network_gives_the_exact_values_in_integers(seed, dynamic):
     assert all(y.is_exact and random_quantized.is_varied(y.arrays[0]) for y in network.outputs)
     session = muntin.Session(assert_follows_trace(network, seed), threads=1)
     session.run(network.feeds[0])
-    kernels = " ".join(step.kernel for step in session.plan().steps)
-    assert "quantize" not in kernels and "Reference" not in kernels
+    assert stays_quantized(session)
 
 
 @static_and_dynamic

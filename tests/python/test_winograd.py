@@ -65,3 +65,12 @@ def test_an_infinity_spoils_no_more_than_the_tiles_that_see_it():
     assert not is_finite[..., 8:11, 8:11].any()
     is_finite[..., 8:12, 8:12] = True
     assert is_finite.all()
+
+
+def test_without_it_an_infinity_reaches_only_the_windows_that_hold_it():
+    x = noise(1, 32, 24, 24)
+    x[0, 5, 9, 9] = np.inf
+    model, feeds = single("Conv", [x, weight(noise(32, 32, 3, 3))], pads=[1] * 4)
+    is_finite = np.isfinite(muntin.Session(model, winograd=False).run(feeds)["output0"])
+    assert not is_finite[..., 8:11, 8:11].any()
+    assert np.count_nonzero(~is_finite) == 32 * 9

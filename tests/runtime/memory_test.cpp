@@ -74,14 +74,15 @@ TEST(MemoryLimit, CountsResultsUntilTheyAreFreed) {
 
 TEST(Memory, IsFlatOver100000RunsWithChangingShapes) {
   Session session(Model::load(dense_layer_file()), {.threads = 2});
-  const Tensor rows = Random().tensor({100, 16});
-  // Three shapes take turns, and one of them is new every tenth run.
+  const Tensor rows = Random().tensor({1000, 16});
+  // Two shapes take turns, and every tenth run has one of more shapes than have their plans kept.
   const auto run = [&](Index count) {
     for (Index turn = 0; turn < count; ++turn) {
-      session.run({{"x", {data_of<float>(rows), {((turn / 10) + (turn % 3)) % 100, 16}}}});
+      const Index new_rows = 1 + ((turn / 10) % 1000);
+      session.run({{"x", {data_of<float>(rows), {turn % 10 == 0 ? new_rows : turn % 2, 16}}}});
     }
   };
-  run(1000);
+  run(10'000);
   const long before = allocated_bytes();
   run(100'000);
   // The allocator rounds sizes up as suits it. A byte for each plan would be more.

@@ -28,7 +28,7 @@ TEST(Properties, OnlyADeterministicOperatorIsComputedBeforeARun) {
   EXPECT_FALSE(drawn.is_constant());
   builder.add_output(drawn);
   const runtime::Staging staging = runtime::divide_into_stages(std::move(builder).finish());
-  EXPECT_EQ(staging.is_shape_arithmetic, std::vector{false});
+  EXPECT_EQ(staging.timings, std::vector{runtime::Staging::Timing::InRun});
 }
 
 }  // namespace

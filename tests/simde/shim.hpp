@@ -48,11 +48,25 @@ inline __m512 widen_halves(__mmask16 mask, __m256i halves) {
   return __m512(masked_load(mask, parts));
 }
 
+inline __m512i widen_words(__mmask16 mask, __m256i halves) {
+  const __m256i parts[] = {_mm256_cvtepu16_epi32(_mm256_castsi256_si128(halves)),
+                           _mm256_cvtepu16_epi32(_mm256_extracti128_si256(halves, 1))};
+  return masked_load(mask, parts);
+}
+
+inline __m512i shift_left(__mmask16 mask, __m512i v, unsigned bits) {
+  const __v16su shifted = __v16su(v) << bits;
+  return masked_load(mask, &shifted);
+}
+
 }  // namespace muntin::shim
 
 #define _mm512_maskz_loadu_epi32 muntin::shim::masked_load
 #define _mm512_mask_storeu_epi32 muntin::shim::masked_store
 #define _mm512_maskz_cvtph_ps muntin::shim::widen_halves
+#define _mm512_maskz_cvtepu16_epi32 muntin::shim::widen_words
+#undef _mm512_maskz_slli_epi32
+#define _mm512_maskz_slli_epi32 muntin::shim::shift_left
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
 #define _mm512_cvtepi8_epi16 simde_mm512_cvtepi8_epi16
 #define _mm512_dpbusd_epi32 simde_mm512_dpbusd_epi32

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "cpu/fusion/band_kernel.hpp"
+#include "cpu/fusion/step_fusion.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -11,16 +12,11 @@ using program::Buffer;
 using program::Program;
 using program::Step;
 
-Operand argument_of(const Step& step, Slot slot) {
-  const auto found = std::ranges::find(step.arguments, slot, &Arguments::value_type::first);
-  return found == step.arguments.end() ? Operand() : found->second;
-}
-
 const Banded* banded(const Step& step) { return dynamic_cast<const Banded*>(step.kernel.get()); }
 
 Index weight_bytes(std::span<const Step> steps) {
   Index bytes = 0;
-  for (const Step& step : steps) bytes += argument_of(step, weights_slot).info.bytes();
+  for (const Step& step : steps) bytes += step.argument(weights_slot).info.bytes();
   return bytes;
 }
 
@@ -28,7 +24,7 @@ Index weight_bytes(std::span<const Step> steps) {
 Index largest_image(std::span<const Step> steps) {
   Index bytes = 0;
   for (const Step& step : steps.subspan(1)) {
-    bytes = std::max(bytes, argument_of(step, Slot::Src0).info.bytes());
+    bytes = std::max(bytes, step.argument(Slot::Src0).info.bytes());
   }
   return bytes;
 }
@@ -51,35 +47,26 @@ std::optional<BandGeometry> shape_of(std::span<const Step> steps) {
       height = vertical.output;
       width = geometry->x().output;
     }
-    const TensorInfo dst = argument_of(step, Slot::Dst0).info;
+    const TensorInfo dst = step.argument(Slot::Dst0).info;
     shape.layers.push_back({vertical, width, dst.shape()[-1] * element_size(dst.type())});
   }
   return shape;
 }
 
-class DepthFirstFusion {
+class DepthFirstFusion final : public StepFusion {
  public:
-  DepthFirstFusion(Program& program, Assembler& assembler)
-      : program_(program),
-        assembler_(assembler),
-        cache_bytes_(CpuInfo::host().l2_bytes / 4 * 3),
-        uses_(program.buffers.size()) {
-    for (const Step& step : program.steps) {
-      for (const auto& [slot, operand] : step.arguments) ++uses_[operand.buffer];
-    }
-  }
+  using StepFusion::StepFusion;
 
-  /// How many steps from the first on make the best group; 1 if none pays. One that has to end
-  /// before the large images do, ends with the smallest of them.
-  std::size_t best_group(std::span<const Step> steps) const {
+ private:
+  /// A group that has to end before the large images do, ends with the smallest of them.
+  std::size_t best_group(std::span<const Step> steps) const override {
     const auto goes_on = [&](std::size_t count) {
       return count < steps.size() && hands_on(steps[count - 1], steps[count]);
     };
     std::size_t best = 1;
     Index least_bytes = std::numeric_limits<Index>::max();
     for (std::size_t count = 2; count <= BandKernel::most_layers && goes_on(count - 1); ++count) {
-      const Index bytes =
-          goes_on(count) ? argument_of(steps[count - 1], Slot::Dst0).info.bytes() : 0;
+      const Index bytes = goes_on(count) ? steps[count - 1].argument(Slot::Dst0).info.bytes() : 0;
       if (bytes <= least_bytes && pays(steps.first(count))) {
         best = count;
         least_bytes = bytes;
@@ -88,38 +75,31 @@ class DepthFirstFusion {
     return best;
   }
 
-  void add_group(std::span<Step> steps) {
+  void add_group(std::span<Step> steps) override {
     BandGeometry shape = *shape_of(steps);
     std::vector<BandKernel::Layer> layers;
-    std::vector<int> nodes;
     for (Step& step : steps) {
-      layers.push_back(
-          {std::unique_ptr<EngineKernel>(static_cast<EngineKernel*>(step.kernel.release()))});
-      nodes.push_back(step.node);
+      layers.push_back({take_kernel<EngineKernel>(step)});
       for (const auto& [slot, operand] : step.arguments) {
         layers.back().tensors.set({slot, view_if_constant(operand)});
       }
     }
-    assembler_.set_node(nodes.front());
-    assembler_.add(std::make_unique<BandKernel>(std::move(layers), std::move(shape),
-                                                cache_bytes_ - weight_bytes(steps),
-                                                assembler_.resources().scheduler.thread_count()),
-                   {{Slot::Src0, argument_of(steps.front(), Slot::Src0)},
-                    {residual_slot, argument_of(steps.back(), residual_slot)},
-                    {Slot::Dst0, argument_of(steps.back(), Slot::Dst0)}});
-    program_.steps.back().node = nodes.front();
-    program_.steps.back().later_nodes.assign(nodes.begin() + 1, nodes.end());
+    add_step(steps,
+             std::make_unique<BandKernel>(std::move(layers), std::move(shape),
+                                          cache_bytes_ - weight_bytes(steps), threads()),
+             {{Slot::Src0, steps.front().argument(Slot::Src0)},
+              {residual_slot, steps.back().argument(residual_slot)},
+              {Slot::Dst0, steps.back().argument(Slot::Dst0)}});
   }
 
- private:
   bool is_constant(const Operand& operand) const {
-    return program_.buffer_of(operand).kind == Buffer::Kind::Constant;
+    return buffer_of(operand).kind == Buffer::Kind::Constant;
   }
 
   /// Any other tensor gets its address in a run.
   TensorView view_if_constant(const Operand& operand) const {
     if (!is_constant(operand)) return {nullptr, operand.info};
-    const TensorView& whole = program_.buffer_of(operand).constant;
+    const TensorView& whole = buffer_of(operand).constant;
     return view_of(whole, {operand.offset, operand.info});
   }
 
@@ -138,15 +118,11 @@ class DepthFirstFusion {
   /// the cache.
   bool hands_on(const Step& from, const Step& to) const {
     if (!is_layer(from, false) || !is_layer(to, true)) return false;
-    const Operand written = argument_of(from, Slot::Dst0);
-    const Operand read = argument_of(to, Slot::Src0);
-    const Buffer& buffer = program_.buffer_of(written);
-    const auto is_whole = [&](const Operand& operand) {
-      return operand.info.is_dense() && operand.info.bytes() == buffer.bytes;
-    };
-    return buffer.kind == Buffer::Kind::Arena && buffer.bytes >= cache_bytes_ &&
-           written.buffer == read.buffer && uses_[written.buffer] == 2 && is_whole(written) &&
-           is_whole(read) && written.shape()[-1] == read.shape()[-1];
+    const Operand& written = from.argument(Slot::Dst0);
+    const Operand& read = to.argument(Slot::Src0);
+    return written.buffer == read.buffer && uses_of(written) == 2 && is_whole_temporary(written) &&
+           is_whole_temporary(read) && written.info.bytes() >= cache_bytes_ &&
+           written.shape()[-1] == read.shape()[-1];
   }
 
   /// Every band reads all weights, and every thread starts with rows that another computes too.
@@ -155,36 +131,20 @@ class DepthFirstFusion {
     const std::optional<BandGeometry> shape = shape_of(steps);
     if (!shape) return false;
     const Index weights = weight_bytes(steps);
-    const Index threads = assembler_.resources().scheduler.thread_count();
-    const Index repeated = (shape->reach() - 1) * (threads - 1);
+    const Index repeated = (shape->reach() - 1) * (threads() - 1);
     const Index room = std::max(cache_bytes_, largest_image(steps) / 16);
     return weights + shape->bytes_for(1) <= room && weights <= cache_bytes_ / 3 &&
            repeated * 10 <= shape->layers[0].vertical.output;
   }
 
-  Program& program_;
-  Assembler& assembler_;
   /// What a group may count on of L2.
-  Index cache_bytes_;
-  /// By buffer.
-  std::vector<int> uses_;
+  Index cache_bytes_ = CpuInfo::host().l2_bytes / 4 * 3;
 };
 
 }  // namespace
 
 void fuse_depth_first(Program& program, Assembler& assembler) {
-  DepthFirstFusion fusion(program, assembler);
-  std::vector<Step> steps = std::exchange(program.steps, {});
-  program.steps.reserve(steps.size());
-  for (std::span rest(steps); !rest.empty();) {
-    const std::size_t count = fusion.best_group(rest);
-    if (count > 1) {
-      fusion.add_group(rest.first(count));
-    } else {
-      program.steps.push_back(std::move(rest.front()));
-    }
-    rest = rest.subspan(count);
-  }
+  DepthFirstFusion(program, assembler).run();
 }
 
 }  // namespace muntin::cpu

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "cpu/gemm/driver.hpp"
-#include "cpu/gemm/thread_grid.hpp"
-#include "cpu/kernels/banded.hpp"
-#include "cpu/kernels/engine_kernel.hpp"
+#include "cpu/gemm/matrix_kernel.hpp"
 
 namespace muntin::cpu {
 
@@ -20,7 +18,7 @@ void point_to_rows(micro::Rows<const Sum> rows, const DepthBlock& block,
 
 /// What the float and the integer GEMM share. The window is dst's shape, in steps of one
 /// panel along X.
-class GemmKernelBase : public EngineKernel, public Banded {
+class GemmKernelBase : public MatrixKernel {
  public:
   /// In slots src 0 to 3. All have contiguous rows and at least two axes, and all but `a` and `b`
   /// broadcast to dst, as those two do along the batch axes.
@@ -36,19 +34,7 @@ class GemmKernelBase : public EngineKernel, public Banded {
     TensorInfo dst;
   };
 
-  Split preferred_split(int thread_count) const final {
-    return thread_grid(window(), thread_count);
-  }
-
-  bool has_bands() const final {
-    const Shape& shape = tensors_.dst.shape();
-    return shape.elements() == shape[-2] * shape[-1];
-  }
   std::optional<ops::Geometry> geometry() const final { return geometry_; }
-  Window window_of(const Band& band) const final {
-    const Index first = ((band.image * band.height) + band.rows.first) * band.width;
-    return Window(window()).set(Window::Y, {first, first + (band.rows.count * band.width)});
-  }
 
  protected:
   /// The tensors' matrices at one position of the batch axes.

@@ -1,6 +1,5 @@
 #include "cpu/gemm/unpacked_kernel.hpp"
 
-#include "cpu/gemm/thread_grid.hpp"
 #include "cpu/kernels/range.hpp"
 
 namespace muntin::cpu {
@@ -28,10 +27,6 @@ UnpackedGemmKernel::UnpackedGemmKernel(Isa isa, const TensorInfo& a, const Tenso
           .cycles = 8 + (depth * static_cast<double>(std::min(shape[-1], unpacked_step)) / 8),
           .tensors = {{Slot::Src0, a}, {weights_slot, b}, {Slot::Dst0, dst}},
           .effort = {static_cast<double>(dst.elements()) * depth, !is_float(dst.type())}});
-}
-
-Split UnpackedGemmKernel::preferred_split(int thread_count) const {
-  return thread_grid(window(), thread_count);
 }
 
 void UnpackedGemmKernel::execute(const TensorPack& tensors, const Window& window,

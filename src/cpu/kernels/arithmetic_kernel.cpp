@@ -12,6 +12,8 @@ namespace muntin::cpu {
 namespace {
 
 constexpr std::string_view arithmetic_name = "ArithmeticKernel";
+/// Whoever asks for no more elements of a large result than this, is about to read them.
+constexpr Index largest_cached_part = 8192;
 
 TensorInfo checked_output(ArithmeticOperation operation, const TensorInfo& src0,
                           const TensorInfo& src1, const TensorInfo& dst) {
@@ -46,13 +48,14 @@ class ArithmeticKernel::Walk {
   Walk(const Window& window, const TensorInfo& src0, const TensorInfo& src1, const TensorInfo& dst)
       : loops_(window, {broadcast_strides(src0, dst.shape()), broadcast_strides(src1, dst.shape()),
                         dst.strides()}),
-        block_{.src0 = source(src0, 0),
-               .src1 = source(src1, 1),
-               .dst = {nullptr, loops_.row_stride(2), dst.quantization().scale(),
-                       dst.quantization().zero_point()},
-               .rows = loops_.extent().rows,
-               .columns = loops_.extent().columns,
-               .streams = outgrows_caches(dst.bytes())},
+        block_{
+            .src0 = source(src0, 0),
+            .src1 = source(src1, 1),
+            .dst = {nullptr, loops_.row_stride(2), dst.quantization().scale(),
+                    dst.quantization().zero_point()},
+            .rows = loops_.extent().rows,
+            .columns = loops_.extent().columns,
+            .streams = outgrows_caches(dst.bytes()) && window.iterations() > largest_cached_part},
         size_(element_size(dst.type())) {}
 
   void run(ElementwiseFunction function, const ConstTensorView& src0, const ConstTensorView& src1,

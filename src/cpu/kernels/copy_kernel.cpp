@@ -3,6 +3,15 @@
 namespace muntin::cpu {
 namespace {
 
+/// With the loop that is contiguous in dst innermost, if there is one.
+LoopNest<2> loops_along_dst(const Window& window, const TensorInfo& src, const TensorInfo& dst) {
+  LoopNest<2> loops(window, {src.strides(), dst.strides()});
+  for (int level = 1; level < loops.depth() && loops[0].strides[1] != 1; ++level) {
+    if (loops[level].strides[1] == 1) loops.swap(0, level);
+  }
+  return loops;
+}
+
 /// If the innermost loop is contiguous in dst alone, the loop that is contiguous in src.
 std::optional<int> transposed_level(const LoopNest<2>& loops) {
   const Index step = loops[0].strides[0];
@@ -22,7 +31,7 @@ CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
       transpose_(
           micro::select(micro::transpose_table(), isa, micro::word_type(dst.type())).function) {
   const Window window(dst.shape());
-  const LoopNest<2> loops(window, {src.strides(), dst.strides()});
+  const LoopNest<2> loops = loops_along_dst(window, src, dst);
   set_up({.name = transposed_level(loops) ? "CopyKernel/transposing" : "CopyKernel",
           .window = window,
           .cycles = loops[0].strides[0] == 1 ? element_size(dst.type()) / 16.0 : 1,
@@ -44,10 +53,11 @@ void CopyKernel::execute(const TensorPack& tensors, const Window& window,
                          const ThreadInfo& /*info*/) const {
   const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
-  LoopNest<2> loops(window, {src.info().strides(), dst.info().strides()});
+  LoopNest<2> loops = loops_along_dst(window, src.info(), dst.info());
   const std::optional<int> level = transposed_level(loops);
   if (loops[0].strides[1] != 1) return copy_elements(src, dst, loops);
-  if (level) loops.swap(1, *level);
+  // A call takes the two innermost loops, and should not be for a few short rows.
+  if (level || (loops[1].count < 8 && loops[2].count >= 8)) loops.swap(1, level.value_or(2));
   const Index size = element_size(src.type());
   loops.for_each(2, [&](const auto& at) {
     const std::byte* from = data_of<std::byte>(src) + (at[0] * size);

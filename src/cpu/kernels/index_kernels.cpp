@@ -134,11 +134,19 @@ void ScatterKernel::execute(const TensorPack& tensors, const Window& window,
   const float* list = source(tensors);
   float* data = destination(tensors);
   const Index length = run_length(indexing_, part);
-  for_each_run(indexing_, tensors, part, [=, how = *reduction_](Index in_data, Index in_list) {
-    for (Index i = 0; i < length; ++i) {
-      data[in_data + i] = apply(how, data[in_data + i], list[in_list + i]);
-    }
-  });
+  const auto combine = [&](auto how) {
+    for_each_run(indexing_, tensors, part, [=](Index in_data, Index in_list) {
+      for (Index i = 0; i < length; ++i) {
+        data[in_data + i] = apply(how, data[in_data + i], list[in_list + i]);
+      }
+    });
+  };
+  using enum ArithmeticOperation;
+  switch (*reduction_) {
+    case Add: return combine(std::integral_constant<ArithmeticOperation, Add>());
+    case Max: return combine(std::integral_constant<ArithmeticOperation, Max>());
+    default: return combine(*reduction_);
+  }
 }
 
 }  // namespace muntin::cpu

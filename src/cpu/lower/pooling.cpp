@@ -46,8 +46,8 @@ std::vector<Geometry> pooling_passes(Geometry rest) {
 bool pools_planes(const Operand& image, const std::vector<Geometry>& passes) {
   const Index channels = image.shape()[-1];
   const Index width = PlaneTiling::width_of({passes.back()});
-  const bool pays =
-      (channels < few_channels && channels < width) || (is_planar(image) && width >= wide_row);
+  const bool pays = (channels < few_channels && channels < width) ||
+                    (is_planar(image) && width >= 2 * few_channels);
   return pays && std::ranges::all_of(
                      passes, [](const Geometry& pass) { return PlaneTiling::suits({pass}); });
 }

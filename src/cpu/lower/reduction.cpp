@@ -26,6 +26,22 @@ Index parts_of_axis(Index size) {
   return 1;
 }
 
+/// A softmax along the middle axis of dense tensors, in steps whose vectors run across that axis.
+void add_short_softmax(Assembler& assembler, bool is_log, const Operand& src, const Operand& dst) {
+  using enum ArithmeticOperation;
+  const Shape& shape = src.shape();
+  const Operand line = assembler.scratch({{shape[0], 1, shape[2]}, DataType::F32});
+  const Operand results = line.as({shape[0], shape[2]});
+  const Operand shifted = assembler.scratch(src.info);
+  const Operand powers = assembler.scratch(src.info);
+  add_reduce(assembler, Reduction::Max, src, results);
+  add_arithmetic(assembler, Sub, src, line, shifted);
+  add_unary(assembler, {Activation::Function::Exp}, shifted, powers);
+  add_reduce(assembler, Reduction::Sum, powers, results);
+  if (is_log) add_unary(assembler, {Activation::Function::Log}, line, line);
+  add_arithmetic(assembler, is_log ? Sub : Div, is_log ? shifted : powers, line, dst);
+}
+
 }  // namespace
 
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst) {
@@ -95,19 +111,26 @@ Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {
   if (!site.is_f32() || shape != site.views.shape(LayerNorm::data)) return {};
   Assembler& assembler = site.assembler;
   const Shape matrix = op.rows_of(shape);
-  const Shape row = padded_to_rank(
-      subshape(shape, resolve_axis(op.axis, shape.rank()), shape.rank()), shape.rank());
+  const int axis = resolve_axis(op.axis, shape.rank());
   const Operand scale = site.input(LayerNorm::scale, Arrangement::Dense);
   const Operand bias = site.input(LayerNorm::bias, Arrangement::Dense);
-  const auto is_one_row = [&](const Operand& parameter) {
-    return !parameter || padded_to_rank(parameter.shape(), shape.rank()) == row;
+  // Whether both vary along these axes and no others.
+  const auto vary_along = [&](int first, int end) {
+    Shape wanted = Shape::filled(shape.rank(), 1);
+    std::copy(shape.begin() + first, shape.begin() + end, wanted.begin() + first);
+    return std::ranges::all_of(std::array{scale, bias}, [&](const Operand& parameter) {
+      return !parameter || padded_to_rank(parameter.shape(), shape.rank()) == wanted;
+    });
   };
-  const bool fuses = is_one_row(scale) && is_one_row(bias);
+  const bool is_by_column = vary_along(axis, shape.rank());
+  const bool is_by_channel = !is_by_column && axis > 0 && vary_along(axis - 1, axis);
+  const bool fuses = is_by_column || is_by_channel;
+  const std::optional period = is_by_channel ? std::optional(shape[axis - 1]) : std::nullopt;
 
   const Operand src = assembler.arranged(assembler.reshape(site.inputs[LayerNorm::data], matrix),
                                          Arrangement::Rows);
   const Operand dst = site.destination(Arrangement::Dense);
-  assembler.add(assembler.make<LayerNormKernel>(op, src.info, dst.as(matrix).info),
+  assembler.add(assembler.make<LayerNormKernel>(op, src.info, dst.as(matrix).info, period),
                 {{Slot::Src0, src},
                  {Slot::Src1, fuses ? scale : Operand()},
                  {Slot::Src2, fuses ? bias : Operand()},
@@ -122,6 +145,16 @@ Lowered lower_softmax(const ops::Softmax& op, const Site& site) {
   if (!site.is_f32()) return {};
   Assembler& assembler = site.assembler;
   const int axis = op.axes.single(site.views);
+  constexpr Index short_axis = 8;
+  constexpr Index many_rows = 64;
+  if (const auto [outer, size, inner] = AxisSplit(site.views.shape(0), axis);
+      size <= short_axis && outer * inner >= many_rows) {
+    const Operand src = site.input(0, Arrangement::Dense);
+    const Operand dst = site.destination(Arrangement::Dense);
+    add_short_softmax(assembler, op.is_log, src.as({outer, size, inner}),
+                      dst.as({outer, size, inner}));
+    return {dst};
+  }
   Dims order = identity_order(site.outputs[0].rank());
   std::rotate(order.begin() + axis, order.begin() + axis + 1, order.end());
   const bool is_last = axis == order.rank() - 1;

@@ -106,16 +106,27 @@ void PlaneTiling::pad(const float* plane, const Tile& tile, float* padded) const
   const Range slices = inside_image(z(), depths);
   const Range lines = inside_image(y(), rows);
   const Range pixels = inside_image(x(), columns);
-  if (slices.count < depths.count || lines.count < rows.count || pixels.count < columns.count) {
-    blend_({.dst = padded, .columns = plane_floats_});
+  const auto fill = [&](micro::Rows<float> to, micro::Extent extent) {
+    if (extent.columns == 0) return;
+    blend_(
+        {.dst = to.data, .columns = extent.columns, .repeats = extent.rows, .dst_step = to.stride});
+  };
+  if (slices.count < depths.count || lines.count == 0 || pixels.count == 0) {
+    fill({padded}, {1, plane_floats_});
   }
   if (lines.count == 0 || pixels.count == 0) return;
   for (Index slice = slices.first; slice < slices.end(); ++slice) {
     const Index line = ((slice - depths.first) * height_) + lines.first - rows.first;
+    float* const top = padded + ((slice - depths.first) * height_ * pitch_);
+    float* const first = padded + (line * pitch_) + pixels.first - columns.first;
+    float* const end = first + ((lines.count - 1) * pitch_) + pixels.count;
+    // Before the first line, between the lines and after the last.
+    fill({top}, {1, first - top});
+    fill({first + pixels.count, pitch_}, {lines.count - 1, pitch_ - pixels.count});
+    fill({end}, {1, top + (height_ * pitch_) - end});
     copy_rows(blend_,
               {plane + (((slice * y().input) + lines.first) * x().input) + pixels.first, x().input},
-              {padded + (line * pitch_) + pixels.first - columns.first, pitch_},
-              {lines.count, pixels.count});
+              {first, pitch_}, {lines.count, pixels.count});
   }
 }
 

@@ -30,6 +30,13 @@ template <class T>
 void TopKernel::select(const T* row, std::int64_t* entries) const {
   const auto key_at = [row, flip = flip_](Index i) { return sort_key(row[i]) ^ flip; };
   const Index k = k_;
+  // In a short row the best changes too often for a branch to be predicted.
+  if (k == 1 && columns_ <= 16 * top_run) {
+    std::int64_t best = entry_of(key_at(0), 0);
+    for (Index i = 1; i < columns_; ++i) best = std::min(best, entry_of(key_at(i), i));
+    entries[0] = best;
+    return;
+  }
   const bool stays_sorted = k <= few_kept;
   Index count = stays_sorted ? k : room_;
   for (Index i = 0; i < count; ++i) entries[i] = entry_of(key_at(i), i);

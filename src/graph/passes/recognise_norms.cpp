@@ -12,17 +12,24 @@ using ops::Value;
 using patterns::any;
 using patterns::scalar;
 
+Pattern mean_of(const Pattern& x) {
+  return patterns::node_if<ops::Reduce>(
+      [](const ops::Reduce& op) { return op.reduction == Reduction::Mean && op.keeps_axes; }, {x});
+}
+
+/// How many axes a mean is over, if they are the last ones, and else 0.
+int last_axes_of(const Match& match, const Pattern& mean) {
+  const auto operands = stand_ins(match.inputs(mean));
+  if (!operands) return 0;
+  const Shape kept = match.op<ops::Reduce>(mean).kept_shape(*operands);
+  const auto count = std::ranges::count(kept, 1);
+  return std::count(kept.end() - count, kept.end(), 1) == count ? static_cast<int>(count) : 0;
+}
+
 /// A mean along the last axis, which stays.
 Pattern row_mean(const Pattern& x) {
-  const Pattern mean = patterns::node_if<ops::Reduce>(
-      [](const ops::Reduce& op) { return op.reduction == Reduction::Mean && op.keeps_axes; }, {x});
-  return patterns::given(mean, [=](const Match& match) {
-    const auto operands = stand_ins(match.inputs(mean));
-    if (!operands || (*operands)[0].info().rank() == 0) return false;
-    Shape wanted = (*operands)[0].shape();
-    wanted[-1] = 1;
-    return match.op<ops::Reduce>(mean).kept_shape(*operands) == wanted;
-  });
+  const Pattern mean = mean_of(x);
+  return patterns::given(mean, [=](const Match& match) { return last_axes_of(match, mean) == 1; });
 }
 
 Pattern squared(const Pattern& x) {
@@ -41,7 +48,7 @@ struct NormParts {
     Pattern plain = row_mean(squared(terms));
     if (!centres) return plain;
     // TensorFlow corrects for the mean of the centred values, which is a rounding error.
-    return plain |
+    return plain | row_mean(arithmetic(ArithmeticOperation::SquaredDiff, x, mean)) |
            arithmetic(ArithmeticOperation::Max, plain - squared(row_mean(terms)), scalar(0));
   }
 
@@ -111,7 +118,30 @@ Rule parameter_into_norm(const Spelling& spelling, int slot) {
           }};
 }
 
+/// As `define_instance_normalization` spells it.
+Rule instance_norm() {
+  const Pattern x = any();
+  const Pattern mean = mean_of(x);
+  const Pattern variance = mean_of(arithmetic(ArithmeticOperation::SquaredDiff, x, mean));
+  const Pattern epsilon = scalar();
+  const Pattern scale = any();
+  const Pattern bias = any();
+  const Pattern deviation = patterns::unary(Activation::Function::Sqrt, variance + epsilon);
+  const Pattern whole = (x - mean) * (scale / deviation) + bias;
+  return {whole, [=](const Match& match) {
+            const int axes = last_axes_of(match, mean);
+            const ops::PartialInfo data = match[x].partial_info();
+            if (axes == 0 || axes != last_axes_of(match, variance)) return Value();
+            if (data.type != DataType::F32 || !data.rank()) return Value();
+            if (data.rank() != match[whole].partial_info().rank()) return Value();
+            return ops::emit(LayerNorm(true, -axes, *match[epsilon].scalar()),
+                             {match[x], match[scale], match[bias]});
+          }};
+}
+
 }  // namespace
+
+Graph recognise_instance_norms(const Graph& graph) { return rewrite(graph, {instance_norm()}); }
 
 Graph recognise_norms(const Graph& graph) {
   return rewrite(graph, {

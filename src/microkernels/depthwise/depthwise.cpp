@@ -162,6 +162,7 @@ void depthwise(const typename Math::Row& row) {
   if (is(3, 2)) return convolve_row<FixedTaps<Math, 3, 2>>(row);
   if constexpr (std::is_same_v<Math, RealMath>) {
     if (is(5, 1)) return convolve_row<FixedTaps<Math, 5, 1>>(row);
+    if (is(7, 1)) return convolve_row<FixedTaps<Math, 7, 1>>(row);
     if (is(5, 2)) return convolve_row<FixedTaps<Math, 5, 2>>(row);
   }
   convolve_row<AnyTaps<Math>>(row);

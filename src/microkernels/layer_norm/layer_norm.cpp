@@ -42,12 +42,21 @@ HWY_INLINE float moment(const float* x, Index count, float centre) {
 }
 
 void layer_norm_f32(const LayerNormRows& arguments) {
-  const auto [src, dst, extent, scale, bias, centres, epsilon] = arguments;
+  const auto [src, dst, extent, scale, bias, centres, epsilon, is_by_row] = arguments;
   const FloatTag d;
   for (Index row = 0; row < extent.rows; ++row) {
     const float* x = src[row];
     const float mean = centres ? moment<false>(x, extent.columns, 0) : 0;
     const Floats factor = splat(1 / std::sqrt(moment<true>(x, extent.columns, mean) + epsilon));
+    if (is_by_row) {
+      const Floats scaled = hn::Mul(factor, splat(scale != nullptr ? scale[row] : 1));
+      const Floats shift = splat(bias != nullptr ? bias[row] : 0);
+      map_vectors(PlainCodec<float>(), dst[row], extent.columns,
+                  [&](Index i, auto lanes) MUNTIN_INLINE {
+                    return hn::MulAdd(hn::Sub(lanes.load(d, x + i), splat(mean)), scaled, shift);
+                  });
+      continue;
+    }
     map_vectors(PlainCodec<float>(), dst[row], extent.columns,
                 [&, scale = scale, bias = bias](Index i, auto lanes) MUNTIN_INLINE {
                   Floats y = hn::Mul(hn::Sub(lanes.load(d, x + i), splat(mean)), factor);

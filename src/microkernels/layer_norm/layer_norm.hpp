@@ -14,6 +14,8 @@ struct LayerNormRows {
   const float* bias = nullptr;
   bool centres = true;
   float epsilon = 0;
+  /// Whether the scale and the bias have a value for each row, rather than for each column.
+  bool is_by_row = false;
 };
 
 /// dst[m][n] = c[n] / sqrt(mean(c²) + epsilon) · scale[n] + bias[n], where c is src[m], less its
