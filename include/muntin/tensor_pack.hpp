@@ -41,6 +41,8 @@ class MUNTIN_API TensorPack {
 
   /// Fills a slot, or replaces what it holds. Only the first allocates.
   void set(Entry entry);
+  /// Makes room for so many slots.
+  void reserve(std::size_t slots) { entries_.reserve(slots); }
 
   /// Null if the slot is empty.
   const ConstTensorView* get_const_tensor(Slot slot) const {

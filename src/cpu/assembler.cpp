@@ -19,6 +19,7 @@ void Assembler::add(std::unique_ptr<Kernel> kernel, Arguments arguments,
   const auto* engine_kernel = dynamic_cast<const EngineKernel*>(kernel.get());
   if (engine_kernel != nullptr && engine_kernel->scratch_bytes() > 0) {
     const Shape shape{resources_.scheduler.thread_count(), engine_kernel->scratch_bytes()};
+    arguments.reserve(arguments.size() + 1);
     arguments.emplace_back(EngineKernel::scratch_slot, temporary({shape, DataType::U8}));
   }
   add_step(program::Step::Kind::Cpu, std::move(kernel), std::move(arguments),
@@ -34,7 +35,7 @@ Operand Assembler::derive_in_each_run(std::unique_ptr<Kernel> kernel, const Oper
 
 Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
                           const TensorInfo& result) {
-  const Buffer buffer = program().buffer_of(source);
+  const Buffer& buffer = program().buffer_of(source);
   if (buffer.kind != Buffer::Kind::Constant)
     return derive_in_each_run(std::move(kernel), source, result);
   const auto compute = [&] {
@@ -69,6 +70,15 @@ void Assembler::add_copy_step(const Operand& from, const Operand& to) {
 }
 
 Operand Assembler::dense_copy(const Operand& operand) {
+  // Most constants are wanted just as they are, and then the copy takes the original's place.
+  if (Buffer& whole = program().buffers[operand.buffer];
+      whole.is_original && !whole.key.empty() && operand.info.is_dense() &&
+      operand.info.bytes() == whole.constant.info().bytes()) {
+    whole.constant = resources_.weights.get(whole.key, whole.constant,
+                                            [&] { return Tensor::copy_of(whole.constant); });
+    whole.is_original = false;
+    return operand;
+  }
   const TensorInfo dense = densified(operand.info);
   auto copier = make<CopyKernel>(operand.info, dense);
   // A mask that a plan holds as a short list is spread out in the arena, and not in every plan.

@@ -47,13 +47,13 @@ class Assembler final : public program::Assembler {
   void add_reference(Arguments arguments) { add(nullptr, std::move(arguments)); }
   /// What `kernel` makes of `source`: computed now if that is a constant, and else in each run.
   Operand derive(std::unique_ptr<Kernel> kernel, const Operand& source, const TensorInfo& result);
+  Operand derive_in_each_run(std::unique_ptr<Kernel> kernel, const Operand& source,
+                             const TensorInfo& result);
   /// Dense, for a kernel that reads a little of it, and at any alignment. A large constant is
   /// left in the model's file.
   Operand in_place(const Operand& table);
 
  private:
-  Operand derive_in_each_run(std::unique_ptr<Kernel> kernel, const Operand& source,
-                             const TensorInfo& result);
   void add_copy_step(const Operand& from, const Operand& to) override;
   Operand dense_copy(const Operand& operand) override;
 

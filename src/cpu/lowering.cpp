@@ -45,6 +45,8 @@ constexpr std::array lowerings{
     row<lower_convolution>,
     row<lower_cumulative>,
     row<lower_dequantize>,
+    row<lower_dynamic_matmul>,
+    row<lower_dynamic_quantize>,
     row<lower_float_function>,
     row<lower_gather>,
     row<lower_gather_elements>,

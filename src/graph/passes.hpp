@@ -44,13 +44,17 @@ Graph fuse_epilogues(const Graph& graph);
 /// do.
 Graph merge_siblings(const Graph& graph);
 
+/// Gives a constant target to each Reshape that only takes over some of its input's sizes. That
+/// spares every plan the nodes that computed it.
+Graph fold_reshape_targets(const Graph& graph);
+
 inline Graph optimise(const Graph& graph) {
   // First, while a constant's type still tells how closely it can match a pattern's.
   Graph latest = recognise_activations(graph);
   if (has_16_bit_floats(latest)) latest = recognise_activations(widen_floats(latest));
   for (const auto pass :
        {recognise_norms, recognise_attention, propagate_layout, recognise_instance_norms,
-        fuse_quantized, fuse_padding, fuse_epilogues, merge_siblings}) {
+        fuse_quantized, fuse_padding, fuse_epilogues, merge_siblings, fold_reshape_targets}) {
     latest = pass(latest);
   }
   return latest;

@@ -15,10 +15,10 @@ std::string GemmLike::name() const {
 }
 
 InfoList GemmLike::infer(const InputViews& inputs) const {
-  require_float(inputs.type(data));
-  const DataType type = inputs.type(data);
+  const DataType type = result_type(inputs.type(data));
+  require_float(type);
   for (const int input : {weights, bias, residual}) {
-    if (!inputs.has(input)) continue;
+    if (!inputs.has(input) || (input == weights && type != inputs.type(data))) continue;
     const bool is_widened =
         input == weights && type == DataType::F32 && is_16_bit_float(inputs.type(input));
     require(inputs.type(input) == type || is_widened, "the inputs' types differ: {} and {}", type,
@@ -39,7 +39,7 @@ PartialInfo GemmLike::partial_info(PartialInfoList inputs, int /*output*/) const
   if (has_residual && rank) {
     rank = inputs[residual].rank() ? std::max(rank, inputs[residual].rank()) : std::nullopt;
   }
-  return PartialInfo::of_rank(inputs[data].type, rank);
+  return PartialInfo::of_rank(result_type(inputs[data].type), rank);
 }
 
 void GemmLike::evaluate(const InputViews& inputs, Results outputs) const {

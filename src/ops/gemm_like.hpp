@@ -37,6 +37,8 @@ class GemmLike : public Operator {
 
  private:
   virtual std::string_view base_name() const = 0;
+  /// If it is not the data's, then the data and the weights are quantized values.
+  virtual DataType result_type(DataType data_type) const { return data_type; }
   virtual std::optional<int> unfused_rank(PartialInfoList inputs) const = 0;
   /// One element of gemm(data, weights), at a position of `shape`, which is `unfused_shape`.
   virtual double sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const = 0;

@@ -6,6 +6,7 @@
 #include "core/tensor_views.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/dynamic_quantization.hpp"
 #include "ops/elements.hpp"
 #include "ops/generators.hpp"
 #include "ops/registry.hpp"
@@ -118,16 +119,9 @@ ValueList define_dequantize(Call& node) {
 }
 
 ValueList define_dynamic_quantize(Call& node) {
-  const Value x = node[0];
-  const auto extreme = [&](std::string_view of_all, std::string_view of_two) {
-    return call(of_two, {reshape(call(of_all, {x}), Shape{}), x.literal(0)});
-  };
-  const Value least = extreme("ReduceMin", "Min");
-  const Value range = extreme("ReduceMax", "Max") - least;
-  const Value scale =
-      call("Where", {call("Equal", {range, x.literal(0)}), x.literal(1), range / 255});
-  const Value zero_point = quantize(x.literal(0) - least, scale, {});
-  return {quantize(x, scale, zero_point), scale, zero_point};
+  require_float(node[0].type());
+  return node.builder.add_node(std::make_shared<DynamicQuantize>(), {cast(node[0], DataType::F32)},
+                               3);
 }
 
 void dequantize_run(const Encoding& encoding, const ConstTensorView& quantized,

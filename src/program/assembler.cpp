@@ -66,7 +66,7 @@ Operand Assembler::arranged(const Operand& operand, Arrangement arrangement) {
   const int reader = std::exchange(node_, operand.node.value_or(node_));
   Operand result = dense_copy(operand);
   node_ = reader;
-  copies_.emplace(operand, result);
+  if (result.buffer != operand.buffer) copies_.emplace(operand, result);
   return result;
 }
 

@@ -44,6 +44,8 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
     if (step.is_reference()) {
       tensors_[index].inputs.resize(graph.nodes[step.node].inputs.size());
       tensors_[index].outputs.resize(graph.nodes[step.node].outputs.size());
+    } else if (step.kind == Step::Kind::Cpu) {
+      tensors_[index].pack.reserve(step.arguments.size());
     }
     for (int argument = 0; argument < std::ssize(step.arguments); ++argument) {
       const auto& [slot, operand] = step.arguments[argument];

@@ -25,8 +25,8 @@ void at_site(Planning& planning, const graph::Node& node, const Action& action) 
   }
   for (const ValueId output : node.outputs) {
     outputs.push_back(planning.known[output].info());
-    places.push_back(placement[output].wanted ? placement[output].wanted
-                                              : placement[output].offered);
+    const Placement::Location& location = placement[output];
+    places.push_back((location.wanted ? location.wanted : location.offered).get());
   }
   const auto site = [&]<class Assembler>(Assembler& assembler) {
     return program::Site<Assembler>{assembler, operands, std::move(inputs), outputs,
@@ -38,12 +38,13 @@ void at_site(Planning& planning, const graph::Node& node, const Action& action) 
 
 /// Only a dense place, or one whose rows are not contiguous, which planar kernels and copies take.
 void offer_place(Placement& placement, const ops::Transpose& op, const graph::Node& node) {
-  const Placement::Location result = placement[node.outputs[0]];
+  const Placement::Location& result = placement[node.outputs[0]];
   Placement::Location& input = placement[node.inputs[0]];
   if (!result.wanted || result.device != Device::Cpu || input.device != Device::Cpu) return;
-  const TensorInfo layout = permuted(result.wanted.info, inverse_order(op.order));
+  const program::Operand place = result.wanted.get();
+  const TensorInfo layout = permuted(place.info, inverse_order(op.order));
   if (layout.is_dense() || !satisfies(layout, program::Arrangement::Rows)) {
-    input.offered = result.wanted.view(layout);
+    input.offered.set(place.view(layout));
   }
 }
 
@@ -57,8 +58,10 @@ void place_inputs(Planning& planning, int node) {
   }
   if (!program::may_place_inputs(*reader.op)) return;
   at_site(planning, reader, [&](const auto& site) {
-    program::Operand& wanted = planning.placement[reader.outputs[0]].wanted;
+    Placement::Location& result = planning.placement[reader.outputs[0]];
+    program::Operand wanted = result.wanted.get();
     const auto places = program::place_inputs(*reader.op, site, wanted);
+    result.wanted.set(wanted);
     for (std::size_t i = 0; i < places.size(); ++i) {
       planning.placement.want_at(reader.inputs[i], places[i]);
     }
@@ -71,8 +74,8 @@ void lower(Planning& planning, int node) {
     const program::Lowered results = lower_node(*lowered.op, site);
     for (std::size_t i = 0; i < results.size(); ++i) {
       Placement::Location& output = planning.placement[lowered.outputs[i]];
-      if (output.wanted) site.assembler.copy(results[i], output.wanted);
-      output.operand = output.wanted ? output.wanted : results[i];
+      output.operand = output.wanted ? output.wanted.get() : results[i];
+      site.assembler.copy(results[i], output.operand);
       if (!results[i].info.is_dense()) output.operand.node = node;
     }
   });

@@ -27,18 +27,25 @@ std::vector<int> indices(std::size_t count) {
   return all;
 }
 
+/// Most of a program's buffers are constants, and take no room.
+std::vector<int> blocks_with_bytes(std::span<const Lifetime> blocks) {
+  std::vector<int> found = indices(blocks.size());
+  std::erase_if(found, [&](int block) { return blocks[block].bytes == 0; });
+  return found;
+}
+
 /// Finds the placed blocks that are alive together with another, without looking at the rest: a
 /// binary tree over the blocks by their first step, each node holding the latest last step below.
 class PlacedBlocks {
  public:
   explicit PlacedBlocks(std::span<const Lifetime> blocks)
       : blocks_(blocks),
-        by_first_(indices(blocks.size())),
+        by_first_(blocks_with_bytes(blocks)),
         leaf_of_(blocks.size()),
-        leaves_(std::bit_ceil(blocks.size())),
+        leaves_(std::bit_ceil(by_first_.size())),
         latest_(2 * leaves_, -1) {
     std::ranges::sort(by_first_, {}, [&](int block) { return blocks[block].first; });
-    for (std::size_t leaf = 0; leaf < blocks.size(); ++leaf) leaf_of_[by_first_[leaf]] = leaf;
+    for (std::size_t leaf = 0; leaf < by_first_.size(); ++leaf) leaf_of_[by_first_[leaf]] = leaf;
   }
 
   void add(int block) {
@@ -100,7 +107,7 @@ std::vector<Lifetime> lifetimes_of(const Program& program, Device device) {
 MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
   MemoryPlan plan{.offsets = std::vector<Index>(blocks.size())};
   const auto size_of = [&](int block) { return round_up(blocks[block].bytes, memory_alignment); };
-  std::vector<int> largest_first = indices(blocks.size());
+  std::vector<int> largest_first = blocks_with_bytes(blocks);
   std::ranges::sort(largest_first, {},
                     [&](int block) { return std::pair(-size_of(block), block); });
 
@@ -109,7 +116,6 @@ MemoryPlan place_blocks(std::span<const Lifetime> blocks) {
   Index allowance = first_allowance;
   Index base = 0;
   for (const int block : largest_first) {
-    if (blocks[block].bytes == 0) break;
     neighbours.clear();
     placed.find_overlaps(blocks[block], neighbours);
     allowance += allowance_per_block - std::ssize(neighbours);

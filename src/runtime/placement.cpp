@@ -19,13 +19,14 @@ Placement::Location& Placement::operator[](ValueId value) {
 
 program::Operand Placement::found_on(Device device, ValueId value) {
   const Location& found = (*this)[value];
-  return !found.operand || backends_.serves(device, found.operand) ? found.operand : found.mirror;
+  return !found.operand || backends_.serves(device, found.operand) ? found.operand
+                                                                   : found.mirror.get();
 }
 
 void Placement::want_at(ValueId value, const program::Operand& place) {
   Location& location = (*this)[value];
   const bool is_open = !location.operand && !location.wanted;
-  if (place && is_open && backends_.device_of(place) == location.device) location.wanted = place;
+  if (place && is_open && backends_.device_of(place) == location.device) location.wanted.set(place);
 }
 
 void Placement::want_in_own_type(ValueId value) {

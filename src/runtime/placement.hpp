@@ -11,19 +11,33 @@ namespace muntin::runtime {
 /// Where each value of a stage lies: on which device, and in which buffer.
 class Placement {
  public:
+  /// An operand that few values have. Planning takes time in proportion to the memory it touches.
+  class Rare {
+   public:
+    void set(const program::Operand& operand) {
+      if (operand) operand_ = std::make_unique<program::Operand>(operand);
+    }
+    explicit operator bool() const { return operand_ != nullptr; }
+    /// A default one unless it is set.
+    program::Operand get() const { return operand_ ? *operand_ : program::Operand(); }
+
+   private:
+    std::unique_ptr<program::Operand> operand_;
+  };
+
   struct Location {
     /// That of the node that computes it.
     Device device = Device::Cpu;
     /// Where it should be computed, if a later node or an export wants it somewhere in particular.
-    program::Operand wanted{};
+    Rare wanted{};
     /// Where a transpose of it is wanted. A kernel that writes that layout saves the copy, and any
     /// other is free to leave it to the transpose.
-    program::Operand offered{};
+    Rare offered{};
     /// Where it is, once that is settled, and its copy on the other device, once there is one.
     program::Operand operand{};
-    program::Operand mirror{};
+    Rare mirror{};
     /// Its first export on the host, if it has one. A download goes straight there.
-    program::Operand host_export{};
+    Rare host_export{};
   };
 
   Placement(const graph::Graph& graph, const Inference& known, Backends& backends,

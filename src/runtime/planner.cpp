@@ -83,7 +83,7 @@ PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const
   // Buffers and steps are large, and growing their lists would take much of a plan's time.
   program::Program& program = planning.planned.program;
   planning.placement.reserve(3 * offers.size());
-  program.buffers.reserve(4 * offers.size());
+  program.buffers.reserve(3 * offers.size());
   program.steps.reserve(offers.size());
 
   place_values(planning, offers, partitions);

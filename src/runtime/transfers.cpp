@@ -57,7 +57,7 @@ void add_export(Planning& planning, const Stage::Export& wanted) {
   const Operand external =
       planning.backends.on(device).external(planning.known[wanted.value].info());
   planning.planned.exports.push_back(external);
-  if (device == Device::Cpu && !location.host_export) location.host_export = external;
+  if (device == Device::Cpu && !location.host_export) location.host_export.set(external);
   planning.placement.want_at(wanted.value, external);
   planning.placement.want_in_own_type(wanted.value);
 }
@@ -69,8 +69,8 @@ void upload_inputs(Planning& planning, int node) {
     if (value == graph::no_value || reader.op->shapes_need(i)) continue;
     Placement::Location& location = planning.placement[value];
     if (!location.operand || planning.placement.found_on(Device::Gles, value)) continue;
-    location.mirror = planning.backends.gles()->scratch(planning.known[value].info());
-    upload(planning.backends, location.operand, location.mirror);
+    location.mirror.set(planning.backends.gles()->scratch(planning.known[value].info()));
+    upload(planning.backends, location.operand, location.mirror.get());
   }
 }
 
@@ -81,9 +81,10 @@ void download_inputs(Planning& planning, const Partition& partition, bool is_las
     if (value == graph::no_value) return;
     Placement::Location& location = planning.placement[value];
     if (!location.operand || planning.placement.found_on(Device::Cpu, value)) return;
-    location.mirror = location.host_export ? location.host_export
-                                           : backends.cpu().temporary(planning.known[value].info());
-    downloads.push_back({location.operand, location.mirror});
+    location.mirror.set(location.host_export
+                            ? location.host_export.get()
+                            : backends.cpu().temporary(planning.known[value].info()));
+    downloads.push_back({location.operand, location.mirror.get()});
   };
   for (const int node : partition.nodes)
     std::ranges::for_each(planning.graph.nodes[node].inputs, add);

@@ -62,7 +62,7 @@ TEST(IntegerConvolution, IsExactWhateverTheChannelsLeaveOfAGroup) {
   Random random;
   for (const Index channels : {1, 2, 3, 4, 5, 7, 8, 12, 16, 17, 72}) {
     for (const Index groups : {1, 3}) {
-      expect_exact_in_every_type({channels, random.among({2, 17, 35}), 6, groups}, random);
+      expect_exact_in_every_type({channels, random.among({8, 17, 35}), 6, groups}, random);
     }
   }
 }

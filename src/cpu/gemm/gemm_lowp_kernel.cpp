@@ -3,6 +3,8 @@
 #include <array>
 
 #include "cpu/gemm/pack_kernel.hpp"
+#include "ops/dynamic_quantization.hpp"
+#include "ops/elements.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -34,9 +36,13 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     segments = kernel.patches_ ? kernel.patches_->segments() : 1;
     depth = kernel.patches_ ? kernel.patches_->depth() : kernel.kernel_.steps_for(kernel.depth_);
     b = matrices.b;
-    bias = static_cast<const Sum*>(matrices.bias);
+    if (kernel.tensors().dst.type() == DataType::F32) {
+      read_dequantization();
+    } else {
+      bias = static_cast<const Sum*>(matrices.bias);
+      addend = matrices.addend.as<const Sum>();
+    }
     if (kernel.a_shift_ != 0) take_shift_off_bias(columns);
-    addend = matrices.addend.as<const Sum>();
     if (kernel.tensors().dst.type() == DataType::S32) {
       c = matrices.dst.as<Sum>();
     } else {
@@ -65,22 +71,38 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     const TensorInfo& dst = kernel_.tensors().dst;
     const OutputStage& stage = kernel_.stage_;
     const Index column = (matrices_.group * dst.shape()[-1]) + columns.first;
-    kernel_.requantize_(
-        {.sums = sums,
-         .row_sums = &row_sums_[rows.first - summed_],
-         .row_factor = -kernel_.b_zero_point_,
-         .dst = matrices_.dst.from(rows.first, columns.first, staging == nullptr ? sizeof(Sum) : 1),
-         .extent = {rows.count, columns.count},
-         .scales = entry_or_null(stage.scales, column),
-         .multipliers = entry_or_null(stage.multipliers, column),
-         .shifts = entry_or_null(stage.shifts, column),
-         .zero_point = dst.quantization().zero_point(),
-         .min = stage.min,
-         .max = stage.max,
-         .column_factors = entry_or_null(kernel_.column_factors_, column)});
+    const micro::Rows<void> results =
+        matrices_.dst.from(rows.first, columns.first, element_size(dst.type()));
+    kernel_.requantize_({.sums = sums,
+                         .row_sums = &row_sums_[rows.first - summed_],
+                         .row_factor = -kernel_.b_zero_point_,
+                         .dst = results,
+                         .extent = {rows.count, columns.count},
+                         .scales = entry_or_null(stage.scales, column),
+                         .multipliers = entry_or_null(stage.multipliers, column),
+                         .shifts = entry_or_null(stage.shifts, column),
+                         .zero_point = dst.quantization().zero_point(),
+                         .min = stage.min,
+                         .max = stage.max,
+                         .column_factors = entry_or_null(kernel_.column_factors_, column),
+                         .dequantization = dequantization_.from(rows.first, columns.first)});
+    kernel_.epilogue_.apply(results.as<float>(), {rows.count, columns.count});
   }
 
  private:
+  void read_dequantization() {
+    using ops::DynamicMatMul;
+    const TensorPack& pack = matrices_.pack;
+    const Index zero_point =
+        ops::integer_at(*pack.get_const_tensor(src_slot(DynamicMatMul::data_zero_point)), 0);
+    dequantization_ = {.scale = *source(pack, src_slot(DynamicMatMul::data_scale)),
+                       .zero_point = static_cast<Sum>(zero_point),
+                       .weight_scales = {source(pack, src_slot(DynamicMatMul::weight_scales))},
+                       .weight_sums = {source<Sum>(pack, src_slot(DynamicMatMul::weight_sums))},
+                       .bias = {static_cast<const float*>(matrices_.bias)},
+                       .addend = matrices_.addend.as<const float>()};
+  }
+
   /// The tile's sums are too large by the shift times each column's sum.
   void take_shift_off_bias(Range columns) {
     const Index width = kernel_.kernel_.panel_width;
@@ -117,6 +139,7 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
   /// The sums of the raw values in the current block's rows, the first of which is row `summed_`.
   std::array<Sum, most_block_rows> row_sums_{};
   Index summed_ = -1;
+  micro::Dequantization dequantization_;
 };
 
 bool GemmLowpKernel::reads_in_place(const micro::GemmMicrokernel<Sum>& tile,
@@ -137,7 +160,8 @@ GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo
       add_segments_(micro::select(micro::add_segments_table(), isa, kernel_.source).function),
       requantize_(micro::select(micro::requantize_table(!stage_.multipliers.empty()), isa,
                                 tensors.dst.type())
-                      .function) {
+                      .function),
+      epilogue_(isa, stage_.activation) {
   for (const std::int32_t zero_point : stage_.b_zero_points) {
     column_factors_.push_back(packed_value_offset(b, kernel_) - zero_point);
   }

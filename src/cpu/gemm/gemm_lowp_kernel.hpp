@@ -5,6 +5,7 @@
 
 #include "cpu/gemm/kernel_base.hpp"
 #include "cpu/gemm/patches.hpp"
+#include "cpu/kernels/epilogue.hpp"
 #include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/output.hpp"
 
@@ -22,10 +23,14 @@ struct OutputStage {
   std::int32_t max = 0;
   /// If B has more than one, they replace that of its quantization.
   std::vector<std::int32_t> b_zero_points{};
+  /// For F32 results.
+  Activation activation{};
 };
 
 /// dst = stage(Σ_k a·(b − b_zero_point) + bias + addend), for raw values a and b. The caller puts
 /// what A's zero point contributes, which is the same for all rows, into the bias.
+///
+/// With dst in F32 it is an `ops::DynamicMatMul`, whose inputs are in the slots of their numbers.
 class GemmLowpKernel final : public GemmKernelBase {
  public:
   /// Then A is an image, around which all quantized values are the zero point. It comes from
@@ -70,6 +75,7 @@ class GemmLowpKernel final : public GemmKernelBase {
   micro::ConvertInput convert_input_ = nullptr;
   micro::AddSegments add_segments_;
   micro::Requantize requantize_;
+  Epilogue epilogue_;
 };
 
 }  // namespace muntin::cpu

@@ -22,7 +22,8 @@ void GemmKernelBase::execute(const TensorPack& pack, const Window& window,
                        .bias = matrix(bias_slot, tensors_.bias).data,
                        .addend = matrix(residual_slot, tensors_.addend),
                        .dst = {const_cast<void*>(dst.data), dst.stride},
-                       .group = batch[Window::Z]},
+                       .group = batch[Window::Z],
+                       .pack = pack},
                       window, scratch<std::byte>(pack, info), *info.cpu_info);
   }
 }

@@ -46,6 +46,8 @@ class GemmKernelBase : public MatrixKernel {
     micro::Rows<void> dst;
     /// The position along the last batch axis, which for a convolution is the group.
     Index group;
+    /// For any further ones.
+    const TensorPack& pack;
   };
 
   GemmKernelBase(Tensors tensors, const std::optional<ops::Geometry>& geometry)

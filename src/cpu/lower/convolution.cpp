@@ -39,19 +39,30 @@ Lowered lower_to_gemm(const Convolution& op, const Site& site, const ops::Geomet
   return epilogue.finish();
 }
 
+/// Weights that are stored in 16 bits stay so, and are transformed in each run.
+Operand winograd_filters(const Site& site, Index side) {
+  Assembler& assembler = site.assembler;
+  const Shape& shape = site.views.shape(Convolution::weights);
+  Operand weights = assembler.reshape(site.inputs[Convolution::weights], {shape[0], shape[1], 9});
+  const bool is_narrow = weights.info.type() != DataType::F32;
+  if (const Dims order{2, 1, 0}; is_narrow) {
+    weights = assembler.arranged(weights.view(permuted(weights.info, order)), Arrangement::Dense);
+    weights = weights.view(permuted(weights.info, order));
+  }
+  auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
+  const TensorInfo panels = transformer->packed_info();
+  return is_narrow ? assembler.derive_in_each_run(std::move(transformer), weights, panels)
+                   : assembler.derive(std::move(transformer), weights, panels);
+}
+
 Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geometry& geometry,
                        Index side) {
   Assembler& assembler = site.assembler;
-  const Shape& shape = site.views.shape(Convolution::weights);
-  const Operand weights =
-      assembler.reshape(site.inputs[Convolution::weights], {shape[0], shape[1], 9});
-  auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
-  const TensorInfo panels = transformer->packed_info();
-  Operand filters = assembler.derive(std::move(transformer), weights, panels);
+  Operand filters = winograd_filters(site, side);
   Operand src = site.input(Convolution::data, Arrangement::Pitched);
   const Operand bias = bias_or_zeros(site);
   const EpilogueLowering epilogue(op, site, Fuses::Everything);
-  const WinogradKernel::Tensors tensors{src.info, panels, bias.info, epilogue.residual.info,
+  const WinogradKernel::Tensors tensors{src.info, filters.info, bias.info, epilogue.residual.info,
                                         epilogue.dst.info};
   using Stage = WinogradKernel::Stage;
   const auto kernel_of = [&](Stage stage) {
@@ -199,6 +210,10 @@ bool prefers_planes(const Convolution& op, const Site& site) {
 Index chosen_winograd_side(const Convolution& op, const Site& site) {
   if (!site.assembler.resources().winograd) return 0;
   if (op.groups > 1 || op.deconvolution || prefers_planes(op, site)) return 0;
+  // Transformed in a run, more would leave L2 before they are read.
+  constexpr Index most_narrow_weights = Index{160} << 10;
+  const TensorInfo& weights = site.views.info(Convolution::weights);
+  if (weights.type() != DataType::F32 && weights.elements() > most_narrow_weights) return 0;
   return winograd_side(op.geometry(site.views), site.views.shape(Convolution::data),
                        site.views.shape(Convolution::weights)[0]);
 }
@@ -232,13 +247,13 @@ Lowered lower_direct_convolution(const Convolution& op, const Site& site) {
 
 Lowered lower_convolution(const Convolution& op, const Site& site) {
   if (!site.is_f32()) return {};
-  // Only the GEMM tiles read 16-bit weights.
-  if (site.views.type(Convolution::weights) != DataType::F32) {
-    return lower_to_gemm(op, site, op.geometry(site.views));
+  if (const Index side = chosen_winograd_side(op, site); side > 0) {
+    return lower_winograd(op, site, op.geometry(site.views), side);
   }
-  const Index side = chosen_winograd_side(op, site);
-  return side > 0 ? lower_winograd(op, site, op.geometry(site.views), side)
-                  : lower_direct_convolution(op, site);
+  // Of the direct kernels, only the GEMM tiles read 16-bit weights.
+  return site.views.type(Convolution::weights) == DataType::F32
+             ? lower_direct_convolution(op, site)
+             : lower_to_gemm(op, site, op.geometry(site.views));
 }
 
 Lowered lower_col2im(const ops::Col2Im& op, const Site& site) {

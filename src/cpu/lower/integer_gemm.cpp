@@ -9,6 +9,7 @@
 #include "cpu/lower/quantized.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/convolution.hpp"
+#include "program/gemm.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -28,7 +29,7 @@ OutputStage stage_of(const IntegerGemm& op) {
   OutputStage stage;
   if (op.stage) stage = {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
   const std::vector<std::int32_t>& zeros = op.weights_zero_points;
-  if (std::ranges::count(zeros, zeros[0]) < std::ssize(zeros)) stage.b_zero_points = zeros;
+  if (!std::equal(zeros.begin() + 1, zeros.end(), zeros.begin())) stage.b_zero_points = zeros;
   return stage;
 }
 
@@ -247,6 +248,37 @@ Lowered lower_integer_gemm(const IntegerGemm& op, const Site& site) {
   add_integer_gemm(site.assembler, op,
                    {a, weights.view(b).as(concatenated({1}, b.shape())), by_group(dst, 1)});
   return {dst};
+}
+
+Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site) {
+  using ops::DynamicMatMul;
+  Assembler& assembler = site.assembler;
+  const program::EpilogueLowering epilogue(op, site, program::Fuses::Everything);
+  const Operand a = as_quantized(by_group(site.input(0, Arrangement::Pitched), 1));
+  const Operand& weights = site.inputs[DynamicMatMul::weights];
+  const Operand b =
+      as_quantized(weights.as(padded_to_rank(weights.shape(), 3)), op.sums->weights_zero_points[0]);
+  const Operand packed = packed_panels(assembler, b, a.shape()[1]);
+  const Operand bias = by_group(site.input(DynamicMatMul::bias, Arrangement::Dense), 1);
+  const Operand residual = by_group(epilogue.residual, 1);
+  const Operand dst = by_group(epilogue.dst, 1);
+  OutputStage stage = stage_of(*op.sums);
+  stage.activation = epilogue.activation;
+  const auto input = [&](int number) {
+    return std::pair(src_slot(number), site.input(number, Arrangement::Dense));
+  };
+  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage),
+                {{Slot::Src0, a},
+                 {weights_slot, packed},
+                 {bias_slot, bias},
+                 {residual_slot, residual},
+                 input(DynamicMatMul::data_scale),
+                 input(DynamicMatMul::data_zero_point),
+                 input(DynamicMatMul::weight_scales),
+                 input(DynamicMatMul::weight_sums),
+                 {Slot::Dst0, dst}});
+  return epilogue.finish();
 }
 
 }  // namespace muntin::cpu

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/memory_budget.hpp"
+#include "cpu/kernels/dynamic_quantize_kernels.hpp"
 #include "cpu/kernels/fused_softmax_kernel.hpp"
 #include "cpu/kernels/pool_kernel.hpp"
 #include "cpu/kernels/quantized_blend_kernel.hpp"
@@ -160,6 +161,24 @@ Lowered lower_dequantize(const ops::Dequantize& op, const Site& site) {
   const Operand dst = site.destination(Arrangement::Rows);
   add_quantized_map(site, micro::dequantize_table(), as_quantized(src, op.encoding), dst);
   return {dst};
+}
+
+Lowered lower_dynamic_quantize(const ops::DynamicQuantize& /*op*/, const Site& site) {
+  Assembler& assembler = site.assembler;
+  const Operand src = site.input(0, Arrangement::Dense);
+  auto finder = assembler.make<RangesKernel>(src.info);
+  const Operand ranges = assembler.scratch(finder->ranges_info());
+  assembler.add(std::move(finder), {{Slot::Src0, src}, {Slot::Dst0, ranges}});
+  const Operand dst = site.destination(Arrangement::Dense);
+  const Operand scale = site.destination(Arrangement::Dense, 1);
+  const Operand zero_point = site.destination(Arrangement::Dense, 2);
+  assembler.add(assembler.make<DynamicQuantizeKernel>(src.info, dst.info),
+                {{Slot::Src0, src},
+                 {Slot::Src1, ranges},
+                 {Slot::Dst0, dst},
+                 {DynamicQuantizeKernel::scale_slot, scale},
+                 {DynamicQuantizeKernel::zero_point_slot, zero_point}});
+  return {dst, scale, zero_point};
 }
 
 Lowered lower_lookup(const ops::Lookup& op, const Site& site) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/lowering.hpp"
-#include "ops/integer.hpp"
+#include "ops/dynamic_quantization.hpp"
 #include "ops/matmul.hpp"
 #include "ops/pooling.hpp"
 
@@ -24,6 +24,7 @@ inline Operand as_quantized(const Operand& bytes, const ops::Encoding& encoding)
 
 Lowered lower_quantize(const ops::Quantize& op, const Site& site);
 Lowered lower_dequantize(const ops::Dequantize& op, const Site& site);
+Lowered lower_dynamic_quantize(const ops::DynamicQuantize& op, const Site& site);
 Lowered lower_lookup(const ops::Lookup& op, const Site& site);
 /// Of U8 or S8.
 Lowered lower_max_pool(const ops::Pool& op, const Site& site);
@@ -31,5 +32,6 @@ Lowered lower_quantized(const ops::Quantized& op, const Site& site);
 Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& op,
                                const Site& site);
 Lowered lower_integer_gemm(const ops::IntegerGemm& op, const Site& site);
+Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site);
 
 }  // namespace muntin::cpu

@@ -15,43 +15,56 @@ WinogradFilterKernel::WinogradFilterKernel(Isa isa, const TensorInfo& src, Index
   const Index points = (side + 2) * (side + 2);
   const Index panels = ceil_div(src.shape()[0], tile.panel_width);
   dst_ = {{panels, points, src.shape()[1], tile.panel_width}, DataType::F32};
+  if (src.type() != DataType::F32) {
+    widen_ = micro::select(micro::cast_table(), isa).function(src.type(), DataType::F32);
+  }
+  const Index inputs = std::ssize(Taps()[0]) / tile.panel_width;
   set_up({.name = text("WinogradFilterKernel/{} points for {}", points, tile.name),
-          .window = Window({panels}),
-          .cycles = static_cast<double>(dst_.strides()[0]),
+          .window = Window({panels, 1}).set(Window::X, {0, src.shape()[1], inputs}),
+          .cycles = static_cast<double>(points * inputs * tile.panel_width) / 2,
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst_}}});
+}
+
+void WinogradFilterKernel::read_taps(const std::byte* src, Range outputs, Range inputs,
+                                     Taps& taps) const {
+  const Index width = dst_.shape()[3];
+  const Index size = element_size(src_.type());
+  const Index tap_bytes = src_.strides()[2] * size;
+  if (outputs.count < width) taps = {};
+  // One call widens all outputs.
+  for (Index n = 0; n < (widen_ != nullptr ? 1 : outputs.count); ++n) {
+    for (Index k = 0; k < inputs.count; ++k) {
+      const Index filter =
+          ((outputs.first + n) * src_.strides()[0]) + ((inputs.first + k) * src_.strides()[1]);
+      const std::byte* from = src + (filter * size);
+      for (auto& tap : taps) {
+        if (float* to = &tap[(k * width) + n]; widen_ != nullptr) {
+          widen_({from}, to, outputs.count);
+        } else {
+          std::memcpy(to, from, sizeof(float));
+        }
+        from += tap_bytes;
+      }
+    }
+  }
 }
 
 void WinogradFilterKernel::execute(const TensorPack& tensors, const Window& window,
                                    const ThreadInfo& /*info*/) const {
-  // Each tap of a few input channels, in the order of a panel.
-  std::array<std::array<float, 256>, 9> taps;
+  Taps taps;
   std::array<const float*, 9> squares;
   std::ranges::transform(taps, squares.begin(), [](const auto& tap) { return tap.data(); });
-  const Index inputs = src_.shape()[1];
+  const Shape& shape = src_.shape();
   const Index width = dst_.shape()[3];
-  const Index most = std::ssize(taps[0]) / width;
-  const Index tap_bytes = src_.strides()[2] * Index{sizeof(float)};
-
   for (const Coordinates& at : window) {
-    const Index first_output = at[Window::X] * width;
-    const Index outputs = std::min(width, src_.shape()[0] - first_output);
-    if (outputs < width) taps = {};
-    for (Index first = 0; first < inputs; first += most) {
-      const Index count = std::min(most, inputs - first);
-      for (Index n = 0; n < outputs; ++n) {
-        for (Index k = 0; k < count; ++k) {
-          const Index filter =
-              ((first_output + n) * src_.strides()[0]) + ((first + k) * src_.strides()[1]);
-          const std::byte* from = source<std::byte>(tensors) + (filter * Index{sizeof(float)});
-          for (auto& tap : taps) {
-            std::memcpy(&tap[(k * width) + n], std::exchange(from, from + tap_bytes),
-                        sizeof(float));
-          }
-        }
-      }
-      float* panel = destination(tensors) + (at[Window::X] * dst_.strides()[0]);
-      transform_({side_, squares.data(), {panel + (first * width), inputs * width}, count * width});
-    }
+    const Index first = at[Window::Y] * width;
+    const Range inputs(at[Window::X], std::min(window[Window::X].step, shape[1] - at[Window::X]));
+    read_taps(source<std::byte>(tensors), {first, std::min(width, shape[0] - first)}, inputs, taps);
+    float* panel = destination(tensors) + (at[Window::Y] * dst_.strides()[0]);
+    transform_({side_,
+                squares.data(),
+                {panel + (inputs.first * width), shape[1] * width},
+                inputs.count * width});
   }
 }
 

@@ -8,7 +8,9 @@
 #include "graph/sizes.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/dynamic_quantization.hpp"
 #include "ops/gemm_like.hpp"
+#include "ops/matmul.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
 #include "ops/unary.hpp"
@@ -66,7 +68,7 @@ struct Draft {
       : op(match.op<GemmLike>(gemm).clone()),
         inputs(match.inputs(gemm)),
         rank(match[gemm].partial_info().rank()) {
-    inputs.resize(GemmLike::residual + 1);
+    if (inputs.size() <= GemmLike::residual) inputs.resize(GemmLike::residual + 1);
     match.adopt_origin(gemm);
   }
 
@@ -108,6 +110,7 @@ Rule scale_into_weights(const Spelling& spelling, Scalings& scalings) {
             const int earlier = scalings[draft.weights().id()];
             if (!scale || !draft.weights().is_constant() || earlier == most_scalings)
               return Value();
+            if (!is_float(draft.weights().type())) return Value();
             Shape along_channels = Shape::filled(draft.weights().rank(), 1);
             along_channels[*draft.channel_axis()] = -1;
             // Rounding them to 16 bits again would change the model.
@@ -160,6 +163,40 @@ Rule activation_into_gemm() {
           }};
 }
 
+/// MatMulInteger with a zero point that comes in the run, and the scales that ONNX Runtime's
+/// quantizer puts after it.
+Rule scales_into_integer_matmul() {
+  const Pattern gemm = node_if<ops::IntegerGemm>([](const ops::IntegerGemm& op) {
+    return op.gemm->as<ops::MatMul>() != nullptr && op.data_zero_point == 0 && !op.stage;
+  });
+  const Pattern zero_point = any();
+  const Pattern weight_sums = constant();
+  const Pattern data_scale = any();
+  const Pattern weight_scales = constant();
+  const Pattern sums = gemm - node<ops::Cast>({zero_point}) * weight_sums;
+  return {node<ops::Cast>({sums}) * (data_scale * weight_scales), [=](const Match& match) {
+            const ops::ValueList factors = match.inputs(gemm);
+            const Shape channels{std::ssize(match.op<ops::IntegerGemm>(gemm).bias)};
+            const auto is = [&](const Pattern& part, DataType type, const Shape& shape) {
+              const ops::PartialInfo found = match[part].partial_info();
+              return found.type == type && found.is_static() && broadcasts_to(*found.shape, shape);
+            };
+            if (!is(zero_point, factors[0].type(), {1}) || !is(data_scale, DataType::F32, {1}) ||
+                !is(weight_sums, DataType::S32, channels) ||
+                !is(weight_scales, DataType::F32, channels)) {
+              return Value();
+            }
+            const auto spread = [&](const Pattern& part) {
+              return ops::expand(match[part], match[part].literal(channels));
+            };
+            match.adopt_origin(gemm);
+            const ops::DynamicMatMul op(std::static_pointer_cast<const ops::IntegerGemm>(
+                match.graph().producer(match[gemm])->op));
+            return ops::emit(op, {factors[0], factors[1], Value(), Value(), match[data_scale],
+                                  match[zero_point], spread(weight_scales), spread(weight_sums)});
+          }};
+}
+
 // TensorFlow's dense layers and GPT-2's multiply a matrix, and reshape the result before the rest.
 
 Value reshaped_like(const Match& match, const Pattern& reshape, Value x) {
@@ -200,6 +237,7 @@ Rule activation_through_reshape() {
 Graph fuse_epilogues(const Graph& graph) {
   Scalings scalings;
   return rewrite(graph, {
+                            scales_into_integer_matmul(),
                             scale_into_weights(std::multiplies(), scalings),
                             scale_into_weights(std::divides(), scalings),
                             shift_into_bias(std::plus()),

@@ -100,7 +100,19 @@ HWY_INLINE void requantize_columns(const Requantization job) {
         store(x, job.dst.as<Stored>()[row] + i);
       }
     };
-    if constexpr (sizeof(Stored) == 4) {
+    if constexpr (std::is_same_v<Stored, float>) {
+      const FloatTag f;
+      const Dequantization real = job.dequantization.from(0, i);
+      const Words offsets = hn::Mul(words(real.zero_point), lanes.load(d, real.weight_sums.data));
+      const Floats scales = hn::Mul(splat(real.scale), lanes.load(f, real.weight_scales.data));
+      const Floats bias = real.bias.data != nullptr ? lanes.load(f, real.bias.data) : splat(0);
+      Index row = 0;
+      for_each_row([&](Words x, float* to) MUNTIN_INLINE {
+        const Floats y = hn::Add(hn::Mul(hn::ConvertTo(f, hn::Sub(x, offsets)), scales), bias);
+        lanes.store(real.addend.data != nullptr ? hn::Add(y, lanes.load(f, real.addend[row++])) : y,
+                    f, to);
+      });
+    } else if constexpr (sizeof(Stored) == 4) {
       for_each_row([&](Words x, Stored* to) MUNTIN_INLINE { lanes.store(x, d, to); });
     } else if constexpr (IsFixedPoint) {
       const Words multipliers = lanes.load(d, job.multipliers + i);
@@ -133,6 +145,7 @@ constexpr auto& scale_f32 = scale<PlainCodec<float>>;
 constexpr auto& scale_f16 = scale<HalfCodec>;
 constexpr auto& narrow_f32 = narrow<PlainCodec<float>>;
 constexpr auto& narrow_f16 = narrow<HalfCodec>;
+constexpr auto& dequantize_sums_f32 = requantize<float, false>;
 constexpr auto& offset_s32 = requantize<std::int32_t, false>;
 constexpr auto& requantize_float_qu8 = requantize<std::uint8_t, false>;
 constexpr auto& requantize_float_qs8 = requantize<std::int8_t, false>;
@@ -159,9 +172,12 @@ Table<Requantize> requantize_table(bool is_fixed_point) {
         Requantize, MUNTIN_TYPE(S32, offset_s32) MUNTIN_TYPE(QASYMM8, requantize_fixed_qu8)
                         MUNTIN_TYPE(QASYMM8_SIGNED, requantize_fixed_qs8));
   }
+  // clang-format off
   return MUNTIN_TYPED_TABLE(Requantize,
-                            MUNTIN_TYPE(S32, offset_s32) MUNTIN_TYPE(QASYMM8, requantize_float_qu8)
-                                MUNTIN_TYPE(QASYMM8_SIGNED, requantize_float_qs8));
+                            MUNTIN_TYPE(S32, offset_s32) MUNTIN_TYPE(F32, dequantize_sums_f32)
+                            MUNTIN_TYPE(QASYMM8, requantize_float_qu8)
+                            MUNTIN_TYPE(QASYMM8_SIGNED, requantize_float_qs8));
+  // clang-format on
 }
 
 }  // namespace muntin::micro

@@ -28,6 +28,22 @@ Table<Scale> scale_table();
 using Narrow = void (*)(Rows<const float> src, Rows<void> dst, Extent extent);
 Table<Narrow> narrow_table();
 
+/// (sum − zero_point·weight_sums[n])·(scale·weight_scales[n]) + bias[n] + addend[m][n]. The last
+/// two are optional, and the lists are rows with the stride 0.
+struct Dequantization {
+  Dequantization from(Index m, Index n) const {
+    return {scale,           zero_point,       weight_scales.from(m, n), weight_sums.from(m, n),
+            bias.from(m, n), addend.from(m, n)};
+  }
+
+  float scale = 1;
+  std::int32_t zero_point = 0;
+  Rows<const float> weight_scales;
+  Rows<const std::int32_t> weight_sums;
+  Rows<const float> bias;
+  Rows<const float> addend;
+};
+
 struct Requantization {
   Rows<const std::int32_t> sums;
   /// Each sum gets row_factor·row_sums[m] added first, or if there are `column_factors`, the one
@@ -47,10 +63,11 @@ struct Requantization {
   std::int32_t min = 0;
   std::int32_t max = 0;
   const std::int32_t* column_factors = nullptr;
+  Dequantization dequantization{};
 };
 
 /// dst[m][n] = clamp(scaled(sum) + zero_point, min, max), scaled as `GemmLowpInfo::OutputStage`
-/// says. For S32, QASYMM8 and QASYMM8_SIGNED.
+/// says. For S32, QASYMM8 and QASYMM8_SIGNED. For F32 it is the dequantization instead.
 using Requantize = void (*)(const Requantization& requantization);
 Table<Requantize> requantize_table(bool is_fixed_point);
 
