@@ -70,6 +70,7 @@ constexpr std::array lowerings{
     row<program::lower_reshaping<Site>>,
     row<lower_resize>,
     row<lower_roi_align>,
+    row<lower_scale_shift>,
     row<lower_scatter>,
     row<lower_softmax>,
     row<lower_suppress_boxes>,

@@ -58,6 +58,7 @@ constexpr std::array rows{
     row<ops::Concat, program::lower_concat>,
     row<ops::Convolution, lower_convolution, accepts_convolution>,
     row<ops::LayerNorm, lower_layer_norm, accepts_layer_norm>,
+    row<ops::ScaleShift, lower_scale_shift, accepts_scale_shift>,
     row<ops::MatMul, program::lower_matmul, accepts_matmul>,
     row<ops::Pad, lower_pad, accepts_pad>,
     row<ops::Pool, lower_pool, accepts_pool>,

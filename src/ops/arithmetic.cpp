@@ -77,6 +77,11 @@ void Arithmetic::evaluate(const InputViews& inputs, Results outputs) const {
   });
 }
 
+void ScaleShift::evaluate(const InputViews& inputs, Results outputs) const {
+  map_elements<float, float, float, float>(
+      inputs, outputs[0], [](float x, float scale, float shift) { return (x * scale) + shift; });
+}
+
 void Remainder::evaluate(const InputViews& inputs, Results outputs) const {
   visit_type(inputs.type(0), [&]<class T>() {
     map_elements<T, T, T>(inputs, outputs[0], [&](T a, T b) {

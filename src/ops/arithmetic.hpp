@@ -35,6 +35,13 @@ inline Value operator+(Value a, double b) { return a + a.literal(b); }
 inline Value operator*(Value a, double b) { return b == 1 ? a : a * a.literal(b); }
 inline Value operator/(Value a, double b) { return b == 1 ? a : a / a.literal(b); }
 
+/// x·scale + shift in F32, rounded twice: a batch normalisation that follows no GEMM.
+struct ScaleShift final : Elementwise<ScaleShift> {
+  ScaleShift() = default;
+  std::string name() const override { return "ScaleShift"; }
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+};
+
 /// What is left of a after dividing by b. An integer leaves 0 when divided by 0.
 struct Remainder final : Elementwise<Remainder> {
   explicit Remainder(bool has_sign_of_a) : has_sign_of_a(has_sign_of_a) {}

@@ -41,7 +41,7 @@ Lowered lower_reshaping(const ops::Reshaping& /*op*/, const Site& site) {
   return {site.assembler.reshape(site.assembler.uncached(site.inputs[0]), site.outputs[0].shape())};
 }
 
-/// Only views. Whoever reads one copies it, if and how it needs to.
+/// Views, where strides can give them. Whoever reads one copies it, if and how it needs to.
 template <class Site>
 Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
   std::vector<ConstTensorView> strided(site.views.begin(), site.views.end());
@@ -50,7 +50,14 @@ Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
   Lowered results;
   for (int i = 0; i < std::ssize(site.outputs); ++i) {
     const Operand view = source.view(op.region(strided, i));
-    results.push_back(site.assembler.reshape(view, site.outputs[i].shape()));
+    const Shape& shape = site.outputs[i].shape();
+    if (const Operand& place = site.places[i];
+        place && place.info.is_dense() && !reshaped(view.info, shape)) {
+      site.assembler.copy(view, place.as(view.shape()));
+      results.push_back(place);
+    } else {
+      results.push_back(site.assembler.reshape(view, shape));
+    }
   }
   return results;
 }

@@ -130,6 +130,11 @@ Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site) {
   return {dst};
 }
 
+Lowered lower_scale_shift(const ops::ScaleShift& /*op*/, const Site& site) {
+  const auto& row = micro::select(micro::scale_shift_table(), site.assembler.resources().isa);
+  return lower_to_map(site, {row.name, row.function}, site.inputs);
+}
+
 Lowered lower_remainder(const ops::Remainder& op, const Site& site) {
   const DataType type = site.views.type(0);
   return lower_to_map(

@@ -13,6 +13,8 @@ bool stays_unpacked(const Assembler& assembler, const program::GemmOperands& ope
   const Shape& shape = operands.dst.shape();
   if (operands.dst.info.type() != DataType::F32) return true;
   if (operands.b.info.type() != DataType::F32) return false;
+  // Transforming points: the tile would spend its time starting and ending.
+  if (operands.b.shape()[-2] <= 4 && shape[-1] <= 4) return true;
   // A single column would leave all but one lane of the tile idle.
   return (shape[-1] == 1 && operands.b.shape()[-2] >= 16) ||
          (shape[-2] < rows_worth_packing && !assembler.is_constant(operands.b));

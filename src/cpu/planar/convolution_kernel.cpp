@@ -65,8 +65,7 @@ class PlanarConvolutionKernel::Job {
       for (Index result = 0; result < kernel_.results_; ++result) {
         kernel_.transpose_({phases_ + (result * period * size), size}, {merged, period},
                            {period, size});
-        copy_rows(kernel_.implementation_.function, {merged, period * width},
-                  dst.from(0, result * plane), extent);
+        kernel_.copy_({merged, period * width}, dst.from(0, result * plane), extent);
       }
     }
     for (Index result = 0; result < kernel_.results_; ++result) {
@@ -125,7 +124,8 @@ PlanarConvolutionKernel::PlanarConvolutionKernel(Isa isa, const Tensors& tensors
                                                  const Activation& activation)
     : implementation_(micro::select(micro::blend_sum_table(), isa)),
       transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
-      tiling_(isa, settings, implementation_.function),
+      copy_(micro::select(micro::copy_table(), isa, DataType::U32).function),
+      tiling_(isa, settings),
       epilogue_(isa, activation),
       groups_(tensors.dst.shape()[1] / settings.results),
       results_(settings.results),

@@ -3,6 +3,7 @@
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/kernels/epilogue.hpp"
 #include "cpu/planar/tiling.hpp"
+#include "microkernels/blend/blend.hpp"
 
 namespace muntin::cpu {
 
@@ -31,6 +32,7 @@ class PlanarConvolutionKernel final : public EngineKernel {
 
   const micro::Row<micro::Blend>& implementation_;
   micro::Transpose transpose_;
+  micro::Copy copy_;
   PlaneTiling tiling_;
   Epilogue epilogue_;
   Index groups_;

@@ -1,5 +1,7 @@
 #include "cpu/planar/pool_kernels.hpp"
 
+#include <cmath>
+
 namespace muntin::cpu {
 namespace {
 
@@ -20,7 +22,7 @@ PlanarPoolKernel::PlanarPoolKernel(Isa isa, Pool::Kind kind, const ops::Geometry
                                    const TensorInfo& src, const TensorInfo& dst)
     : implementation_(micro::select(
           kind == Pool::Kind::Max ? micro::blend_max_table() : micro::blend_sum_table(), isa)),
-      tiling_(isa, {geometry}, implementation_.function),
+      tiling_(isa, {geometry}, kind == Pool::Kind::Max ? -HUGE_VALF : 0),
       taps_(tiling_.taps_of({0, 0, 0})) {
   double divisor = 1;
   for (int i = 0; i < ops::max_spatial_rank; ++i) {
@@ -78,7 +80,7 @@ MaxPoolIndicesKernel::MaxPoolIndicesKernel(Isa isa, const ops::Geometry& geometr
                                            bool column_major, const TensorInfo& src,
                                            const TensorInfo& dst)
     : implementation_(micro::select(micro::blend_argmax_table(), isa)),
-      tiling_(isa, {geometry}, micro::select(micro::blend_max_table(), isa).function),
+      tiling_(isa, {geometry}, -HUGE_VALF),
       taps_(tiling_.taps_of({0, 0, 0})),
       pixels_(geometry.sizes(&ops::SlidingAxis::input).elements()) {
   const ops::Geometry& axes = tiling_.geometry();

@@ -2,6 +2,7 @@
 
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/planar/tiling.hpp"
+#include "microkernels/blend/blend.hpp"
 #include "ops/pooling.hpp"
 
 namespace muntin::cpu {

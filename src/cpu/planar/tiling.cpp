@@ -75,7 +75,7 @@ Index PlaneTiling::width_of(const Settings& settings) {
   return Polyphase(with_widest_rows(settings.geometry).x(), settings.is_transposed).positions();
 }
 
-PlaneTiling::PlaneTiling(Isa isa, const Settings& settings, micro::Blend blend)
+PlaneTiling::PlaneTiling(Isa isa, const Settings& settings, float padding)
     : geometry_(with_widest_rows(settings.geometry)),
       axes_(axes_of(settings)),
       planes_(settings.planes),
@@ -83,7 +83,8 @@ PlaneTiling::PlaneTiling(Isa isa, const Settings& settings, micro::Blend blend)
       height_(sources_of(y(), {0, tile_.rows}).count),
       pitch_(round_up(sources_of(x(), {0, tile_.columns}).count, x().stride)),
       plane_floats_(z().offsets.count * height_ * pitch_),
-      blend_(blend),
+      padding_(padding),
+      copy_(micro::select(micro::copy_table(), isa, DataType::U32).function),
       transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function) {}
 
 Window PlaneTiling::window(Index groups) const {
@@ -107,9 +108,7 @@ void PlaneTiling::pad(const float* plane, const Tile& tile, float* padded) const
   const Range lines = inside_image(y(), rows);
   const Range pixels = inside_image(x(), columns);
   const auto fill = [&](micro::Rows<float> to, micro::Extent extent) {
-    if (extent.columns == 0) return;
-    blend_(
-        {.dst = to.data, .columns = extent.columns, .repeats = extent.rows, .dst_step = to.stride});
+    if (extent.rows > 0 && extent.columns > 0) copy_({&padding_, 0, 0}, to, extent);
   };
   if (slices.count < depths.count || lines.count == 0 || pixels.count == 0) {
     fill({padded}, {1, plane_floats_});
@@ -124,9 +123,8 @@ void PlaneTiling::pad(const float* plane, const Tile& tile, float* padded) const
     fill({top}, {1, first - top});
     fill({first + pixels.count, pitch_}, {lines.count - 1, pitch_ - pixels.count});
     fill({end}, {1, top + (height_ * pitch_) - end});
-    copy_rows(blend_,
-              {plane + (((slice * y().input) + lines.first) * x().input) + pixels.first, x().input},
-              {first, pitch_}, {lines.count, pixels.count});
+    copy_({plane + (((slice * y().input) + lines.first) * x().input) + pixels.first, x().input},
+          {first, pitch_}, {lines.count, pixels.count});
   }
 }
 

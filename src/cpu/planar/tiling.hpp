@@ -3,7 +3,7 @@
 #include <array>
 
 #include "cpu/kernels/polyphase.hpp"
-#include "microkernels/blend/blend.hpp"
+#include "microkernels/transpose/copy.hpp"
 #include "microkernels/transpose/transpose.hpp"
 
 /// @file
@@ -28,8 +28,7 @@ class PlaneTiling {
     Range columns;
   };
 
-  /// `planes` are staged together, and padded with what `blend` gives for no rows. `results` planes
-  /// are made of them.
+  /// `planes` are staged together, and `results` planes are made of them.
   struct Settings {
     ops::Geometry geometry;
     bool is_transposed = false;
@@ -42,7 +41,7 @@ class PlaneTiling {
   /// How many positions a row has.
   static Index width_of(const Settings& settings);
 
-  PlaneTiling(Isa isa, const Settings& settings, micro::Blend blend);
+  PlaneTiling(Isa isa, const Settings& settings, float padding = 0);
 
   /// The geometry's axes, of which trivial ones at the end have moved to the front.
   const ops::Geometry& geometry() const { return geometry_; }
@@ -92,15 +91,9 @@ class PlaneTiling {
   Index height_;
   Index pitch_;
   Index plane_floats_;
-  micro::Blend blend_;
+  float padding_;
+  micro::Copy copy_;
   micro::Transpose transpose_;
 };
-
-/// Copies a rectangle, with a blend that gives a single row of weight 1 as it is.
-inline void copy_rows(micro::Blend blend, micro::Rows<const float> from, micro::Rows<float> to,
-                      micro::Extent extent) {
-  constexpr float one = 1;
-  blend({&from.data, &one, 1, to.data, extent.columns, extent.rows, from.stride, to.stride});
-}
 
 }  // namespace muntin::cpu

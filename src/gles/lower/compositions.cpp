@@ -88,6 +88,11 @@ Operand spell(const ops::LayerNorm& op, Speller& speller) {
   return speller.step(Add, scaled, speller.input(ops::LayerNorm::bias));
 }
 
+Operand spell(const ops::ScaleShift& /*op*/, Speller& speller) {
+  const Operand scaled = speller.step(ArithmeticOperation::Mul, speller.input(0), speller.input(1));
+  return speller.step(ArithmeticOperation::Add, scaled, speller.input(2));
+}
+
 Operand spell(const ops::Attention& /*op*/, Speller& speller) {
   using enum ArithmeticOperation;
   using ops::Attention;
@@ -121,6 +126,14 @@ bool accepts_layer_norm(const ops::LayerNorm& op, const Candidate& candidate) {
 }
 
 Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site) {
+  return lower_spelling(op, site);
+}
+
+bool accepts_scale_shift(const ops::ScaleShift& op, const Candidate& candidate) {
+  return accepts_spelling(op, candidate);
+}
+
+Lowered lower_scale_shift(const ops::ScaleShift& op, const Site& site) {
   return lower_spelling(op, site);
 }
 

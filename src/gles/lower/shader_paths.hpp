@@ -2,6 +2,7 @@
 
 #include "gles/launches/lines.hpp"
 #include "gles/lowering.hpp"
+#include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
 #include "ops/convolution.hpp"
 #include "ops/layer_norm.hpp"
@@ -22,6 +23,7 @@ bool can_bind(Index elements, const Candidate& candidate);
 bool accepts_attention(const ops::Attention& op, const Candidate& candidate);
 bool accepts_convolution(const ops::Convolution& op, const Candidate& candidate);
 bool accepts_layer_norm(const ops::LayerNorm& op, const Candidate& candidate);
+bool accepts_scale_shift(const ops::ScaleShift& op, const Candidate& candidate);
 bool accepts_matmul(const ops::MatMul& op, const Candidate& candidate);
 bool accepts_pad(const ops::Pad& op, const Candidate& candidate);
 bool accepts_pool(const ops::Pool& op, const Candidate& candidate);
@@ -31,6 +33,7 @@ bool accepts_softmax(const ops::Softmax& op, const Candidate& candidate);
 Lowered lower_attention(const ops::Attention& op, const Site& site);
 Lowered lower_convolution(const ops::Convolution& op, const Site& site);
 Lowered lower_layer_norm(const ops::LayerNorm& op, const Site& site);
+Lowered lower_scale_shift(const ops::ScaleShift& op, const Site& site);
 Lowered lower_pad(const ops::Pad& op, const Site& site);
 Lowered lower_pool(const ops::Pool& op, const Site& site);
 Lowered lower_resize(const ops::Resize& op, const Site& site);

@@ -232,6 +232,22 @@ Rule activation_through_reshape() {
           }};
 }
 
+/// Those that no GEMM has taken in still need only one pass.
+Rule scale_with_shift() {
+  const auto parameter = [] {
+    return Pattern({.accepts_value = [](Value value) {
+      return value.is_constant() && value.type() == DataType::F32 &&
+             value.partial_info().elements() > 1;
+    }});
+  };
+  const Pattern x = any();
+  const Pattern scale = parameter();
+  const Pattern shift = parameter();
+  return {x * scale + shift, [=](const Match& match) {
+            return ops::emit(ops::ScaleShift(), {match[x], match[scale], match[shift]});
+          }};
+}
+
 }  // namespace
 
 Graph fuse_epilogues(const Graph& graph) {
@@ -246,6 +262,7 @@ Graph fuse_epilogues(const Graph& graph) {
                             activation_into_gemm(),
                             shift_through_reshape(),
                             activation_through_reshape(),
+                            scale_with_shift(),
                         });
 }
 

@@ -47,6 +47,9 @@ Table<ChooseByType> where_table();
 using ChooseArithmetic = Map (*)(ArithmeticOperation operation, DataType type);
 Table<ChooseArithmetic> plain_arithmetic_table();
 
+/// x·scale + shift, in F32 and rounded twice.
+Table<Map> scale_shift_table();
+
 /// `truncated_remainder`, or else `floored_remainder`.
 using ChooseRemainder = Map (*)(bool has_sign_of_a, DataType type);
 Table<ChooseRemainder> remainder_table();

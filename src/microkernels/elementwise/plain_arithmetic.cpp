@@ -42,6 +42,10 @@ Map plain_arithmetic(ArithmeticOperation operation, DataType type) {
       });
 }
 
+float scaled_and_shifted(float x, float scale, float shift) { return (x * scale) + shift; }
+
+constexpr auto& scale_shift_f32 = *map_of<&scaled_and_shifted>;
+
 template <class T>
 HWY_INLINE T rest_of(T a, T b) {
   if constexpr (std::is_same_v<T, float>) {
@@ -79,6 +83,7 @@ namespace muntin::micro {
 Table<ChooseArithmetic> plain_arithmetic_table() {
   return MUNTIN_TABLE(ChooseArithmetic, plain_arithmetic);
 }
+Table<Map> scale_shift_table() { return MUNTIN_TABLE(Map, scale_shift_f32); }
 Table<ChooseRemainder> remainder_table() { return MUNTIN_TABLE(ChooseRemainder, mod); }
 
 }  // namespace muntin::micro

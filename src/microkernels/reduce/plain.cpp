@@ -5,6 +5,8 @@
 
 #include "microkernels/reduce/plain.hpp"
 
+#include <functional>
+
 #include "core/scalar_arithmetic.hpp"
 #include "microkernels/tiers.hpp"
 
@@ -12,7 +14,6 @@
 #define HWY_TARGET_INCLUDE "microkernels/reduce/plain.cpp"
 #include <hwy/foreach_target.h>
 
-#include <functional>
 #include "microkernels/scalars-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -93,6 +94,14 @@ void running_sums(Rows<const void> from, Rows<void> to, Extent extent) {
     for (Index m = 0; m < extent.rows; ++m) add_row(src[m], dst[m], 1, &total);
     return;
   }
+  if constexpr (std::is_same_v<T, Total>) {
+    // Stores that alternate between dst and a list of totals would take twice as long.
+    std::copy_n(src[0], extent.columns, dst[0]);
+    for (Index m = 1; m < extent.rows; ++m) {
+      map_lists<std::plus<T>{}>(extent.columns, dst[m], dst[m - 1], src[m]);
+    }
+    return;
+  }
   constexpr Index band = 1024;
   for (Index first = 0; first < extent.columns; first += band) {
     const Index count = std::min(band, extent.columns - first);
@@ -100,6 +109,12 @@ void running_sums(Rows<const void> from, Rows<void> to, Extent extent) {
     std::fill_n(totals, count, 0);
     for (Index m = 0; m < extent.rows; ++m) add_row(src[m] + first, dst[m] + first, count, totals);
   }
+}
+
+/// A short sum can do without the wider totals.
+void running_sums_f32(Rows<const void> src, Rows<void> dst, Extent extent) {
+  const bool is_short = extent.rows <= 512;
+  (is_short ? running_sums<float, float> : running_sums<float, double>)(src, dst, extent);
 }
 
 template <class T>
@@ -144,7 +159,6 @@ constexpr auto& reduce_columns_s8 = fold<FoldColumns, std::int8_t>;
 constexpr auto& reduce_columns_s32 = fold<FoldColumns, std::int32_t>;
 constexpr auto& reduce_columns_s64 = fold<FoldColumns, std::int64_t>;
 constexpr auto& reduce_columns_u8 = fold<FoldColumns, std::uint8_t>;
-constexpr auto& running_sums_f32 = running_sums<float, double>;
 constexpr auto& running_sums_f64 = running_sums<double, double>;
 constexpr auto& running_sums_s32 = running_sums<std::uint32_t, std::uint32_t>;
 constexpr auto& running_sums_s64 = running_sums<std::uint64_t, std::uint64_t>;

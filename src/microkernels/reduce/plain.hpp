@@ -19,8 +19,8 @@ struct Extreme {
 using ColumnExtremes = void (*)(Rows<const void> src, Extent extent, Extreme wanted, Index* dst);
 Table<ColumnExtremes> column_extremes_table();
 
-/// dst[m][n] = Σ src[i][n] over i <= m. Strides may be negative. For F32, F64, S32 and S64. Floats
-/// are summed in float64, and integers wrap.
+/// dst[m][n] = Σ src[i][n] over i <= m. Strides may be negative. For F32, F64, S32 and S64. More
+/// than 512 floats are summed in float64, and integers wrap.
 using RunningSums = void (*)(Rows<const void> src, Rows<void> dst, Extent extent);
 Table<RunningSums> running_sums_table();
 
