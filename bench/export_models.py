@@ -23,7 +23,7 @@ from timm.data.imagenet_info import ImageNetInfo
 from torch import nn
 
 from export_transformers import TRANSFORMERS
-from quantize_model import quantize
+from quantize_model import convert_to_f16, quantize
 
 OPSET = 18
 CLASSES = 1000
@@ -72,10 +72,14 @@ def pictures(side: int) -> torch.Tensor:
     )
 
 
-#: Each is the QDQ form of a network.
-QUANTIZED = {"resnet50_qdq": "resnet50"}
+#: Each is made from another model's file.
+CONVERTED = {
+    "resnet50_qdq": ("resnet50", quantize),
+    "resnet18_f16": ("resnet18", convert_to_f16),
+    "minilm_f16": ("minilm", convert_to_f16),
+}
 
-NAMES = (*NETWORKS, *QUANTIZED, *TRANSFORMERS)
+NAMES = (*NETWORKS, *CONVERTED, *TRANSFORMERS)
 
 
 def calibrate(network: nn.Module, side: int) -> None:
@@ -162,13 +166,13 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     write_labels(arguments.out / LABELS)
     for name in arguments.names or NAMES:
-        source = QUANTIZED.get(name, name)
+        source, convert = CONVERTED.get(name, (name, quantize))
         float_path, path = (arguments.out / f"{each}.onnx" for each in (source, name))
         if not float_path.exists():
             print(f"Exporting {float_path}", flush=True)
             export(source, float_path)
         if not path.exists():
-            quantize(float_path, path)
+            convert(float_path, path)
 
 
 if __name__ == "__main__":

@@ -196,7 +196,24 @@ OTHER = {
     "minilm_512": minilm("MiniLM-L6", "minilm.onnx", 512),
 }
 
-SUITES = {"f32": F32, "int8": INT8, "other": OTHER}
+#: Each runtime rounds to 16 bits in other places.
+HALF = RelativeL2(0.01)
+
+F16 = {
+    "squeezenet_f16": Model(
+        "SqueezeNet, F16",
+        Source.SHARED,
+        "squeezenet_f16/SqueezeNet_fp16.onnx",
+        {"": Input((1, 3, 224, 224), dtype=np.float16)},
+        HALF,
+    ),
+    "resnet18_f16": dataclasses.replace(
+        classifier("ResNet-18, F16", "resnet18_f16.onnx"), check=HALF
+    ),
+    "minilm_f16": dataclasses.replace(minilm("MiniLM-L6, F16", "minilm_f16.onnx", 128), check=HALF),
+}
+
+SUITES = {"f32": F32, "int8": INT8, "f16": F16, "other": OTHER}
 #: Those that run by default, and that the chart shows.
 MAIN_SUITES = ("f32", "int8")
-MODELS = F32 | INT8 | OTHER
+MODELS = {name: model for suite in SUITES.values() for name, model in suite.items()}

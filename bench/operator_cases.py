@@ -205,6 +205,8 @@ def indexing() -> Iterator[Case]:
     for reduction in ("add", "max"):
         rows = f32(2000, 64), positions(2000, 4000, 64), f32(4000, 64)
         yield Case("ScatterElements", *rows, reduction=reduction)
+    counts = noise("int64", 1000), positions(1000, 100000), noise("int64", 100000)
+    yield Case("ScatterElements", *counts, reduction="add")
     every_other_row = np.arange(0, 4000, 2).reshape(-1, 1)
     yield Case("ScatterND", f32(4000, 128), every_other_row, f32(2000, 128))
     yield Case("ScatterElements", f32(384, 768), positions(768, 384, 1), f32(384, 1), axis=1)
@@ -265,6 +267,10 @@ def convolutions() -> Iterator[Case]:
         filters = stored(noise("uint8", 64, width, 3, 3))
         zeros = scalar(128, "uint8"), scalar(128, "uint8")
         yield Case("ConvInteger", noise("uint8", *IMAGE), filters, *zeros, group=64 // width)
+    yield Case("ConvInteger", noise("uint8", *IMAGE), noise("uint8", 64, 64, 3, 3), noise("uint8"))
+    yield Case("Conv", f32(1, 1, 16000), stored(f32(512, 1, 10)), strides=[5])
+    yield Case("Conv", f32(*VOLUME), stored(f32(32, 16, 1, 1, 1)))
+    yield Case("ConvTranspose", f32(*IMAGE), stored(f32(64, 3, 4, 4)), strides=[2, 2], pads=[1] * 4)
     yield Case("Col2Im", f32(1, 144, 3136), ints(56, 56), ints(3, 3), pads=[1] * 4)
 
 
@@ -273,6 +279,7 @@ def pools() -> Iterator[Case]:
         yield Case(name, f32(*IMAGE), kernel_shape=[3, 3], strides=[2, 2], pads=[1] * 4)
         yield Case(name, f32(1, 1, 256, 256), kernel_shape=[9, 9], pads=[4] * 4)
         yield Case(name, f32(1, 128, 2000), kernel_shape=[4], strides=[4])
+        yield Case(name, f32(32, 300, 100), kernel_shape=[100])
         yield Case(name, f32(*VOLUME), kernel_shape=[2] * 3, strides=[2] * 3)
     halving: dict[str, Any] = {"kernel_shape": [2, 2], "strides": [2, 2]}
     yield from (Case("MaxPool", noise(dtype, *IMAGE), **halving) for dtype in (F16, "uint8"))
@@ -291,6 +298,7 @@ def sampling() -> Iterator[Case]:
     for mode in ("nearest", "linear"):
         yield Case("Resize", noise("uint8", 1, 3, 240, 320), None, twice, mode=mode)
         yield Case("GridSample", f32(1, 32, 64, 64), f32(1, 64, 64, 2), mode=mode)
+    yield Case("AffineGrid", f32(1, 2, 3), ints(*PICTURE))
     yield Case("GridSample", f32(*PICTURE), f32(1, 320, 320, 2))
     regions = np.tile(np.array([[2, 3, 30, 40], [10, 5, 50, 25]], np.float32), (25, 1))
     bins: dict[str, Any] = {"output_height": 7, "output_width": 7, "sampling_ratio": 2}
@@ -309,6 +317,9 @@ def products() -> Iterator[Case]:
         yield Case("MatMul", noise(dtype, 128, 256), stored(noise(dtype, 256, 256)))
     yield Case("Gemm", f32(8, 2048), stored(f32(1000, 2048)), stored(f32(1000)), transB=1)
     yield Case("MatMulInteger", noise("uint8", 128, 768), stored(noise("uint8", 768, 768)))
+    queries, keys = noise("uint8", 12, 128, 64), noise("uint8", 12, 64, 128)
+    yield Case("MatMulInteger", queries, keys, noise("uint8"), noise("uint8"))
+    yield Case("MatMul", f32(8, 4096), f32(4096, 8))
     yield Case("Einsum", f32(1024, 384), f32(1024, 384), equation="bd,bd->b")
     yield Case("Einsum", f32(12, 128, 64), f32(12, 128, 64), equation="hqd,hkd->hqk")
     yield Case("Einsum", f32(512), f32(512), equation="i,j->ij")

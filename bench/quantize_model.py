@@ -1,15 +1,17 @@
-"""Writes the QDQ form of an exported classifier."""
+"""Writes the QDQ form of an exported classifier, or the F16 form of any model."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import onnx
 from numpy.typing import NDArray
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from onnxruntime import quantization
+from onnxruntime.transformers import float16
 
 
 class Noise:
@@ -33,3 +35,9 @@ def quantize(source: Path, destination: Path) -> None:
         source, partial, Noise(), per_channel=True, activation_type=quantization.QuantType.QUInt8
     )
     partial.replace(destination)
+
+
+def convert_to_f16(source: Path, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    onnx.save(float16.convert_float_to_float16(onnx.load(source), keep_io_types=True), partial)
+    partial.replace(path)

@@ -38,6 +38,7 @@ constexpr std::array lowerings{
     row<lower_attention>,
     row<lower_bit_cast>,
     row<lower_broadcast_quantization>,
+    row<lower_byte_gemm>,
     row<lower_cast>,
     row<lower_col2im>,
     row<lower_comparison>,

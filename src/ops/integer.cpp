@@ -112,4 +112,19 @@ void IntegerGemm::evaluate(const InputViews& inputs, Results outputs) const {
   }
 }
 
+InfoList ByteGemm::infer(const InputViews& inputs) const {
+  const std::array operands{as_f32(inputs[0]), as_f32(inputs[1])};
+  return {TensorInfo(gemm->infer(operands)[0].shape(), DataType::S32)};
+}
+
+void ByteGemm::evaluate(const InputViews& inputs, Results outputs) const {
+  const Tensor data = real_values(inputs[0], 0);
+  const Tensor weights = real_values(inputs[1], 0);
+  const Tensor sums =
+      evaluate_in_f64(*gemm, std::array<ConstTensorView, 2>{data, weights}, outputs[0].shape());
+  std::ranges::transform(sums.values<double>(), data_of<std::int32_t>(outputs[0]), [](double sum) {
+    return static_cast<std::int32_t>(static_cast<Index>(sum));
+  });
+}
+
 }  // namespace muntin::ops

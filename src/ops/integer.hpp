@@ -79,4 +79,19 @@ struct IntegerGemm final : Operator {
   Reservation reservation;
 };
 
+/// The same for weights that only a run knows: S32 sums of the bytes as they are. A matmul's
+/// operands are matrices, or stacks of them.
+struct ByteGemm final : Operator {
+  explicit ByteGemm(std::shared_ptr<const GemmLike> gemm) : gemm(std::move(gemm)) {}
+
+  std::string name() const override { return "Integer" + gemm->name(); }
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override {
+    return PartialInfo::of_rank(DataType::S32, gemm->partial_info(inputs, output).rank());
+  }
+
+  std::shared_ptr<const GemmLike> gemm;
+};
+
 }  // namespace muntin::ops

@@ -11,6 +11,7 @@
 #include "ops/integer.hpp"
 #include "ops/matmul.hpp"
 #include "ops/rearrangement.hpp"
+#include "ops/reduction.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 
@@ -37,19 +38,43 @@ struct Shifted {
     return {zeros.values<std::int32_t>().begin(), zeros.values<std::int32_t>().end()};
   }
 
-  Value in_f64() const {
-    const Value wide = cast(quantized, DataType::F64);
-    return zero_point ? wide - cast(zero_point, DataType::F64) : wide;
+  Value in_s32() const {
+    const Value wide = cast(quantized, DataType::S32);
+    return zero_point ? wide - cast(zero_point, DataType::S32) : wide;
   }
 
   Value quantized;
   Value zero_point;
 };
 
-/// A list with one entry for each index along an axis, in a shape that broadcasts along it.
-Value along(Value list, int axes_after) {
+/// A list with one entry for each row of a matrix, in a shape that broadcasts along them.
+Value by_row(Value list) {
   if (!list || list.partial_info().rank() != 1 || list.partial_info().elements() == 1) return list;
-  return reshape(list, concatenated({-1}, Shape::filled(axes_after, 1)));
+  return reshape(list, Shape{-1, 1});
+}
+
+Value ones_like(Value x) { return expand(x.literal(1), shape_of(x)); }
+
+/// Σ (a − y)·(w − z) = Σ (a − y)·w − z·Σ (a − y)·1, and Σ (a − y)·w = Σ a·w − y·Σ 1·w.
+Value gemm_of_unknown_weights(const std::shared_ptr<const GemmLike>& gemm, const Shifted& data,
+                              const Shifted& weights) {
+  const bool is_matmul = gemm->as<MatMul>() != nullptr;
+  const auto is_matrix = [](const Shifted& x) { return x.quantized.partial_info().rank() >= 2; };
+  if (is_matmul && !(is_matrix(data) && is_matrix(weights))) {
+    return call("MatMul", {data.in_s32(), weights.in_s32()});
+  }
+  const auto times = [&](Value w) {
+    const Value sums = emit(ByteGemm(gemm), {data.quantized, w});
+    if (!data.zero_point) return sums;
+    const Value totals = is_matmul ? reduce(Reduction::Sum, cast(w, DataType::S32), {-2})
+                                   : emit(ByteGemm(gemm), {ones_like(data.quantized), w});
+    return sums - cast(data.zero_point, DataType::S32) * totals;
+  };
+  const Value w = weights.quantized;
+  if (!weights.zero_point) return times(w);
+  const Value by_channel = is_matmul ? weights.zero_point : reshape(weights.zero_point, Shape{-1});
+  return times(w) -
+         cast(by_channel, DataType::S32) * times(ones_like(is_matmul ? slice(w, -1, 0, 1) : w));
 }
 
 Value exact_gemm(const std::shared_ptr<const GemmLike>& gemm, const Shifted& data,
@@ -57,9 +82,7 @@ Value exact_gemm(const std::shared_ptr<const GemmLike>& gemm, const Shifted& dat
   const std::vector<std::int32_t> weights_zero_points = weights.known_zero_points();
   if (!has_channels || !weights.quantized.is_constant() || weights_zero_points.empty() ||
       !data.has_one_zero_point()) {
-    const Value sums =
-        data.quantized.builder().add_node(gemm, {data.in_f64(), weights.in_f64()}, 1)[0];
-    return cast(cast(sums, DataType::S64), DataType::S32);
+    return gemm_of_unknown_weights(gemm, data, weights);
   }
   const std::vector<std::int32_t> known = data.known_zero_points();
   const IntegerGemm op(gemm, weights.quantized.data(), known.empty() ? 0 : known[0],
@@ -68,17 +91,15 @@ Value exact_gemm(const std::shared_ptr<const GemmLike>& gemm, const Shifted& dat
   if (!known.empty()) return sums;
 
   // Σ (a − z)·w = Σ a·w − z·Σ w, where a convolution's padding leaves some of the weights out.
-  const Value weight_sums =
-      gemm->as<Convolution>() != nullptr
-          ? emit(op,
-                 {expand(data.quantized.literal(1), shape_of(data.quantized)), weights.quantized})
-          : sums.builder().add_constant(
-                make_tensor<std::int32_t>({std::ssize(op.weight_sums)}, op.weight_sums));
+  const Value weight_sums = gemm->as<Convolution>() != nullptr
+                                ? emit(op, {ones_like(data.quantized), weights.quantized})
+                                : sums.builder().add_constant(make_tensor<std::int32_t>(
+                                      {std::ssize(op.weight_sums)}, op.weight_sums));
   return sums - cast(reshape(data.zero_point, Shape{}), DataType::S32) * weight_sums;
 }
 
 ValueList define_matmul_integer(Call& node) {
-  return exact_gemm(std::make_shared<MatMul>(), {node[0], along(node[2], 1)}, {node[1], node[3]},
+  return exact_gemm(std::make_shared<MatMul>(), {node[0], by_row(node[2])}, {node[1], node[3]},
                     node[1].partial_info().rank() == 2);
 }
 
@@ -86,9 +107,8 @@ ValueList define_conv_integer(Call& node) {
   const auto convolution = std::make_shared<Convolution>(read_convolution(node));
   convolution->came_channels_first = true;
   const int rank = convolution->sliding.rank();
-  return to_channels_first(exact_gemm(convolution, {to_channels_last(node[0], rank), node[2]},
-                                      {node[1], along(node[3], rank + 1)}, true),
-                           rank);
+  const Shifted image{to_channels_last(node[0], rank), node[2]};
+  return to_channels_first(exact_gemm(convolution, image, {node[1], node[3]}, true), rank);
 }
 
 ValueList define_qlinear_matmul(Call& node) {

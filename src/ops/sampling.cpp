@@ -2,8 +2,11 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/limits.hpp"
+#include "core/scalar_arithmetic.hpp"
+#include "core/visit_type.hpp"
 #include "ops/elements.hpp"
 #include "ops/indexing.hpp"
 #include "ops/registry.hpp"
@@ -40,16 +43,29 @@ struct AffineGrid final : Operator {
   void evaluate(const InputViews& inputs, Results outputs) const override {
     const Shape& shape = outputs[0].shape();
     const auto axes = static_cast<int>(shape[-1]);
-    Index written = 0;
-    for_each_position(shape, [&](const Dims& at) {
-      const Index row = ((at[0] * axes) + at[-1]) * (axes + 1);
-      double sum = real_at(inputs[0], row + axes);
-      for (int axis = 1; axis <= axes; ++axis) {
-        const Index extent = std::max<Index>(shape[axis] - (aligns_corners ? 1 : 0), 1);
-        sum += real_at(inputs[0], row + axes - axis) *
-               static_cast<double>((2 * at[axis]) + 1 - shape[axis]) / static_cast<double>(extent);
-      }
-      set_real(outputs[0], written++, sum);
+    const auto coordinate = [&](int axis, Index position) {
+      const Index extent = std::max<Index>(shape[axis] - (aligns_corners ? 1 : 0), 1);
+      return static_cast<double>((2 * position) + 1 - shape[axis]) / static_cast<double>(extent);
+    };
+    const double first = coordinate(axes, 0);
+    const double step = coordinate(axes, 1) - first;
+    Shape lines = shape;
+    lines[axes] = 1;
+    visit_type(inputs.type(0), [&]<class T>() {
+      // A coordinate of the result is linear along the last spatial axis.
+      for_each_position(lines, [&](const Dims& at) {
+        const Index row = ((at[0] * axes) + at[-1]) * (axes + 1);
+        double start = real_at(inputs[0], row + axes);
+        for (int axis = 1; axis <= axes; ++axis) {
+          start += real_at(inputs[0], row + axes - axis) * coordinate(axis, at[axis]);
+        }
+        const double slope = real_at(inputs[0], row) * step;
+        const Strides& strides = outputs[0].info().strides();
+        T* line = std::inner_product(at.begin(), at.end(), strides.begin(), data_of<T>(outputs[0]));
+        for (Index x = 0; x < shape[axes]; ++x) {
+          line[x * axes] = convert<T>(start + (static_cast<double>(x) * slope));
+        }
+      });
     });
   }
 

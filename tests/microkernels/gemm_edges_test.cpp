@@ -133,10 +133,43 @@ void check_requantization(const micro::Row<micro::Requantize>& kernel, bool is_f
   EXPECT_EQ(stored_values(dst), expected);
 }
 
+void check_dequantization(const micro::Row<micro::Requantize>& kernel, Index columns,
+                          Random& random) {
+  const Guarded<std::int32_t> sums(2 * columns);
+  const Guarded<std::int32_t> weight_sums(columns);
+  const Guarded<float> scales(columns);
+  const Guarded<float> addend(2 * columns);
+  // Small integers and powers of two, so that every step is exact.
+  std::vector<double> expected;
+  for (Index i = 0; i < 2 * columns; ++i) {
+    const Index n = i % columns;
+    if (i == n) {
+      weight_sums[n] = static_cast<std::int32_t>(random.between(-999, 999));
+      scales[n] = random.among({0.5F, 4.0F});
+    }
+    sums[i] = static_cast<std::int32_t>(random.between(-9999, 9999));
+    addend[i] = static_cast<float>(random.between(-99, 99));
+    expected.push_back(((sums[i] - (7 * weight_sums[n])) * 0.25 * scales[n]) + scales[n] +
+                       addend[i]);
+  }
+  const Tensor dst = guarded_tensor({{2, columns}, F32});
+  kernel.function({.sums = {sums.data(), columns},
+                   .dst = {dst.data(), columns},
+                   .extent = {2, columns},
+                   .dequantization = {.scale = 0.25F,
+                                      .zero_point = 7,
+                                      .weight_scales = {scales.data()},
+                                      .weight_sums = {weight_sums.data()},
+                                      .bias = {scales.data()},
+                                      .addend = {addend.data(), columns}}});
+  EXPECT_EQ(stored_values(dst), expected);
+}
+
 TEST(RequantizeMicrokernels, FollowTheirRulesToTheByte) {
   Random random;
   for (const bool is_fixed_point : {false, true}) {
     at_every_tail(micro::requantize_table(is_fixed_point), [&](const auto& kernel, Index columns) {
+      if (kernel.type == F32) return check_dequantization(kernel, columns, random);
       check_requantization(kernel, is_fixed_point, columns, random);
     });
   }

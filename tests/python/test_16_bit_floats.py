@@ -7,7 +7,7 @@ from onnx import TensorProto
 
 import muntin
 from command import call, write
-from engines import ROUNDING, assert_gives, sessions
+from engines import MODEL_TOLERANCE, ROUNDING, assert_gives, sessions
 from graphs import Graph, element_type, ints, noise
 
 BFLOAT16 = np.dtype(ml_dtypes.bfloat16)
@@ -111,3 +111,17 @@ def test_the_command_takes_and_gives_bfloat16_as_float32(tmp_path):
     model = write(tmp_path / "net.onnx", graph.build("y"))
     call("run", model, write(tmp_path / "x.npy", np.float32([1, 257, 1e30])), "--out", tmp_path)
     assert np.load(tmp_path / "y.npy").tolist() == [-1, -256, -float(BFLOAT16.type(1e30))]
+
+
+@each_type
+def test_winograd_s_method_takes_16_bit_filters(dtype):
+    x, w = noise(1, 32, 24, 24).astype(dtype), noise(32, 32, 3, 3).astype(dtype)
+    graph = Graph(opset=22)
+    model = graph.build(graph.Conv(graph.input(x), w, pads=[1] * 4))
+    windows = np.lib.stride_tricks.sliding_window_view(
+        np.pad(x[0].astype(np.float64), [(0, 0), (1, 1), (1, 1)]), (3, 3), (1, 2)
+    )
+    exact = np.einsum("cyxij,ocij->oyx", windows, w.astype(np.float64))[None]
+    # As for whole models: the transforms' errors follow the size of a tile's sums.
+    assert_rounds(model, graph.feeds, exact, dtype, MODEL_TOLERANCE * np.abs(exact).max())
+    assert any("Winograd" in step.kernel for step in steps_of(model, graph.feeds))

@@ -162,3 +162,12 @@ def test_shape_arithmetic_takes_no_step_and_a_look_up_of_weights_does():
     session = muntin.Session(model)
     session.run(graph.feeds)
     assert [step.operation for step in session.plan().steps] == ["Gather", "Add"]
+
+
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_reshape_to_its_own_sizes_follows_each_shape(order):
+    graph = Graph()
+    x = graph.Relu(graph.input(noise(2, 3, 8), "x", shape=[None, None, 8]))
+    sizes = [graph.Gather(graph.Shape(x), ints(axis)) for axis in order]
+    y = graph.Softmax(graph.Reshape(x, graph.Concat(*sizes, ints(2, 4), axis=0)), axis=1)
+    assert_follows(graph.build(y), [{"x": noise(*shape, 8)} for shape in ((2, 3), (5, 1), (1, 7))])

@@ -4,7 +4,8 @@ import numpy as np
 
 from cases import case, check, known, table
 from engines import ROUNDING
-from graphs import floats, noise
+from graphs import Graph, floats, noise
+from plans import optimise
 
 SHAPES = [(1, 1, 3, 5), (2, 3, 5, 7), (1, 17, 4, 3), (3, 5, 11), (1, 3, 2, 3, 4)]
 
@@ -196,3 +197,17 @@ def test_softmax_flattens_from_its_axis_only_before_opset_13(row):
 )
 def test_softmax_survives_huge_and_masked_entries(row):
     check(row)
+
+
+def test_a_batch_normalization_of_an_input_is_one_step():
+    graph = Graph()
+    parameters = [noise(5, seed=seed, low=0.5) for seed in range(4)]
+    y = graph.BatchNormalization(graph.input(noise(2, 5, 9, 11)), *parameters)
+    assert optimise(graph, y) == ["ScaleShift"]
+
+
+def test_an_instance_normalization_of_planes_is_one_step():
+    graph = Graph()
+    x = graph.input(noise(2, 5, 90, low=3, high=4))
+    y = graph.InstanceNormalization(x, noise(5), noise(5, seed=1))
+    assert optimise(graph, y) == ["LayerNorm"]

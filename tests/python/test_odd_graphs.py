@@ -64,12 +64,12 @@ def test_the_overlaps_of_a_transposed_convolution_count_against_the_memory_limit
 def test_a_session_that_ran_out_of_memory_still_runs_what_fits():
     graph = Graph()
     x = graph.input(floats(0), "x", shape=["n"])
-    session = limited(graph.build(graph.Neg(graph.Neg(x))))
+    session = limited(graph.build(graph.Neg(graph.CumSum(x, np.int64(0)))))
     # The arena fits, but then leaves no room for the output, nor for a smaller one.
     with pytest.raises(muntin.Error, match="memory limit"):
         session.run({"x": noise(250_000)})
-    small = noise(50_000)
-    assert_within(*session.run({"x": small}).values(), small)
+    small = np.round(noise(50_000))
+    assert_within(*session.run({"x": small}).values(), -np.cumsum(small))
 
 
 def test_a_constant_mask_leaves_nothing_behind_for_each_number_of_keys():

@@ -9,7 +9,16 @@ import muntin
 CASES = [case for family in FAMILIES for case in family()]
 
 #: Their plain references are typed loops, which docs/operators.md lists.
-ON_REFERENCES = {"Compress", "Hardmax", "NonZero", "OneHot", "Range", "Trilu", "Unique"}
+ON_REFERENCES = {
+    "AffineGrid",
+    "Compress",
+    "Hardmax",
+    "NonZero",
+    "OneHot",
+    "Range",
+    "Trilu",
+    "Unique",
+}
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -315,3 +315,51 @@ def test_an_operator_of_onnx_runtimes_quantizer_is_within_a_step_of_it(operator)
     (actual,) = muntin.Session(model.SerializeToString()).run(graph.feeds).values()
     assert actual.shape == expected.shape
     assert np.abs(actual.astype(int) - expected).max() <= 1
+
+
+@pytest.mark.parametrize("types", [(a, b) for a in DTYPES for b in DTYPES], ids=str)
+@pytest.mark.parametrize(
+    ("left", "right", "left_zeros", "right_zeros"),
+    [
+        ((3, 30, 300), (3, 300, 19), (), ()),
+        ((2, 1, 5, 37), (3, 37, 40), (2, 1, 5, 1), (3, 1, 40)),
+        ((30, 37), (37, 19), (30,), (19,)),
+        ((37,), (37, 19), (), (19,)),
+    ],
+)
+def test_an_integer_matmul_of_two_inputs_is_exact(types, left, right, left_zeros, right_zeros):
+    a, b = quantized_values(types[0], *left), quantized_values(types[1], *right, seed=1)
+    y = noise(*left_zeros, low=0, high=100, dtype=types[0])
+    z = noise(*right_zeros, low=0, high=100, dtype=types[1], seed=1)
+    rows = y.reshape(-1, 1) if y.ndim == 1 else y
+    expected = (a.astype(np.int32) - rows) @ (b.astype(np.int32) - z)
+    model, feeds = single("MatMulInteger", [a, b, y, z])
+    assert_gives(model, feeds, expected)
+    assert all(step.kernel != "ReferenceKernel" for step in muntin.Session(model).plan().steps)
+
+
+def test_an_integer_convolution_of_two_inputs_takes_a_zero_point_for_each_filter():
+    x, w = quantized_values(np.uint8, 2, 6, 7, 5), quantized_values(np.int8, 10, 3, 3, 2)
+    zeros = quantized_values(np.int8, 10)
+    attributes = {"pads": [1, 0, 2, 1], "group": 2}
+    shifted = [x.astype(np.float64) - 9, w.astype(np.float64) - zeros.reshape(-1, 1, 1, 1)]
+    (sums,) = onnx_reference(*single("Conv", shifted, **attributes))
+    model, feeds = single("ConvInteger", [x, w, np.uint8(9), zeros], **attributes)
+    assert_gives(model, feeds, sums.astype(np.int32))
+
+
+@pytest.mark.parametrize("scales", [(), (19,)])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_dynamically_quantized_matmul_takes_in_its_scaling_and_bias(dtype, scales):
+    graph = Graph()
+    data = graph.input(noise(2, 30, 37, low=-0.3), shape=[None, None, 37])
+    x, scale, point = graph.DynamicQuantizeLinear(data, outputs=3)
+    sums = graph.MatMulInteger(x, quantized_values(dtype, 37, 19), point, zero(dtype, 3))
+    factors = graph.Mul(scale, noise(*scales, low=0.01, high=0.02))
+    y = graph.Add(graph.Mul(graph.Cast(sums, to=onnx.TensorProto.FLOAT), factors), noise(19))
+    model = graph.build(graph.Relu(y))
+    assert_gives(model, graph.feeds, *onnx_reference(model, graph.feeds))
+    session = muntin.Session(model)
+    session.run(graph.feeds)
+    operations = {step.operation for step in session.plan().steps}
+    assert operations == {"DynamicQuantize", "DynamicMatMul+Relu"}

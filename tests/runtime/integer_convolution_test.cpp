@@ -46,6 +46,7 @@ void expect_exact(const Layer& layer, DataType data, DataType weights, Random& r
   for (const Isa isa : isas()) {
     Session session(model, {.threads = 1, .isa = isa});
     EXPECT_TRUE(same_bits(session.run({{"x", x}})[0], expected)) << to_string(isa);
+    if (layer.channels == 1 && layer.groups > 1) continue;  // It is depthwise.
     EXPECT_TRUE(std::ranges::any_of(session.plan().steps, [](const Plan::Step& step) {
       return step.kernel.starts_with("GemmLowpKernel");
     }));

@@ -131,10 +131,9 @@ void ScatterKernel::execute(const TensorPack& tensors, const Window& window,
                             const ThreadInfo& /*info*/) const {
   const ListPart part{window[Window::Y], {0, indexing_.list.shape()[1]}, window[Window::X]};
   if (!reduction_) return copy_runs<false>(indexing_, tensors, part);
-  const float* list = source(tensors);
-  float* data = destination(tensors);
   const Index length = run_length(indexing_, part);
-  const auto combine = [&](auto how) {
+  const auto combine = [&]<class T>(T* data, auto how) {
+    const T* list = source<T>(tensors);
     for_each_run(indexing_, tensors, part, [=](Index in_data, Index in_list) {
       for (Index i = 0; i < length; ++i) {
         data[in_data + i] = apply(how, data[in_data + i], list[in_list + i]);
@@ -142,10 +141,16 @@ void ScatterKernel::execute(const TensorPack& tensors, const Window& window,
     });
   };
   using enum ArithmeticOperation;
-  switch (*reduction_) {
-    case Add: return combine(std::integral_constant<ArithmeticOperation, Add>());
-    case Max: return combine(std::integral_constant<ArithmeticOperation, Max>());
-    default: return combine(*reduction_);
+  constexpr std::integral_constant<ArithmeticOperation, Add> add;
+  switch (indexing_.list.type()) {
+    case DataType::S32: return combine(destination<std::int32_t>(tensors), add);
+    case DataType::S64: return combine(destination<std::int64_t>(tensors), add);
+    default: break;
+  }
+  switch (float* data = destination(tensors); *reduction_) {
+    case Add: return combine(data, add);
+    case Max: return combine(data, std::integral_constant<ArithmeticOperation, Max>());
+    default: return combine(data, *reduction_);
   }
 }
 

@@ -87,7 +87,10 @@ Lowered lower_scatter(const ops::Scatter& op, const Site& site) {
   const Shape& shape = site.views.shape(0);
   const int axis = op.axis ? resolve_axis(*op.axis, shape.rank()) : 0;
   const bool has_kernel = op.axis ? reachable_shape(site, axis) == shape : has_short_tuples(site);
-  if (!has_kernel || (op.reduction && !site.is_f32())) return {};
+  const DataType type = site.outputs[0].type();
+  const bool counts =
+      op.reduction == ArithmeticOperation::Add && (type == DataType::S32 || type == DataType::S64);
+  if (!has_kernel || (op.reduction && !site.is_f32() && !counts)) return {};
   const IndexingShapes shapes = op.axis
                                     ? IndexingShapes::of_elements(shape, site.views.shape(1), axis)
                                     : IndexingShapes::of_tuples(shape, site.views.shape(1), 0);

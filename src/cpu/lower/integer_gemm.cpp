@@ -44,11 +44,10 @@ struct IntegerOperands {
   Operand dst;
 };
 
-void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const IntegerOperands& operands,
-                      const std::optional<ops::Geometry>& geometry = {}) {
-  Operand a = as_quantized(operands.a, op.data_zero_point);
-  const Operand b = as_quantized(operands.b, op.weights_zero_points[0]);
-  const Operand dst = as_result(op, operands.dst);
+/// The operands have their zero points.
+void add_lowp_gemm(Assembler& assembler, const IntegerOperands& operands, const Operand& bias,
+                   const OutputStage& stage, const std::optional<ops::Geometry>& geometry) {
+  auto [a, b, dst] = operands;
   std::optional<GemmLowpKernel::Convolution> convolution;
   if (geometry) convolution = {*geometry, a.info};
   const auto& tile = micro::select_integer_gemm(assembler.resources().isa, dst.shape()[-2]);
@@ -58,12 +57,36 @@ void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const Integer
     a = assembler.derive(std::move(converter), a, words);
   }
   const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
-  const Operand bias =
-      by_group(assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op))),
-               dst.shape()[0]);
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
-  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage_of(op), convolution),
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage, convolution),
                 {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
+}
+
+void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const IntegerOperands& operands,
+                      const std::optional<ops::Geometry>& geometry = {}) {
+  const Operand bias =
+      assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op)));
+  add_lowp_gemm(assembler,
+                {.a = as_quantized(operands.a, op.data_zero_point),
+                 .b = as_quantized(operands.b, op.weights_zero_points[0]),
+                 .dst = as_result(op, operands.dst)},
+                by_group(bias, operands.dst.shape()[0]), stage_of(op), geometry);
+}
+
+IntegerOperands convolution_operands(const ops::Convolution& op, const Site& site,
+                                     const Operand& dst) {
+  const Operand weights = program::grouped_weights(op, site);
+  const Shape& sizes = weights.shape();
+  const Operand filters =
+      site.assembler.reshape(weights, {sizes[0], sizes[1], sizes[2] * sizes[3]});
+  return {.a = by_group(site.input(0, Arrangement::Pitched), op.groups),
+          .b = filters.view(matrix_transposed(filters.info)),
+          .dst = by_group(dst, op.groups)};
+}
+
+std::optional<ops::Geometry> unless_pointwise(const ops::Geometry& geometry) {
+  if (std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise)) return std::nullopt;
+  return geometry;
 }
 
 /// In F32, and without their zero points. `filters` is a constant, [channels, ...].
@@ -178,15 +201,8 @@ Lowered lower_integer_convolution(const IntegerGemm& op, const ops::Convolution&
     add_integer_depthwise(op, geometry, site, dst);
     return {dst};
   }
-  const Operand weights = program::grouped_weights(convolution, site);
-  const Shape& sizes = weights.shape();
-  const Operand filters = weights.as({sizes[0], sizes[1], sizes[2] * sizes[3]});
-  const bool is_pointwise = std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise);
-  add_integer_gemm(
-      site.assembler, op,
-      {by_group(site.input(0, Arrangement::Pitched), convolution.groups),
-       filters.view(matrix_transposed(filters.info)), by_group(dst, convolution.groups)},
-      is_pointwise ? std::nullopt : std::optional(geometry));
+  add_integer_gemm(site.assembler, op, convolution_operands(convolution, site, dst),
+                   unless_pointwise(geometry));
   return {dst};
 }
 
@@ -245,8 +261,24 @@ Lowered lower_integer_gemm(const IntegerGemm& op, const Site& site) {
       op.gemm->as<ops::MatMul>()->matrices(site.inputs[0].info, weights.info).second;
   const Operand a = by_group(site.input(0, Arrangement::Pitched), 1);
   const Operand dst = site.destination(Arrangement::Pitched);
-  add_integer_gemm(site.assembler, op,
-                   {a, weights.view(b).as(concatenated({1}, b.shape())), by_group(dst, 1)});
+  add_integer_gemm(
+      site.assembler, op,
+      {.a = a, .b = weights.view(b).as(concatenated({1}, b.shape())), .dst = by_group(dst, 1)});
+  return {dst};
+}
+
+Lowered lower_byte_gemm(const ops::ByteGemm& op, const Site& site) {
+  const Operand dst = site.destination(Arrangement::Pitched);
+  const auto* convolution = op.gemm->as<ops::Convolution>();
+  IntegerOperands operands =
+      convolution != nullptr
+          ? convolution_operands(*convolution, site, dst)
+          : IntegerOperands{.a = site.input(0, Arrangement::Rows), .b = site.inputs[1], .dst = dst};
+  operands.a = as_quantized(operands.a);
+  operands.b = as_quantized(operands.b);
+  add_lowp_gemm(
+      site.assembler, operands, {}, {},
+      convolution != nullptr ? unless_pointwise(convolution->geometry(site.views)) : std::nullopt);
   return {dst};
 }
 

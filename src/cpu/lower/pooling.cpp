@@ -77,11 +77,33 @@ Operand add_passes(ops::Pool::Kind kind, const std::vector<Geometry>& passes, co
   return has_planes ? channels_last(src) : src;
 }
 
+bool covers_its_input(const SlidingAxis& axis) {
+  return axis.kernel == axis.input && axis.dilation == 1 && axis.pad_before == 0 &&
+         axis.pad_after == 0 && axis.output == 1;
+}
+
+/// Where a window covers a whole plane, vectors can run along its taps.
+Lowered lower_whole_planes(ops::Pool::Kind kind, const Site& site) {
+  const Reduction reduction = kind == ops::Pool::Kind::Max   ? Reduction::Max
+                              : kind == ops::Pool::Kind::Sum ? Reduction::Sum
+                                                             : Reduction::Mean;
+  const Index planes = site.outputs[0].elements();
+  const Operand src = in_planes(site.assembler, site.inputs[0]);
+  const Operand dst = site.destination(Arrangement::Dense);
+  add_reduce(site.assembler, reduction, src.as({planes, src.info.elements() / planes, 1}),
+             dst.as({planes, 1}));
+  return {dst};
+}
+
 }  // namespace
 
 Lowered lower_pool(const ops::Pool& op, const Site& site) {
   const Geometry geometry = op.geometry(site.views);
   if (!suits_pool_kernels(geometry)) return {};
+  if (site.is_f32() && is_planar(site.inputs[0]) &&
+      std::ranges::all_of(geometry, covers_its_input)) {
+    return lower_whole_planes(op.kind, site);
+  }
   const std::vector<Geometry> passes = pooling_passes(geometry);
   if (site.is_f32()) return {add_passes(op.kind, passes, site)};
 

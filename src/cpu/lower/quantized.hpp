@@ -32,6 +32,7 @@ Lowered lower_quantized(const ops::Quantized& op, const Site& site);
 Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& op,
                                const Site& site);
 Lowered lower_integer_gemm(const ops::IntegerGemm& op, const Site& site);
+Lowered lower_byte_gemm(const ops::ByteGemm& op, const Site& site);
 Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site);
 
 }  // namespace muntin::cpu

@@ -97,6 +97,7 @@ Lowered lower_cumulative(const ops::Cumulative& op, const Site& site) {
   Operand dst = lines(result);
   if (op.excludes_own) {
     add_fill(assembler, 0, dst.view(slab(dst.info, 1, 0, 1)));
+    if (split.size == 1) return {result};
     src = src.view(slab(src.info, 1, 0, split.size - 1));
     dst = dst.view(slab(dst.info, 1, 1, split.size - 1));
   }
