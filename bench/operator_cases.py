@@ -264,9 +264,9 @@ def convolutions() -> Iterator[Case]:
         strides = [2] * (len(x) - 2)
         yield Case("ConvTranspose", f32(*x), stored(f32(*w)), strides=strides, group=group)
     for width in (64, 1):
-        filters = stored(noise("uint8", 64, width, 3, 3))
+        weights = stored(noise("uint8", 64, width, 3, 3))
         zeros = scalar(128, "uint8"), scalar(128, "uint8")
-        yield Case("ConvInteger", noise("uint8", *IMAGE), filters, *zeros, group=64 // width)
+        yield Case("ConvInteger", noise("uint8", *IMAGE), weights, *zeros, group=64 // width)
     yield Case("ConvInteger", noise("uint8", *IMAGE), noise("uint8", 64, 64, 3, 3), noise("uint8"))
     yield Case("Conv", f32(1, 1, 16000), stored(f32(512, 1, 10)), strides=[5])
     yield Case("Conv", f32(*VOLUME), stored(f32(32, 16, 1, 1, 1)))

@@ -49,8 +49,8 @@ ARM: dict[str, tuple[str, ...]] = {
     "neon": ("neoverse-n1", "neoverse-v1", "cortex-a53", "cortex-a55"),
 }
 
-#: vpaddd is the second half of vpmaddwd's multiply-add.
-MULTIPLICATION = re.compile(r"\b(vfmadd\w+|vpdpbusd|vpmaddwd|vpaddd|fmla|smlal|sdot|smmla)\b")
+#: vpaddd is the last part of a multiply-add that starts with vpmaddwd or vpmaddubsw.
+MULTIPLICATION = re.compile(r"\b(vfmadd\w+|vpdpbusd|vpmadd\w+|vpaddd|fmla|smlal|sdot|smmla)\b")
 STACK = re.compile(r"\(%rsp|-\w+\(%rbp\)|\[(sp|x29)\b")
 FUNCTION = re.compile(r"<void muntin::micro::multiply_rows<.*?::(\w+), (\d+)>.*>:\n((?:.+\n)+)")
 BROADCAST = re.compile(r"v(broadcastss|pbroadcastd)(?=\s+\w*\()")

@@ -33,12 +33,13 @@ ValueList define_is_nan(Call& call) {
 
 ValueList define_is_infinite(Call& call) {
   require_float(call[0].type());
-  const auto detect = [&](std::string_view side, double sign) {
-    using Limits = std::numeric_limits<double>;
-    const bool detects = call.attributes.flag(side, true);
-    return compare(equal, call[0], detects ? sign * Limits::infinity() : Limits::quiet_NaN());
-  };
-  return ops::call("Or", {detect("detect_negative", -1), detect("detect_positive", 1)});
+  using Limits = std::numeric_limits<double>;
+  const bool negative = call.attributes.flag("detect_negative", true);
+  const bool positive = call.attributes.flag("detect_positive", true);
+  const double sought = positive   ? Limits::infinity()
+                        : negative ? -Limits::infinity()
+                                   : Limits::quiet_NaN();
+  return compare(equal, negative && positive ? ops::call("Abs", call[0]) : call[0], sought);
 }
 
 ValueList define_shrink(Call& call) {

@@ -73,6 +73,8 @@ struct IntegerGemm final : Operator {
   std::vector<std::int32_t> weights_zero_points;
   std::vector<std::int32_t> weight_sums;
   std::vector<std::int32_t> bias;
+  /// The largest size among the weights, as signed bytes. Quantizers can keep it to 64.
+  int largest_weight = 0;
   /// Without it, the result is the sum in S32.
   std::optional<Requantization> stage;
   /// For all four lists of channels.

@@ -21,6 +21,12 @@ struct Operand {
     return data_of<T>(tensor);
   }
 
+  void limit_to(int largest) {
+    for (Index i = 0; i < std::ssize(values); ++i) {
+      values[i] = data_of<std::int8_t>(tensor)[i] = std::clamp<int>(values[i], -largest, largest);
+    }
+  }
+
   Tensor tensor;
   std::vector<double> values;
 };
@@ -45,9 +51,9 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
   for (const Sum*& run : a)
     run = runs.emplace_back(kernel.source, depth * per_step, random).template data<Sum>();
   const Index weight_size = kernel.weight_bytes / per_step;
-  const Operand b(
-      is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? kernel.type : F32),
-      round_up(extent.columns, width) * steps * per_step, random);
+  Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? kernel.type : F32),
+            round_up(extent.columns, width) * steps * per_step, random);
+  if (kernel.largest_weight < micro::any_weight) b.limit_to(kernel.largest_weight);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
   const Operand addend(data_type_of<Sum>, c_size, random);
   const Guarded<Sum> c(c_size);

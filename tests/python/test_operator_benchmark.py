@@ -1,10 +1,10 @@
 """The nodes of bench/operators.py, whose sizes make threads and cache blocks take part."""
 
 import pytest
-from operator_cases import FAMILIES
-from operators import agrees, open_peer
 
 import muntin
+from operator_cases import FAMILIES
+from operators import agrees, open_peer
 
 CASES = [case for family in FAMILIES for case in family()]
 

@@ -200,7 +200,7 @@ def test_requantization_rounds_half_to_even_in_the_body_and_the_tail():
     assert_gives(model, feeds, np.tile(np.round(sums / 4).astype(np.int8), (1, 19, 1, 1)))
 
 
-@pytest.mark.parametrize("value", [127, -128])
+@pytest.mark.parametrize("value", [127, -128, 64, -64, 65, -65])
 def test_integer_matmuls_do_not_saturate(value):
     a, b = np.full((4, 64), 255, np.uint8), np.full((64, 16), value, np.int8)
     expected = np.full((4, 16), 255 * 64 * value, np.int32)

@@ -149,9 +149,10 @@ bool GemmLowpKernel::reads_in_place(const micro::GemmMicrokernel<Sum>& tile,
 }
 
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
-                               OutputStage stage, const std::optional<Convolution>& convolution)
+                               OutputStage stage, const std::optional<Convolution>& convolution,
+                               int largest_weight)
     : GemmKernelBase(tensors, convolution ? std::optional(convolution->geometry) : std::nullopt),
-      kernel_(micro::select_integer_gemm(isa, tensors.dst.shape()[-2])),
+      kernel_(micro::select_integer_gemm(isa, {tensors.dst.shape()[-2], largest_weight})),
       depth_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
       a_shift_(micro::sign_shift((convolution ? convolution->quantized : tensors.a).type(),
                                  kernel_.source)),

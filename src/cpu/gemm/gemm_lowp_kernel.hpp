@@ -47,7 +47,8 @@ class GemmLowpKernel final : public GemmKernelBase {
 
   /// `b` is B before it was packed.
   GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage,
-                 const std::optional<Convolution>& convolution = {});
+                 const std::optional<Convolution>& convolution = {},
+                 int largest_weight = micro::any_weight);
 
  private:
   class Job;

@@ -11,7 +11,7 @@ std::int32_t packed_value_offset(const TensorInfo& quantized,
   return quantized.type() == DataType::QASYMM8 ? 128 : 0;
 }
 
-PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
+PackKernel::PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, Index taps)
     : transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
       src_(src),
       taps_(taps) {
@@ -26,7 +26,7 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps)
     shape[-1] = tile.panel_bytes(taps * steps);
     return tile.name;
   };
-  if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, rows);
+  if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, needs);
   const char* name = integer_tile_ != nullptr ? adopt(*integer_tile_)
                                               : adopt(micro::select_float_gemm(isa, src.type()));
   dst_ = {shape, DataType::U8};

@@ -18,8 +18,7 @@ std::int32_t packed_value_offset(const TensorInfo& quantized,
 /// stored, and the panels put the taps first, as `Patches` reads them.
 class PackKernel final : public EngineKernel {
  public:
-  /// `rows` is the GEMM's M, on which the choice of an integer tile depends.
-  PackKernel(Isa isa, const TensorInfo& src, Index rows, Index taps = 1);
+  PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, Index taps = 1);
 
   const TensorInfo& packed_info() const { return dst_; }
 

@@ -182,11 +182,48 @@ Lowered lower_planar(const Convolution& op, const Site& site) {
   return epilogue.finish();
 }
 
+/// The patches as a view of dense planes, [N, K, positions], where a view can be that.
+std::optional<TensorInfo> patches_of_planes(const ops::Geometry& geometry, const Shape& image) {
+  const Index channels = image[-1];
+  const Index pixels = geometry.sizes(&ops::SlidingAxis::input).elements();
+  if (std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise)) {
+    return TensorInfo({image[0], channels, pixels}, DataType::F32);
+  }
+  const ops::SlidingAxis& x = geometry.x();
+  if (image.rank() != 3 || channels != 1 || x.pad_before != 0 || x.pad_after != 0) return {};
+  return TensorInfo({image[0], x.kernel, x.output}, DataType::F32)
+      .with_strides({pixels, x.dilation, x.stride});
+}
+
+/// From planes to planes, as filters times patches. For a short K, that costs less than changing
+/// the layout twice.
+Lowered lower_to_gemm_of_planes(const Convolution& op, const Site& site) {
+  constexpr Index most_depth = 64;
+  const Shape& weights = site.views.shape(Convolution::weights);
+  const Index depth = weights.elements() / weights[0];
+  if (op.groups > 1 || op.has_residual || depth > most_depth || !wants_planes(site)) return {};
+  const Operand& image = site.inputs[Convolution::data];
+  const std::optional patches = patches_of_planes(op.geometry(site.views), image.shape());
+  if (!patches || !is_planar(image) || patches->shape()[2] < wide_row) return {};
+  Assembler& assembler = site.assembler;
+  const Operand result = planar_destination(site);
+  const Operand dst = result.as({image.shape()[0], weights[0], patches->shape()[2]});
+  const Operand bias = site.input(Convolution::bias, Arrangement::Dense);
+  add_gemm(assembler,
+           {.a = site.input(Convolution::weights, Arrangement::Dense).as({1, weights[0], depth}),
+            .b = in_planes(assembler, image).view(*patches),
+            .dst = dst},
+           bias ? Activation() : op.activation);
+  if (bias) add_arithmetic(assembler, ArithmeticOperation::Add, dst, bias.as({weights[0], 1}), dst);
+  if (bias && !op.activation.is_identity()) add_unary(assembler, op.activation, dst, dst);
+  return {channels_last(result)};
+}
+
 /// With channels last, a vector holds the outputs of one group, or of all if each has one input.
 /// Planes pay where those are few, or where they save changing the layout of a cheap layer twice.
 bool prefers_planes(const Convolution& op, const Site& site) {
   constexpr Index cheap_taps = 32;
-  constexpr Index narrow_gemm = 64;
+  constexpr Index narrow_gemm = 24;
   const PlaneTiling::Settings settings = planar_settings(op, site);
   const Index width = PlaneTiling::width_of(settings);
   const Index taps = settings.geometry.sizes(&ops::SlidingAxis::kernel).elements();
@@ -199,9 +236,10 @@ bool prefers_planes(const Convolution& op, const Site& site) {
 
   const bool fills_vectors = lanes < std::min(few_channels, width) &&
                              (has_few_inputs || (comes_planar && has_narrow_gemm));
-  const bool is_cheap = is_depthwise
-                            ? taps <= cheap_taps || op.deconvolution || settings.results > 1
-                            : (has_few_inputs || op.groups > 1) && lanes <= 2 * few_channels;
+  const bool is_cheap =
+      is_depthwise ? taps <= cheap_taps || op.deconvolution || settings.results > 1
+                   : (has_few_inputs || (op.groups > 1 && settings.planes == few_channels)) &&
+                         lanes <= 2 * few_channels;
   const bool keeps_layout = comes_planar && wants_planes(site) && width >= wide_row && is_cheap;
   return (fills_vectors || keeps_layout) && PlaneTiling::suits(settings);
 }
@@ -238,6 +276,7 @@ Lowered lower_direct_convolution(const Convolution& op, const Site& site) {
     const bool is_depthwise = op.groups > 1 && site.views.shape(Convolution::weights)[1] == 1;
     return is_depthwise ? lower_transposed_depthwise(op, site) : lower_transposed(op, site);
   }
+  if (Lowered results = lower_to_gemm_of_planes(op, site); !results.empty()) return results;
   const ops::Geometry geometry = op.geometry(site.views);
   if (program::is_depthwise(op, site.views) && suits_depthwise_kernel(geometry)) {
     return lower_depthwise(op, site, geometry);

@@ -2,6 +2,7 @@
 
 #include "core/reduction.hpp"
 #include "cpu/lowering.hpp"
+#include "microkernels/gemm/gemm.hpp"
 #include "ops/sliding.hpp"
 #include "program/gemm.hpp"
 
@@ -92,8 +93,8 @@ void add_unary(Assembler& assembler, const Activation& activation, const Operand
 /// At any strides.
 void add_fill(Assembler& assembler, double value, const Operand& dst);
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst);
-/// B as `PackKernel` writes it, for a GEMM with so many rows. A constant is packed only once.
-Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
+/// B as `PackKernel` writes it. A constant is packed only once.
+Operand packed_panels(Assembler& assembler, const Operand& b, micro::TileNeeds needs,
                       const std::optional<ops::Geometry>& geometry = {});
 /// Packs B, and adds the GEMM.
 void add_gemm(Assembler& assembler, const program::GemmOperands& operands,

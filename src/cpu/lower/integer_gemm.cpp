@@ -42,23 +42,25 @@ struct IntegerOperands {
   Operand a;
   Operand b;
   Operand dst;
+  int largest_weight = micro::any_weight;
 };
 
 /// The operands have their zero points.
 void add_lowp_gemm(Assembler& assembler, const IntegerOperands& operands, const Operand& bias,
                    const OutputStage& stage, const std::optional<ops::Geometry>& geometry) {
-  auto [a, b, dst] = operands;
+  auto [a, b, dst, largest_weight] = operands;
+  const micro::TileNeeds needs{dst.shape()[-2], largest_weight};
   std::optional<GemmLowpKernel::Convolution> convolution;
   if (geometry) convolution = {*geometry, a.info};
-  const auto& tile = micro::select_integer_gemm(assembler.resources().isa, dst.shape()[-2]);
+  const auto& tile = micro::select_integer_gemm(assembler.resources().isa, needs);
   if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
     auto converter = assembler.make<ConvertInputKernel>(a.info, tile);
     const TensorInfo words = converter->converted_info();
     a = assembler.derive(std::move(converter), a, words);
   }
-  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
+  const Operand packed = packed_panels(assembler, b, needs, geometry);
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
-  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage, convolution),
+  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage, convolution, largest_weight),
                 {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
 }
 
@@ -69,7 +71,8 @@ void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const Integer
   add_lowp_gemm(assembler,
                 {.a = as_quantized(operands.a, op.data_zero_point),
                  .b = as_quantized(operands.b, op.weights_zero_points[0]),
-                 .dst = as_result(op, operands.dst)},
+                 .dst = as_result(op, operands.dst),
+                 .largest_weight = op.largest_weight},
                 by_group(bias, operands.dst.shape()[0]), stage_of(op), geometry);
 }
 
@@ -237,7 +240,7 @@ Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& 
       columns, static_cast<std::int32_t>(depth * left.zero_point * right.zero_point));
   const Operand addend = assembler.constant(make_tensor<std::int32_t>({1, columns}, constants));
 
-  const Operand packed = packed_panels(assembler, b, dst.shape()[-2]);
+  const Operand packed = packed_panels(assembler, b, {dst.shape()[-2]});
   const Operand result = as_quantized(dst, op.result);
   const OutputStage stage{
       .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
@@ -290,7 +293,7 @@ Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site) {
   const Operand& weights = site.inputs[DynamicMatMul::weights];
   const Operand b =
       as_quantized(weights.as(padded_to_rank(weights.shape(), 3)), op.sums->weights_zero_points[0]);
-  const Operand packed = packed_panels(assembler, b, a.shape()[1]);
+  const Operand packed = packed_panels(assembler, b, {a.shape()[1], op.sums->largest_weight});
   const Operand bias = by_group(site.input(DynamicMatMul::bias, Arrangement::Dense), 1);
   const Operand residual = by_group(epilogue.residual, 1);
   const Operand dst = by_group(epilogue.dst, 1);
@@ -300,16 +303,17 @@ Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site) {
     return std::pair(src_slot(number), site.input(number, Arrangement::Dense));
   };
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
-  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage),
-                {{Slot::Src0, a},
-                 {weights_slot, packed},
-                 {bias_slot, bias},
-                 {residual_slot, residual},
-                 input(DynamicMatMul::data_scale),
-                 input(DynamicMatMul::data_zero_point),
-                 input(DynamicMatMul::weight_scales),
-                 input(DynamicMatMul::weight_sums),
-                 {Slot::Dst0, dst}});
+  assembler.add(
+      assembler.make<GemmLowpKernel>(tensors, b.info, stage, std::nullopt, op.sums->largest_weight),
+      {{Slot::Src0, a},
+       {weights_slot, packed},
+       {bias_slot, bias},
+       {residual_slot, residual},
+       input(DynamicMatMul::data_scale),
+       input(DynamicMatMul::data_zero_point),
+       input(DynamicMatMul::weight_scales),
+       input(DynamicMatMul::weight_sums),
+       {Slot::Dst0, dst}});
   return epilogue.finish();
 }
 

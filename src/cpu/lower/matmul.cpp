@@ -7,7 +7,7 @@ namespace muntin::cpu {
 namespace {
 
 /// From so many rows on, packing B in each run costs less than the tile gains.
-constexpr Index rows_worth_packing = 8;
+constexpr Index rows_worth_packing = 9;
 
 bool stays_unpacked(const Assembler& assembler, const program::GemmOperands& operands) {
   const Shape& shape = operands.dst.shape();
@@ -43,10 +43,10 @@ void add_unpacked_gemm(Assembler& assembler, const program::GemmOperands& operan
 
 }  // namespace
 
-Operand packed_panels(Assembler& assembler, const Operand& b, Index rows,
+Operand packed_panels(Assembler& assembler, const Operand& b, micro::TileNeeds needs,
                       const std::optional<ops::Geometry>& geometry) {
   const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
-  auto packer = assembler.make<PackKernel>(b.info, rows, taps);
+  auto packer = assembler.make<PackKernel>(b.info, needs, taps);
   const TensorInfo panels = packer->packed_info();
   return assembler.derive(std::move(packer), b, panels);
 }
@@ -57,7 +57,7 @@ void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
     return add_unpacked_gemm(assembler, operands, activation);
   const auto& [a, b, given_bias, residual, dst] = operands;
   const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
-  const Operand packed = packed_panels(assembler, b, dst.shape()[-2], geometry);
+  const Operand packed = packed_panels(assembler, b, {dst.shape()[-2]}, geometry);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
   assembler.add(assembler.make<GemmKernel>(tensors, GemmKernel::Settings{.activation = activation,
                                                                          .geometry = geometry,

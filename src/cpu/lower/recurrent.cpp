@@ -12,7 +12,7 @@ Operand packed_gates(const Recurrent& op, const Site& site, Index first, Index c
   const Operand weights = site.inputs[Recurrent::weights];
   const Operand part = weights.view(slab(weights.info, 1, first * op.units, count * op.units));
   return packed_panels(site.assembler, part.view(matrix_transposed(part.info)),
-                       site.outputs[1].shape()[1]);
+                       {site.outputs[1].shape()[1]});
 }
 
 }  // namespace

@@ -45,6 +45,38 @@ To converted(From value) {
   }
 }
 
+/// Before AVX-512, no vector instruction converts between floats and S64. Most values fit S32.
+template <class To, class From>
+HWY_FLATTEN void through_words(const MapSources& src, void* dst, Index count) {
+  constexpr Index block = 256;
+  constexpr From bound = 1 << 30;
+  constexpr auto narrowly = [](From x) { return static_cast<To>(static_cast<std::int32_t>(x)); };
+  for (Index first = 0; first < count; first += block) {
+    const From* from = static_cast<const From*>(src[0]) + first;
+    To* to = static_cast<To*>(dst) + first;
+    const Index length = std::min(block, count - first);
+    std::conditional_t<sizeof(From) == 4, std::int32_t, Index> fitting = 0;
+    for (Index i = 0; i < length; ++i) fitting += (from[i] > -bound) & (from[i] < bound);
+    fitting == length ? map_lists<narrowly>(length, to, from)
+                      : map_lists<&convert<To, From>>(length, to, from);
+  }
+}
+
+template <class Byte>
+void to_bytes(const MapSources& src, void* dst, Index count) {
+  using Limits = std::numeric_limits<Byte>;
+  const FloatTag d;
+  const hn::Rebind<Byte, FloatTag> bytes;
+  const auto* from = static_cast<const float*>(src[0]);
+  for_each_vector(d, 0, count, [&](Index i, auto lanes) MUNTIN_INLINE {
+    const Floats x = lanes.load(d, from + i);
+    const Floats inside =
+        clamp(hn::IfThenElseZero(hn::Eq(x, x), x), splat(Limits::min()), splat(Limits::max()));
+    lanes.store(hn::DemoteTo(bytes, hn::ConvertTo(hn::RebindToSigned<FloatTag>(), inside)), bytes,
+                static_cast<Byte*>(dst) + i);
+  });
+}
+
 float widened(std::uint16_t bfloat16) {
   return std::bit_cast<float>(std::uint32_t{bfloat16} << 16);
 }
@@ -67,6 +99,10 @@ Map cast(DataType from, DataType to) {
   if (from == F32 && to == F16) return recode<PlainCodec<float>, HalfCodec>;
   if (from == BF16 && to == F32) return map_of<&widened>;
   if (from == F32 && to == BF16) return map_of<&narrowed>;
+  if (from == F32 && to == U8) return to_bytes<std::uint8_t>;
+  if (from == F32 && to == S8) return to_bytes<std::int8_t>;
+  if (from == F32 && to == S64) return through_words<Index, float>;
+  if (from == S64 && to == F32) return through_words<float, Index>;
   return among_numbers(from, [&]<class From>() {
     if (to == Bool) return map_of<&is_true<From>>;
     return among_numbers(to, []<class To>() { return map_of<&converted<To, From>>; });

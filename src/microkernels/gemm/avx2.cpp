@@ -72,6 +72,19 @@ struct S16 : S8 {
   }
 };
 
+// With weights of at most 64 in size, a pair of products fits 16 bits, and vpmaddubsw is exact too.
+struct S7 : S16 {
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    // No register is left for them.
+    static constexpr Vector ones = Vector{} + 0x00010001;
+    Vector pairs;
+    asm volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+                 : "+x"(sum), "=&x"(pairs)
+                 : "x"(a), "x"(b), "m"(ones));
+    return sum;
+  }
+};
+
 template <class Simd>
 void multiply(const GemmStrip<typename Simd::Sum>& strip) {
   multiply_strip<Simd>(strip);
@@ -86,6 +99,7 @@ namespace muntin::micro {
 void gemm_f32_avx2(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx2(const GemmStrip<float>& strip) { multiply<F16>(strip); }
 void gemm_bf16_avx2(const GemmStrip<float>& strip) { multiply<BF16>(strip); }
+void gemm_s7_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S7>(strip); }
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S16>(strip); }
 

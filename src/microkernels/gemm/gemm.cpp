@@ -99,6 +99,10 @@ std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table() {
        .function = MUNTIN_ON_X86(gemm_u8_avx_vnni),
        .type = S8, .source = U8, .weight_bytes = 4, .group = 4,
        .rows = 6, .panel_width = 16, .depth_block = 1024},
+      {.name = "avx2_gemm_s7_6x16", .isa = Avx2,
+       .function = MUNTIN_ON_X86(gemm_s7_avx2),
+       .type = S8, .source = U8, .weight_bytes = 4, .group = 4,
+       .rows = 6, .panel_width = 16, .depth_block = 1024, .largest_weight = 64},
       {.name = "avx2_gemm_s16_6x16", .isa = Avx2,
        .function = MUNTIN_ON_X86(gemm_s16_avx2),
        .type = S8, .source = S16, .weight_bytes = 4, .group = 2,
@@ -132,10 +136,10 @@ const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type) {
   return select(isa == NeonF16 && type != BF16 ? half_gemm_table() : gemm_table(), isa, type);
 }
 
-const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows) {
+const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, TileNeeds needs) {
   const auto table = integer_gemm_table();
   const auto* best = &select(table, isa, S8);
-  while (best->least_rows > rows)
+  while (best->least_rows > needs.rows || best->largest_weight < needs.largest_weight)
     best = &select(std::span(best + 1, table.data() + table.size()), isa, S8);
   return *best;
 }

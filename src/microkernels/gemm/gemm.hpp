@@ -42,6 +42,8 @@ struct GemmStrip {
   Index upcoming_step = 0;
 };
 
+inline constexpr int any_weight = 128;
+
 template <class Sum>
 struct GemmMicrokernel {
   Index elements_per_step() const { return 4 / element_size(source); }
@@ -77,6 +79,8 @@ struct GemmMicrokernel {
   Index depth_block;
   /// The M from which this row is worth the size of its weights.
   Index least_rows = 0;
+  /// For integers: the largest size of a weight, as a signed byte, for which it is exact.
+  int largest_weight = any_weight;
 };
 
 std::span<const GemmMicrokernel<float>> gemm_table();
@@ -87,8 +91,12 @@ std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table();
 /// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table,
 /// if that has their type.
 const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
-/// The best row for a GEMM with this many rows.
-const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, Index rows);
+/// What the choice of an integer tile depends on.
+struct TileNeeds {
+  Index rows;
+  int largest_weight = any_weight;
+};
+const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, TileNeeds needs);
 
 /// One file per tier.
 void gemm_f32_avx512(const GemmStrip<float>& strip);
@@ -100,6 +108,7 @@ void gemm_u8_avx_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
 void gemm_bf16_avx2(const GemmStrip<float>& strip);
+void gemm_s7_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s8_neon_i8mm(const GemmStrip<std::int32_t>& strip);
