@@ -204,7 +204,7 @@ F16 = {
         "SqueezeNet, F16",
         Source.SHARED,
         "squeezenet_f16/SqueezeNet_fp16.onnx",
-        {"": Input((1, 3, 224, 224), dtype=np.float16)},
+        {"data_0": Input((1, 3, 224, 224), dtype=np.float16)},
         HALF,
     ),
     "resnet18_f16": dataclasses.replace(
