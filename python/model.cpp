@@ -60,11 +60,12 @@ nb::dict copy_data_files(const Model& model) {
 /// `source` is a file's bytes or its path.
 Model load(nb::handle source, bool copy, const OptionalPath& data_folder,
            const nb::dict& data_files, const std::vector<std::string>& outputs,
-           std::optional<Index> memory_limit) {
+           std::optional<Index> memory_limit, const std::string& signature) {
   LoadOptions options{.copy = copy,
                       .data_folder = data_folder.value_or(""),
                       .outputs = outputs,
-                      .memory_limit = memory_limit};
+                      .memory_limit = memory_limit,
+                      .signature = signature};
   for (const auto& [key, contents] : data_files) {
     const auto name = nb::cast<nb::bytes>(key);
     options.data_files.emplace(std::string(name.c_str(), name.size()),
@@ -83,6 +84,9 @@ void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "Model")
       .def("inputs", [](const Model& model) { return describe_specs(model.inputs()); })
       .def("outputs", [](const Model& model) { return describe_specs(model.outputs()); })
+      .def("optional_inputs",
+           [](const Model& model) { return describe_specs(model.optional_inputs()); })
+      .def("signatures", [](const Model& model) { return to_texts(model.summary().signatures); })
       .def("nodes", &describe_nodes)
       .def("metadata", &describe_metadata)
       .def("contents", [](const Model& model) { return to_bytes(model.bytes()); })

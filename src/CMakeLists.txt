@@ -1,9 +1,10 @@
-# Highway, fmt, protozero and FlatBuffers serve as headers only, so the library needs none of them at
-# run time.
+# Highway, fmt, protozero, KISS FFT and FlatBuffers serve as headers only, so the library needs none of
+# them at run time.
 find_package(Threads REQUIRED)
 find_path(MUNTIN_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
 find_path(MUNTIN_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
 find_path(MUNTIN_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(MUNTIN_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
 find_path(MUNTIN_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_program(MUNTIN_FLATC flatc REQUIRED)
 
@@ -74,7 +75,7 @@ endif()
 add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
   shaders/shaders.inc tflite/schema_generated.h)
 target_include_directories(muntin SYSTEM PRIVATE
-  ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
+  ${MUNTIN_KISSFFT_INCLUDE_DIR} ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "muntin/export.hpp"
+#include "muntin/status.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin {
@@ -42,6 +43,9 @@ struct LoadOptions {
   /// The most bytes that the model, its sessions and their results may hold in tensors at once, and
   /// so the largest tensor. Past it, a call throws OutOfMemory. By default the machine's memory.
   std::optional<Index> memory_limit{};
+  /// Which of a TFLite file's signatures to load. Inputs and outputs then have its names for them.
+  /// By default it is the first subgraph, with the names of its tensors.
+  std::string signature{};
 };
 
 /// What a model's file holds, before any optimisation.
@@ -64,6 +68,30 @@ struct ModelSummary {
   Index weight_bytes = 0;
   /// The keys and values that an ONNX file's author put in it.
   std::map<std::string, std::string> metadata;
+  /// The keys of a TFLite file's signatures.
+  std::vector<std::string> signatures{};
+};
+
+/// What `Model::load` throws for a file that it can read, but some of whose nodes it cannot run.
+class MUNTIN_API RefusedModel : public Error {
+ public:
+  /// What the file declares. A type that Muntin does not have is `Unknown`.
+  struct Contents {
+    std::vector<TensorSpec> inputs;
+    std::vector<TensorSpec> outputs;
+    ModelSummary summary;
+    /// Why nodes cannot run, by their positions in the summary. All with an unknown operator are
+    /// here, or else the first that has another fault.
+    std::map<std::size_t, std::string> faults;
+  };
+
+  RefusedModel(const Error& error, Contents contents)
+      : Error(error), contents_(std::make_shared<Contents>(std::move(contents))) {}
+
+  const Contents& contents() const { return *contents_; }
+
+ private:
+  std::shared_ptr<const Contents> contents_;
 };
 
 /// A network and its weights: immutable, cheap to copy and safe to share between threads. Its
@@ -82,6 +110,8 @@ class MUNTIN_API Model {
   Model& operator=(const Model&) = default;
 
   const std::vector<TensorSpec>& inputs() const;
+  /// An ONNX file's inputs that are initializers too. A run that is given some replaces those.
+  const std::vector<TensorSpec>& optional_inputs() const;
   /// Unless the inputs' shapes are static, sizes here are what the file declares, and unchecked.
   const std::vector<TensorSpec>& outputs() const;
   const ModelSummary& summary() const;

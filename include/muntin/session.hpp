@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <memory>
 #include <optional>
@@ -41,6 +42,9 @@ struct SessionOptions {
   /// Lets 3x3 convolutions on the CPU use Winograd's method. It is faster, but spreads a NaN, an
   /// infinity or the rounding error of a huge pixel over up to 4x4 outputs.
   bool winograd = true;
+  /// For random operators: equal seeds give equal numbers, on any tier and any number of threads.
+  /// By default each session draws one.
+  std::optional<std::uint64_t> seed{};
 };
 
 /// A value for the input or output called `name`. A model's only input or output may be unnamed.
@@ -115,7 +119,8 @@ class MUNTIN_API Session {
   int threads() const;
   Isa isa() const;
 
-  /// Runs the model. Inputs are read in place, and may have any strides.
+  /// Runs the model. Inputs are read in place, and may have any strides. Any of the model's
+  /// `optional_inputs` may be among them.
   Outputs run(NamedList<ConstTensorView> inputs);
   /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
   /// shape, and apart from each other and from the inputs. At shapes whose plan is kept, as the
@@ -133,6 +138,10 @@ class MUNTIN_API Session {
   /// with a static shape may be left out. Where some shape in the model depends on an input's
   /// values, planning may have to wait for a run, and outputs then stay as `outputs()` has them.
   std::vector<TensorSpec> reshape(NamedList<Shape> shapes);
+
+  /// Forgets what runs have left for the next: a TFLite model's variables and recurrent state, and
+  /// how many random numbers were drawn. A run that fails leaves none, and neither does `profile`.
+  void reset();
 
   /// The steps that the last `reshape` or `run` planned.
   Plan plan() const;

@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -47,8 +48,10 @@ class Model:
         outputs: The tensors to give instead of the model's own outputs: any that `nodes` names.
         memory_limit: The most bytes that the model, its sessions and their results may hold in
             tensors at once. By default the machine's memory.
+        signature: Which of a TFLite file's `signatures` to load. Inputs and outputs then have its
+            names for them. By default it is the first subgraph, with the names of its tensors.
 
-    It pickles as its files' bytes, `outputs` and `memory_limit`.
+    It pickles as its files' bytes, `outputs`, `memory_limit` and `signature`.
     """
 
     # Pickles name the class by this.
@@ -71,6 +74,7 @@ class Model:
         data_folder: str | os.PathLike[str] | None = None,
         outputs: Iterable[str] = (),
         memory_limit: float | None = None,
+        signature: str | None = None,
     ) -> None:
         if isinstance(source, bytearray | memoryview):
             source = bytes(source)
@@ -78,12 +82,16 @@ class Model:
             raise TypeError(f"a model comes from a path or bytes, not {type(source).__name__}")
         chosen = [outputs] if isinstance(outputs, str) else list(outputs)
         limit = None if memory_limit is None else int(memory_limit)
-        self._adopt(_engine.load(source, bool(copy), data_folder, {}, chosen, limit), chosen, limit)
+        options = chosen, limit, signature or ""
+        self._adopt(_engine.load(source, bool(copy), data_folder, {}, *options), *options)
 
-    def _adopt(self, model: _engine.Model, chosen: list[str], memory_limit: int | None) -> None:
+    def _adopt(
+        self, model: _engine.Model, chosen: list[str], memory_limit: int | None, signature: str
+    ) -> None:
         self._model = model
         self._chosen = chosen
         self._memory_limit = memory_limit
+        self._signature = signature
         self._inputs = tuple(map(_tensor_spec, model.inputs()))
         self._outputs = tuple(map(_tensor_spec, model.outputs()))
 
@@ -93,17 +101,28 @@ class Model:
             data_files=self._model.data_files(),
             outputs=self._chosen,
             memory_limit=self._memory_limit,
+            signature=self._signature,
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = _pickling.checked(state)
-        options = state["outputs"], state["memory_limit"]
+        options = state["outputs"], state["memory_limit"], state.get("signature", "")
         model = _engine.load(state["contents"], False, None, state["data_files"], *options)
         self._adopt(model, *options)
 
     @property
     def inputs(self) -> tuple[TensorSpec, ...]:
         return self._inputs
+
+    @functools.cached_property
+    def optional_inputs(self) -> tuple[TensorSpec, ...]:
+        """An ONNX file's inputs that are initializers too. A run that gets some replaces those."""
+        return tuple(map(_tensor_spec, self._model.optional_inputs()))
+
+    @property
+    def signatures(self) -> tuple[str, ...]:
+        """The keys of a TFLite file's signatures."""
+        return self._model.signatures()
 
     @property
     def outputs(self) -> tuple[TensorSpec, ...]:

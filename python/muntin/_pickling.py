@@ -5,7 +5,7 @@ from typing import Any
 from muntin._engine import Error
 
 #: Raise it when a state changes, and have `checked` upgrade every earlier one.
-#: A session of version 1 has no "winograd" among its options, and gets the default.
+#: Version 1 has no "winograd", "seed" or "signature", and gets the defaults.
 VERSION = 2
 
 

@@ -53,9 +53,11 @@ class Session:
             inputs and outputs stay float32.
         winograd: Let 3×3 convolutions on the CPU use Winograd's method. It is faster, but spreads a
             NaN, an infinity or the rounding error of a huge pixel over up to 4×4 outputs.
+        seed: For random operators: equal seeds give equal numbers, on any tier and any number of
+            threads. By default each session draws one.
 
     It pickles as its model and these options. What was left to a default is chosen anew where it
-    is unpickled.
+    is unpickled, and it starts there as after `reset`.
     """
 
     # Pickles name the class by this.
@@ -72,6 +74,7 @@ class Session:
         context: Context | None = None,
         f16_storage: bool = False,
         winograd: bool = True,
+        seed: int | None = None,
     ) -> None:
         if not isinstance(context, Context | None):
             raise TypeError(f"context is a muntin.gles.Context, not {type(context).__name__}")
@@ -85,6 +88,7 @@ class Session:
             context._context if context else None,
             bool(f16_storage),
             bool(winograd),
+            None if seed is None else operator.index(seed) % 2**64,
         )
         self._options = {
             "threads": threads,
@@ -94,6 +98,7 @@ class Session:
             "context": context,
             "f16_storage": f16_storage,
             "winograd": winograd,
+            "seed": seed,
         }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._output_names = [spec.name for spec in self.outputs]
@@ -127,15 +132,19 @@ class Session:
 
         Returns the outputs by name, in the model's order. They belong to the caller.
         """
-        arrays = self._session.run(self._arrays(inputs))
+        arrays = self._session.run(self._model._model, *self._arrays(inputs))
         outputs = dict(zip(self._output_names, arrays, strict=True))
         for spec in self._bfloat16_outputs:
             outputs[spec.name] = outputs[spec.name].view(spec.dtype)
         return outputs
 
+    def reset(self) -> None:
+        """Forgets a TFLite model's variables and recurrent state, and the random numbers drawn."""
+        self._session.reset()
+
     def profile(self, inputs: Mapping[str, Input], runs: int = 20) -> Profile:
         """Times each node over `runs` runs, after one that warms up. Print it for a table."""
-        nodes = self._session.profile(self._arrays(inputs), runs)
+        nodes = self._session.profile(self._model._model, *self._arrays(inputs), runs)
         return Profile(tuple(Profile.Node(*fields) for fields in nodes))
 
     def plan(self) -> Plan:
@@ -149,15 +158,22 @@ class Session:
             arena_bytes,
         )
 
-    def _arrays(self, inputs: Mapping[str, Input]) -> list[NDArray[Any]]:
-        """The inputs as the engine takes them, in the model's order."""
+    def _arrays(self, inputs: Mapping[str, Input]) -> tuple[list[NDArray[Any]], list[int]]:
+        """The inputs as the engine takes them: in the model's order, and then the optional ones.
+
+        The second list has the positions of those among the model's.
+        """
         if not isinstance(inputs, Mapping):
             raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")
+        specs, positions = self.inputs, []
         if inputs.keys() != self._input_names:
-            raise Error(
-                f"the model's inputs are {_quote(self._input_names)}, but run got {_quote(inputs)}"
-            )
-        return [_checked_array(inputs[spec.name], spec) for spec in self.inputs]
+            optional = self._model.optional_inputs
+            positions = [i for i, spec in enumerate(optional) if spec.name in inputs]
+            specs += tuple(optional[i] for i in positions)
+            if inputs.keys() != {spec.name for spec in specs}:
+                names = _quote(self._input_names)
+                raise Error(f"the model's inputs are {names}, but run got {_quote(inputs)}")
+        return [_checked_array(inputs[spec.name], spec) for spec in specs], positions
 
 
 def _quote(names: Iterable[str]) -> str:

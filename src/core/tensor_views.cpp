@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/memory_budget.hpp"
 #include "core/shape_math.hpp"
 #include "core/visit_type.hpp"
 
@@ -54,6 +55,13 @@ void copy_elements(const ConstTensorView& source, const TensorView& destination,
 
 bool is_aligned(const ConstTensorView& tensor) {
   return reinterpret_cast<std::uintptr_t>(tensor.data()) % element_size(tensor.type()) == 0;
+}
+
+Tensor zeros(const TensorInfo& info) {
+  MemoryBudget::check_size(info);
+  Tensor tensor(info);
+  std::fill_n(data_of<std::byte>(tensor), info.bytes(), std::byte());
+  return tensor;
 }
 
 }  // namespace muntin

@@ -57,4 +57,7 @@ T* data_of(const TensorView& tensor) {
   return static_cast<T*>(tensor.data());
 }
 
+/// A new tensor whose bits are all 0.
+Tensor zeros(const TensorInfo& info);
+
 }  // namespace muntin

@@ -10,6 +10,7 @@
 #include "ops/convolution.hpp"
 #include "ops/cumulative.hpp"
 #include "ops/detection.hpp"
+#include "ops/fourier.hpp"
 #include "ops/functions.hpp"
 #include "ops/gather.hpp"
 #include "ops/layer_norm.hpp"
@@ -49,6 +50,7 @@ constexpr std::array lowerings{
     row<lower_dynamic_matmul>,
     row<lower_dynamic_quantize>,
     row<lower_float_function>,
+    row<lower_fourier>,
     row<lower_gather>,
     row<lower_gather_elements>,
     row<lower_gather_nd>,

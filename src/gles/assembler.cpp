@@ -14,12 +14,6 @@ namespace {
 
 using program::Buffer;
 
-muntin::Tensor zeros(const TensorInfo& info) {
-  const muntin::Tensor tensor(info);
-  std::memset(tensor.data(), 0, info.bytes());
-  return tensor;
-}
-
 muntin::Tensor converted(const muntin::Tensor& tensor, DataType type) {
   if (tensor.type() == type) return tensor;
   const muntin::Tensor source = aligned(tensor);

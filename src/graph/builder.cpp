@@ -7,6 +7,8 @@
 #include "core/memory_budget.hpp"
 #include "core/tensor_views.hpp"
 #include "graph/folding.hpp"
+#include "graph/loop.hpp"
+#include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/choice.hpp"
 
@@ -60,6 +62,7 @@ std::vector<ops::PartialInfo> partial_outputs(const ops::Operator& op, const ops
 }  // namespace
 
 ops::Value Builder::add_value(ValueRecord record) {
+  ++*all_values_;
   graph_.values.push_back(std::move(record));
   return {*this, static_cast<ValueId>(graph_.values.size() - 1)};
 }
@@ -68,6 +71,34 @@ ops::Value Builder::add_input(const ops::PartialInfo& partial_info) {
   const ops::Value input = add_value({partial_info});
   graph_.inputs.push_back(input.id());
   return input;
+}
+
+ops::Value Builder::add_state(const Tensor& initial, const ops::PartialInfo& partial_info) {
+  const ops::Value state = add_value({partial_info});
+  states_.emplace(state.id(), State{initial, state.id()});
+  return state;
+}
+
+ops::Value Builder::random_key() {
+  // Any large odd numbers keep the keys apart, since the operators hash them.
+  constexpr Index per_run = 0x2545f4914f6cdd1d;
+  constexpr Index per_level = 0x5851f42d4c957f2d;
+  if (!key_) {
+    const ops::Value first = first_key_ ? first_key_() : add_state({}, {DataType::S64, Shape{2}});
+    if (!first_key_) set_state(first, first + first.literal(Dims{per_run}));
+    key_ = first * first.literal(Dims{per_level});
+  }
+  return key_ + key_.literal(Dims{keys_++});
+}
+
+void Builder::complete(Network& network) const {
+  Graph graph = graph_;
+  for (const auto& [value, state] : states_) {
+    graph.inputs.push_back(value);
+    graph.outputs.push_back(state.next);
+    network.states.push_back(state.initial);
+  }
+  network.graph = without_dead_code(std::move(graph));
 }
 
 ops::Value Builder::add_constant(Tensor tensor) {
@@ -98,8 +129,8 @@ ops::ValueList Builder::inputs_of(const Node& node) {
 
 std::optional<std::vector<ConstTensorView>> Builder::static_views(
     const ops::Operator& op, const ops::ValueList& inputs) const {
-  // Only planning knows what to do with an absent result.
-  if (op.as<ops::Choice>() != nullptr) return std::nullopt;
+  // Only planning knows what to do with an absent result, and only a run what a loop gives.
+  if (op.as<ops::Choice>() != nullptr || op.as<Loop>() != nullptr) return std::nullopt;
   std::vector<ConstTensorView> operands(inputs.size());
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (!inputs[i]) continue;

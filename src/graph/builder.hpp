@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include "graph/graph.hpp"
 
 namespace muntin::graph {
@@ -9,14 +11,23 @@ namespace muntin::graph {
 class Builder : public ops::NodeBuilder {
  public:
   Builder() = default;
+  /// For the body of a loop in `outer`. `first_key` gives what its random keys are made from.
+  Builder(const Builder& outer, std::function<ops::Value()> first_key)
+      : origin_(outer.origin_), all_values_(outer.all_values_), first_key_(std::move(first_key)) {}
   // Values point to their builder.
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   ops::Value add_input(const ops::PartialInfo& partial_info);
   void add_output(ops::Value value) { graph_.outputs.push_back(value.id()); }
+  /// A state, as a run finds it. Unless it is set, the run leaves it so.
+  ops::Value add_state(const Tensor& initial, const ops::PartialInfo& partial_info);
+  void set_state(ops::Value state, ops::Value next) { states_.at(state.id()).next = next.id(); }
+  ops::Value random_key() override;
+
   /// The origin of the nodes that follow.
   void set_origin(const Origin& origin) { origin_ = std::make_shared<Origin>(origin); }
+  const OriginPtr& origin() const { return origin_; }
   void set_origin(OriginPtr origin) { origin_ = std::move(origin); }
 
   ops::ValueList add_node(ops::OperatorPtr op, const ops::ValueList& inputs, int outputs) override;
@@ -34,9 +45,20 @@ class Builder : public ops::NodeBuilder {
 
   bool contains(ValueId value) const { return value < std::ssize(graph_.values); }
   const Graph& graph() const { return graph_; }
+  /// In this graph, and in all that it is nested with.
+  Index value_count() const { return *all_values_; }
+
+  /// Gives the network its graph and its states.
+  void complete(Network& network) const;
+  /// For a graph without states.
   Graph finish() && { return without_dead_code(std::move(graph_)); }
 
  private:
+  struct State {
+    Tensor initial;
+    ValueId next;
+  };
+
   ops::Value add_value(ValueRecord record);
   /// The inputs as `infer` wants them, unless something that it needs is not known yet.
   std::optional<std::vector<ConstTensorView>> static_views(const ops::Operator& op,
@@ -44,6 +66,11 @@ class Builder : public ops::NodeBuilder {
 
   Graph graph_;
   OriginPtr origin_ = std::make_shared<Origin>();
+  std::shared_ptr<Index> all_values_ = std::make_shared<Index>();
+  std::map<ValueId, State> states_;
+  std::function<ops::Value()> first_key_;
+  ops::Value key_;
+  Index keys_ = 0;
 };
 
 }  // namespace muntin::graph

@@ -55,6 +55,12 @@ struct Network {
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
   ModelSummary summary;
+  /// What each *state* starts as. A state is a tensor that a session keeps from run to run. The
+  /// graph reads it as an input and gives its next value as an output, after those that have names.
+  /// An empty tensor stands for the state of the random operators.
+  std::vector<Tensor> states{};
+  /// Constants that a run may replace.
+  std::vector<TensorSpec> optional_inputs{};
 };
 
 /// For each value, how often it is a node's input or the graph's output.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/graph.hpp"
+#include "graph/loop.hpp"
 
 /// @file
 /// Passes build a new graph with the same inputs and outputs, in time linear in its size. They
@@ -57,7 +58,7 @@ inline Graph optimise(const Graph& graph) {
         fuse_quantized, fuse_padding, fuse_epilogues, merge_siblings, fold_reshape_targets}) {
     latest = pass(latest);
   }
-  return latest;
+  return with_bodies(std::move(latest), optimise);
 }
 
 }  // namespace muntin::graph

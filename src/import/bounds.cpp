@@ -26,7 +26,7 @@ void Expansion::add(std::size_t bytes) {
 }
 
 void check_tensor_count(const graph::Builder& builder) {
-  if (std::ssize(builder.graph().values) <= max_tensors) return;
+  if (builder.value_count() <= max_tensors) return;
   fail(ErrorCode::Unsupported, "it brings the model to more than {} tensors", max_tensors);
 }
 

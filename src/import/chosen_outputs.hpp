@@ -8,10 +8,10 @@
 
 namespace muntin {
 
-/// A mistake in `LoadOptions::outputs`, which is the caller's and not the file's.
-class WrongOutputs : public Error {
+/// A mistake in `LoadOptions`, which is the caller's and not the file's.
+class WrongOptions : public Error {
  public:
-  explicit WrongOutputs(const std::string& message) : Error(ErrorCode::InvalidArgument, message) {}
+  explicit WrongOptions(const std::string& message) : Error(ErrorCode::InvalidArgument, message) {}
 };
 
 /// Throws unless the `wanted` names differ, and the model has each among its `tensors`.
@@ -20,10 +20,10 @@ void check_outputs(const std::vector<std::string>& wanted, const Names& tensors)
   std::unordered_set<std::string_view> seen;
   for (const std::string& name : wanted) {
     if (name.empty() || !tensors.contains(name)) {
-      throw WrongOutputs(text("the model's main graph has no tensor \"{}\"", name));
+      throw WrongOptions(text("the model's main graph has no tensor \"{}\"", name));
     }
     if (!seen.insert(name).second) {
-      throw WrongOutputs(text("the tensor \"{}\" is asked for twice", name));
+      throw WrongOptions(text("the tensor \"{}\" is asked for twice", name));
     }
   }
 }

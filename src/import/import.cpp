@@ -1,5 +1,6 @@
 #include "import/import.hpp"
 
+#include "import/chosen_outputs.hpp"
 #include "import/onnx/import.hpp"
 #include "import/tflite/import.hpp"
 
@@ -48,10 +49,11 @@ void refuse_impostor(std::span<const std::byte> bytes) {
 }  // namespace
 
 graph::Network import_model(ModelFiles& files, const std::filesystem::path& path,
-                            const LoadOptions& options) {
+                            const LoadOptions& options, const std::set<std::string>& overridden) {
   if (tflite::is_model(files.main.bytes())) return tflite::import_model(files.main, options);
+  if (!options.signature.empty()) throw WrongOptions("only a TFLite file has signatures");
   try {
-    return onnx::import_model(files, path, options);
+    return onnx::import_model(files, path, options, overridden);
   } catch (const Error& error) {
     // ONNX has no mark, so only a file that has failed as one can be taken for something else.
     if (error.code() == ErrorCode::InvalidModel) refuse_impostor(files.main.bytes());

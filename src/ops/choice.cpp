@@ -44,6 +44,14 @@ Value only_when(Value condition, bool truth, Value x, const std::optional<Error>
   return emit(std::move(choice), {condition, x});
 }
 
+Value checked(Value condition, Value x, const std::string& message) {
+  if (!condition.is_constant()) {
+    return only_when(condition, true, x, Error(ErrorCode::InvalidArgument, message));
+  }
+  require(is_true(condition.data()), "{}", message);
+  return x;
+}
+
 Value choose(Value condition, Value if_true, Value if_false) {
   require(if_true.type() == if_false.type(), "its branches give different types: {} and {}",
           if_true.type(), if_false.type());

@@ -38,6 +38,9 @@ bool is_true(const ConstTensorView& condition);
 
 /// `x` where the condition is `truth`. Elsewhere it is absent, or an error if there is a `refusal`.
 Value only_when(Value condition, bool truth, Value x, const std::optional<Error>& refusal = {});
+/// `x`, and an error with this message unless the condition holds.
+Value checked(Value condition, Value x, const std::string& message);
+
 /// The value that is not chosen may be absent.
 Value choose(Value condition, Value if_true, Value if_false);
 

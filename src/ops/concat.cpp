@@ -10,6 +10,11 @@ namespace muntin::ops {
 namespace {
 
 ValueList define_concat(Call& call) {
+  // PyTorch lets an empty list stand for an empty tensor of any rank.
+  const auto is_no_list = [](Value x) { return x.partial_info().rank().value_or(1) != 1; };
+  if (std::ranges::any_of(call.inputs, is_no_list)) {
+    std::erase_if(call.inputs, [](Value x) { return x.partial_info().shape == Shape{0}; });
+  }
   return emit(Concat(call.attributes.required<Index>("axis")), call.inputs);
 }
 
@@ -25,12 +30,17 @@ DefinitionTable concat_definitions() {
 InfoList Concat::infer(const InputViews& inputs) const {
   require_same_type(inputs, std::ssize(inputs));
   const int axis = axes.single(inputs);
-  Shape shape = inputs.shape(0);
+  const auto filled = std::ranges::find_if(
+      inputs, [](const ConstTensorView& input) { return input.info().elements() > 0; });
+  const Shape& first = filled != inputs.end() ? filled->shape() : inputs.shape(0);
+  Shape shape = first;
   Index total = 0;
   for (const ConstTensorView& input : inputs) {
-    if (input.info().rank() == shape.rank()) shape[axis] = input.shape()[axis];
-    require(input.shape() == shape, "the shapes {} and {} differ outside axis {}", inputs.shape(0),
-            input.shape(), axis);
+    const bool has_rank = input.info().rank() == inputs.info(0).rank();
+    if (has_rank && filled != inputs.end() && input.info().elements() == 0) continue;
+    if (has_rank && input.info().rank() == shape.rank()) shape[axis] = input.shape()[axis];
+    require(has_rank && input.shape() == shape, "the shapes {} and {} differ outside axis {}",
+            has_rank ? first : inputs.shape(0), input.shape(), axis);
     total = checked_product(total + shape[axis], 1);
   }
   shape[axis] = total;
@@ -50,6 +60,7 @@ void Concat::evaluate(const InputViews& inputs, Results outputs) const {
   const int axis = axes.single(inputs);
   Index start = 0;
   for (const ConstTensorView& input : inputs) {
+    if (input.info().elements() == 0) continue;
     const Index size = input.shape()[axis];
     copy_elements(input, view_of(outputs[0], slab(outputs[0].info(), axis, start, size)));
     start += size;

@@ -1,10 +1,12 @@
 #pragma once
 
 #include "ops/operator.hpp"
+#include "ops/value.hpp"
 
 namespace muntin::ops {
 
-/// Joins any number of inputs along one axis.
+/// Joins any number of inputs along one axis. Beside one that has elements, those that have none
+/// are skipped, whatever their sizes.
 struct Concat final : Operator {
   explicit Concat(Index axis) : axes({axis}) {}
 
@@ -23,5 +25,7 @@ struct Concat final : Operator {
 
   Axes axes;
 };
+
+inline Value joined(const ValueList& parts, Index axis = 0) { return emit(Concat(axis), parts); }
 
 }  // namespace muntin::ops

@@ -19,6 +19,15 @@ struct DynamicQuantize final : Operator {
   PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 };
 
+/// Quantizes some values so, and dequantizes them again.
+template <class T>
+void round_dynamically(std::span<T> values) {
+  const auto [least, most] = std::ranges::minmax(values);
+  const Encoding encoding =
+      DynamicQuantize::encoding_of(static_cast<float>(least), static_cast<float>(most));
+  for (T& value : values) value = encoding.dequantize(encoding.quantize(static_cast<float>(value)));
+}
+
 /// A matmul of quantized data by a matrix of quantized weights, into F32:
 ///
 ///     (sums(data, weights) − data_zero_point·weight_sums) · (data_scale·weight_scales)

@@ -122,8 +122,7 @@ ValueList define_hardmax(Call& call) {
   require_float(x.type());
   const Index axis = call.attributes.integer("axis", -1);
   const Value largest = ops::call("ArgMax", x, {{"axis", axis}, {"keepdims", 0}});
-  const Value depth = emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
-  return emit(OneHot(axis), {largest, depth, cast(x.literal(Dims{0, 1}), x.type())});
+  return emit(OneHot(axis), {largest, axis_size(x, axis), cast(x.literal(Dims{0, 1}), x.type())});
 }
 
 ValueList define_constant_of_shape(Call& call) {
@@ -161,6 +160,10 @@ DefinitionTable generator_definitions() {
       {"Size", 1, 1, define_size},
   });
   return definitions;
+}
+
+Value axis_size(Value x, Index axis) {
+  return emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
 }
 
 Value accumulated_range(Value start, Value limit, Value step) {

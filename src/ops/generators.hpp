@@ -15,6 +15,9 @@ struct ShapeOf final : Operator {
 
 inline Value shape_of(Value x) { return emit(ShapeOf(), {x}); }
 
+/// A list of one size.
+Value axis_size(Value x, Index axis);
+
 /// A Range whose F32 arithmetic is TFLite's: the count is rounded to F32, and so is each number
 /// before the step is added to it.
 Value accumulated_range(Value start, Value limit, Value step);

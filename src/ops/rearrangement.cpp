@@ -322,6 +322,12 @@ Value slice(Value x, const Dims& axes, Value starts, Value ends, Value steps) {
   return emit(Slice(Slice::Rules::Python), {x, starts, ends, x.literal(axes), steps});
 }
 
+Value reversed(Value x, const Dims& axes) {
+  const Value back = x.literal(Dims::filled(axes.rank(), -1));
+  return slice(x, axes, back,
+               x.literal(Dims::filled(axes.rank(), std::numeric_limits<Index>::min())), back);
+}
+
 Value expand(Value x, Value shape) { return emit(Expand(), {x, shape}); }
 
 }  // namespace muntin::ops

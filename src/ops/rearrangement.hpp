@@ -42,6 +42,8 @@ Value slice(Value x, Index axis, Index start, Index end);
 /// The same along several axes, from lists of S64. The steps are optional.
 Value slice(Value x, const Dims& axes, Value starts, Value ends, Value steps = {});
 
+/// Backwards along these axes.
+Value reversed(Value x, const Dims& axes);
 Value expand(Value x, Value shape);
 
 }  // namespace muntin::ops

@@ -5,6 +5,7 @@
 
 #include "core/error.hpp"
 #include "core/tensor_views.hpp"
+#include "ops/dynamic_quantization.hpp"
 #include "ops/elements.hpp"
 #include "ops/unary.hpp"
 
@@ -115,6 +116,7 @@ class Recurrence {
   }
 
   void advance_lstm() {
+    if (op_.quantizes_state) round_dynamically(previous_);
     for (Index unit = 0; unit < op_.units; ++unit) {
       double& cell = cell_[unit];
       const auto peeping = [&](Index gate) {
@@ -127,6 +129,7 @@ class Recurrence {
       const double input = peeping(0);
       const double forget = op_.couples_gates ? 1 - input : peeping(2);
       cell = (forget * cell) + (input * open(functions_[1], 3, unit, product(3, unit, previous_)));
+      if (op_.cell_clip) cell = activate(Activation::clamp(-*op_.cell_clip, *op_.cell_clip), cell);
       hidden_[unit] = peeping(1) * functions_[2](cell);
     }
   }

@@ -64,6 +64,10 @@ struct Recurrent final : Operator {
   bool resets_product = false;
   /// Whether an LSTM's forget gate is one minus its input gate.
   bool couples_gates = false;
+  /// Bounds an LSTM's cell state.
+  std::optional<float> cell_clip;
+  /// Whether an LSTM's weights meet each sequence's state as `round_dynamically` leaves it.
+  bool quantizes_state = false;
 };
 
 /// Throws unless 0 <= length <= steps.

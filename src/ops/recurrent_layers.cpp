@@ -4,6 +4,7 @@
 
 #include "core/float16.hpp"
 #include "core/math.hpp"
+#include "ops/any_rank.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/matmul.hpp"
@@ -84,6 +85,8 @@ Recurrent read_settings(Call& call, Cell cell) {
   require(op.clip.value_or(1) > 0, "clip must be positive, not {}", op.clip.value_or(1));
   op.resets_product = cell == Cell::Gru && attributes.flag("linear_before_reset");
   op.couples_gates = cell == Cell::Lstm && attributes.flag("input_forget");
+  // This is not ONNX's. ONNX Runtime's quantized LSTM needs it.
+  op.quantizes_state = cell == Cell::Lstm && attributes.flag("quantizes_state");
   read_functions(attributes, op);
   return op;
 }
@@ -126,8 +129,8 @@ ValueList define_layer(Call& call, Cell cell) {
     return value && is_batch_first ? transpose(value, {1, 0, 2}) : value;
   };
 
-  // Transposing nothing makes the rank known, without which the biases would not be fused.
-  const Value x = call[0].partial_info().rank() ? call[0] : emit(Transpose({0, 1, 2}), {call[0]});
+  // Without a rank, the biases would not be fused.
+  const Value x = with_rank(call[0], 3);
   MatMul projection;
   projection.weights_are_transposed = true;
   Value projected = emit(

@@ -1,4 +1,5 @@
 #include "ops/registry.hpp"
+#include "ops/any_rank.hpp"
 
 #include <unordered_map>
 
@@ -6,38 +7,24 @@ namespace muntin::ops {
 namespace {
 
 constexpr auto families = {
-    arithmetic_definitions,
-    cast_definitions,
-    comparison_definitions,
-    concat_definitions,
-    convolution_definitions,
-    cumulative_definitions,
-    detection_definitions,
-    einsum_definitions,
-    function_definitions,
-    gather_definitions,
-    generator_definitions,
-    integer_layer_definitions,
-    linear_attention_definitions,
-    logic_definitions,
-    matmul_definitions,
-    matrix_definitions,
-    normalization_definitions,
-    pad_definitions,
-    patch_definitions,
-    pooling_definitions,
-    quantization_definitions,
-    rearrangement_definitions,
-    recurrent_definitions,
-    reduction_definitions,
-    reshape_definitions,
-    resize_definitions,
-    sampling_definitions,
-    scatter_definitions,
-    selection_definitions,
-    softmax_definitions,
-    transformer_definitions,
-    unary_definitions,
+    arithmetic_definitions,    cast_definitions,
+    comparison_definitions,    concat_definitions,
+    convolution_definitions,   cumulative_definitions,
+    detection_definitions,     einsum_definitions,
+    fourier_definitions,       function_definitions,
+    gather_definitions,        generator_definitions,
+    integer_layer_definitions, linear_attention_definitions,
+    logic_definitions,         matmul_definitions,
+    matrix_definitions,        normalization_definitions,
+    pad_definitions,           patch_definitions,
+    pooling_definitions,       quantization_definitions,
+    random_definitions,        rearrangement_definitions,
+    recurrent_definitions,     reduction_definitions,
+    reshape_definitions,       resize_definitions,
+    sampling_definitions,      scatter_definitions,
+    selection_definitions,     softmax_definitions,
+    transformer_definitions,   unary_definitions,
+    window_definitions,
 };
 
 void check_inputs(const Definition& definition, const Call& call) {
@@ -68,14 +55,16 @@ ValueList define(std::string_view name, Call& call) {
   const Definition* definition = find_definition(name);
   if (definition == nullptr) fail(ErrorCode::Unsupported, "there is no operator \"{}\"", name);
   check_inputs(*definition, call);
-  ValueList results = definition->define(call);
-  call.attributes.require_all_taken();
-  if (std::ssize(results) < call.outputs) {
-    fail(ErrorCode::Unsupported, "only {} of its {} outputs can be computed", results.size(),
-         call.outputs);
-  }
-  results.resize(call.outputs);
-  return results;
+  return define_at_any_rank(call, [=](Call& attempt) {
+    ValueList results = definition->define(attempt);
+    attempt.attributes.require_all_taken();
+    if (std::ssize(results) < attempt.outputs) {
+      fail(ErrorCode::Unsupported, "only {} of its {} outputs can be computed", results.size(),
+           attempt.outputs);
+    }
+    results.resize(attempt.outputs);
+    return results;
+  });
 }
 
 Value call(std::string_view name, const ValueList& inputs, std::vector<Attribute> attributes) {

@@ -43,6 +43,7 @@ DefinitionTable convolution_definitions();
 DefinitionTable cumulative_definitions();
 DefinitionTable detection_definitions();
 DefinitionTable einsum_definitions();
+DefinitionTable fourier_definitions();
 DefinitionTable function_definitions();
 DefinitionTable gather_definitions();
 DefinitionTable generator_definitions();
@@ -56,6 +57,7 @@ DefinitionTable pad_definitions();
 DefinitionTable patch_definitions();
 DefinitionTable pooling_definitions();
 DefinitionTable quantization_definitions();
+DefinitionTable random_definitions();
 DefinitionTable rearrangement_definitions();
 DefinitionTable recurrent_definitions();
 DefinitionTable reduction_definitions();
@@ -67,6 +69,7 @@ DefinitionTable selection_definitions();
 DefinitionTable softmax_definitions();
 DefinitionTable transformer_definitions();
 DefinitionTable unary_definitions();
+DefinitionTable window_definitions();
 
 /// Null if there is none of this name.
 const Definition* find_definition(std::string_view name);

@@ -7,6 +7,7 @@
 #include "ops/concat.hpp"
 #include "ops/gather.hpp"
 #include "ops/generators.hpp"
+#include "ops/heads.hpp"
 #include "ops/pad.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
@@ -23,34 +24,6 @@ namespace muntin::ops {
 namespace {
 
 constexpr double hidden_score = -std::numeric_limits<double>::infinity();
-
-/// A list of one size.
-Value axis_size(Value x, Index axis) {
-  return emit(Gather(0), {shape_of(x), x.literal(Dims{axis})});
-}
-
-Value joined(const ValueList& parts, Index axis = 0) { return emit(Concat(axis), parts); }
-
-/// 0, 1, ..., one for each position of `heads`.
-Value positions_of(Value heads) {
-  const Value count = squeeze(axis_size(heads, -2), {0});
-  return call("Range", {count.literal(0), count, count.literal(1)});
-}
-
-/// An input of rank 4 has its heads apart already. One of rank 3 has them side by side.
-Value split_heads(Value x, Index heads) {
-  require(x.rank() == 3 || x.rank() == 4, "an input must have rank 3 or 4, not {}", x.rank());
-  if (x.rank() == 4) return x;
-  require(heads > 0, "an input of rank 3 needs its number of heads");
-  const Value count = x.literal(Dims{heads});
-  const Value shape = joined({slice(shape_of(x), 0, 0, 2), count, axis_size(x, 2) / count});
-  return transpose(reshape(x, shape), {0, 2, 1, 3});
-}
-
-Value merge_heads(Value x) {
-  const Value shape = joined({axis_size(x, 0), axis_size(x, 2), axis_size(x, 1) * axis_size(x, 3)});
-  return reshape(transpose(x, {0, 2, 1, 3}), shape);
-}
 
 /// Gives the heads that share keys and values an axis of their own, along which those broadcast:
 /// [batch, shared heads, group, ...]. `x` has all the heads, or one for all.

@@ -17,11 +17,7 @@ PartialInfo Value::partial_info() const { return builder().partial_info(id_); }
 
 int Value::rank() const {
   const std::optional<int> rank = partial_info().rank();
-  if (!rank) {
-    fail(ErrorCode::Unsupported,
-         "the rank of its input must be known when the model is loaded; declare the ranks of the "
-         "model's inputs, and give each Squeeze its axes");
-  }
+  if (!rank) throw UnknownRank();
   return *rank;
 }
 

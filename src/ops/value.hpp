@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "muntin/status.hpp"
 #include "ops/operator.hpp"
 
 namespace muntin::ops {
@@ -15,6 +16,14 @@ using ValueId = int;
 inline constexpr ValueId no_value = -1;
 
 class NodeBuilder;
+
+class UnknownRank : public Error {
+ public:
+  UnknownRank()
+      : Error(ErrorCode::Unsupported,
+              "the rank of its input must be known when the model is loaded; declare the ranks of "
+              "the model's inputs, and give each Squeeze its axes") {}
+};
 
 /// A value of a graph under construction. A default one is an input that is left out.
 class Value {
@@ -30,7 +39,7 @@ class Value {
 
   PartialInfo partial_info() const;
   DataType type() const { return partial_info().type; }
-  /// Throws Unsupported if the rank is not known yet.
+  /// Throws UnknownRank if it is not known yet.
   int rank() const;
   bool is_constant() const;
   /// The elements of a constant.
@@ -65,6 +74,9 @@ class NodeBuilder {
   virtual const PartialInfo& partial_info(ValueId value) const = 0;
   /// Null unless the value is a constant. Its address may not be aligned.
   virtual const Tensor* stored(ValueId value) const = 0;
+  /// Two S64 that differ for each call, run and iteration of a loop. Only the first depends on the
+  /// session's seed.
+  virtual Value random_key() = 0;
 };
 
 /// Adds a node with one output to the graph of its first input.

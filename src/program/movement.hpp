@@ -62,15 +62,16 @@ Lowered lower_rearrangement(const ops::Rearrangement& op, const Site& site) {
   return results;
 }
 
-/// The parts of a concatenation's output that its inputs fill.
+/// The parts of a concatenation's output that its inputs fill. An empty input has none.
 template <class Site>
 std::vector<Operand> concat_parts(const ops::Concat& op, const Site& site, const Operand& whole) {
   const int axis = op.axes.single(site.views);
   std::vector<Operand> parts;
   Index start = 0;
   for (const ConstTensorView& input : site.views) {
-    parts.push_back(whole.view(slab(whole.info, axis, start, input.shape()[axis])));
-    start += input.shape()[axis];
+    const Index size = input.info().elements() > 0 ? input.shape()[axis] : 0;
+    parts.push_back(size > 0 ? whole.view(slab(whole.info, axis, start, size)) : Operand());
+    start += size;
   }
   return parts;
 }
@@ -79,7 +80,9 @@ template <class Site>
 Lowered lower_concat(const ops::Concat& op, const Site& site) {
   const Operand dst = site.destination(Arrangement::Any);
   const std::vector<Operand> parts = concat_parts(op, site, dst);
-  for (int i = 0; i < std::ssize(parts); ++i) site.assembler.copy(site.inputs[i], parts[i]);
+  for (int i = 0; i < std::ssize(parts); ++i) {
+    if (parts[i]) site.assembler.copy(site.inputs[i], parts[i]);
+  }
   return {dst};
 }
 

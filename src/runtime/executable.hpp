@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <variant>
 #include <vector>
 
@@ -39,6 +40,9 @@ class Executable {
   void run(Scheduler& scheduler) const;
   void describe(std::vector<Plan::Step>& steps) const;
 
+  /// No other executable has it, not even a later one at the same address.
+  Index serial_number() const { return serial_number_; }
+  const graph::Graph& graph() const { return *graph_; }
   const std::vector<program::Step>& steps() const { return stage_.program.steps; }
   void run_step(std::size_t index, Scheduler& scheduler) const;
   /// A step's description, but for its output.
@@ -75,6 +79,9 @@ class Executable {
   void bind(int buffer, const Memory& memory);
   const graph::Origin& origin_of(const program::Step& step) const;
 
+  static inline std::atomic<Index> count_ = 0;
+
+  Index serial_number_ = ++count_;
   PlannedStage stage_;
   const graph::Graph* graph_;
   /// By device, by buffer, and by step.

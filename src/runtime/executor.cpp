@@ -5,6 +5,7 @@
 #include <new>
 
 #include "core/memory_budget.hpp"
+#include "runtime/loop_runner.hpp"
 #include "runtime/timeline.hpp"
 
 namespace muntin::runtime {
@@ -35,22 +36,26 @@ bool same_elements(const ConstTensorView& tensor, const Tensor& dense) {
 
 }  // namespace
 
-void* Executor::GrowingBuffer::at_least(Index wanted) {
-  if (!memory || bytes < wanted) {
-    *this = {};  // First, so that the old and the new never add up.
-    *this = {allocate(wanted), wanted};
-  }
-  return memory.get();
-}
-
-Executor::Executor(const graph::Graph& graph, const SessionResources& resources)
+Executor::Executor(const graph::Graph& graph, const SessionResources& resources,
+                   std::vector<Tensor> states)
     : graph_(graph),
       resources_(resources),
-      staging_(divide_into_stages(graph)),
-      states_(staging_.stages.size()) {
-  for (std::size_t index = 0; index < states_.size(); ++index) {
-    states_[index].exports.resize(staging_.stages[index].exports.size());
+      staging_(divide_into_stages(graph, static_cast<int>(states.size()))),
+      caches_(staging_.stages.size()),
+      initial_states_(std::move(states)),
+      states_(initial_states_.size()) {
+  for (std::size_t index = 0; index < caches_.size(); ++index) {
+    caches_[index].exports.resize(staging_.stages[index].exports.size());
   }
+  reset_states();
+}
+
+Executor::~Executor() = default;
+
+void Executor::advance_states() { std::ranges::for_each(states_, &DoubleBuffer::advance); }
+
+void Executor::reset_states() {
+  for (std::size_t i = 0; i < states_.size(); ++i) states_[i].start_from(initial_states_[i]);
 }
 
 template <class Action>
@@ -70,10 +75,11 @@ decltype(auto) Executor::recovering(const Action& action) {
 }
 
 void Executor::release_memory() {
-  for (StageState& state : states_) {
-    state.plans.clear();
-    state.plan_bytes = 0;
-    std::ranges::fill(state.exports, GrowingBuffer());
+  for (StageCache& cache : caches_) {
+    cache.plans.clear();
+    cache.plan_bytes = 0;
+    cache.loop.reset();
+    std::ranges::fill(cache.exports, GrowingBuffer());
   }
   arena_ = {};
   gpu_arena_ = {};
@@ -81,6 +87,8 @@ void Executor::release_memory() {
 
 void Executor::set_inputs(std::span<const ConstTensorView> inputs) {
   for (std::size_t i = 0; i < inputs.size(); ++i) tensors_[graph_.inputs[i]] = inputs[i];
+  const std::span states = std::span(graph_.inputs).last(states_.size());
+  for (std::size_t i = 0; i < states.size(); ++i) tensors_[states[i]] = states_[i].current();
 }
 
 bool Executor::suits_imports(const Stage& stage, const CachedPlan& cached) const {
@@ -110,26 +118,26 @@ Executor::CachedPlan Executor::plan_anew(const Stage& stage) const {
   return cached;
 }
 
-void Executor::keep(StageState& state, CachedPlan plan) const {
-  state.plans.push_front(std::move(plan));
-  state.plan_bytes += state.plans.front().bytes;
+void Executor::keep(StageCache& cache, CachedPlan plan) const {
+  cache.plans.push_front(std::move(plan));
+  cache.plan_bytes += cache.plans.front().bytes;
   const Index allowed = std::min(most_plan_bytes, MemoryBudget::current()->limit() / plans_share) /
-                        std::ssize(states_);
-  while (state.plan_bytes > allowed && state.plans.size() > least_plans) {
-    state.plan_bytes -= state.plans.back().bytes;
-    state.plans.pop_back();
+                        std::ssize(caches_);
+  while (cache.plan_bytes > allowed && cache.plans.size() > least_plans) {
+    cache.plan_bytes -= cache.plans.back().bytes;
+    cache.plans.pop_back();
   }
 }
 
 Executable& Executor::prepare(std::size_t index) {
   const Stage& stage = staging_.stages[index];
-  std::list<CachedPlan>& plans = states_[index].plans;
+  std::list<CachedPlan>& plans = caches_[index].plans;
   const auto found = std::ranges::find_if(
       plans, [&](const CachedPlan& cached) { return suits_imports(stage, cached); });
   if (found != plans.end()) {
     plans.splice(plans.begin(), plans, found);
   } else {
-    keep(states_[index], plan_anew(stage));
+    keep(caches_[index], plan_anew(stage));
   }
   Executable& executable = plans.front().executable;
   executable.bind_arena(arena_.at_least(executable.arena_bytes(Device::Cpu)));
@@ -152,34 +160,54 @@ void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& output
 
 void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs) {
   resources_.boundary = Device::Gles;
+  set_inputs({});
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     tensors_[graph_.inputs[i]] = {nullptr, inputs[i].info()};
   }
   recovering([&] { run_stages(inputs, outputs); });
 }
 
+void Executor::run_loop(std::size_t index, Timeline* timeline) {
+  const int number = staging_.stages[index].first_node;
+  const graph::Node& node = graph_.nodes[number];
+  graph::at_node(*node.origin, [&] {
+    std::unique_ptr<LoopRunner>& loop = caches_[index].loop;
+    if (!loop) loop = std::make_unique<LoopRunner>(graph_, number, resources_);
+    for (const auto [position, value] : loop->imports()) loop->bind(position, tensors_.at(value));
+    loop->run(timeline);
+    for (int i = 0; i < std::ssize(node.outputs); ++i) tensors_[node.outputs[i]] = loop->result(i);
+  });
+}
+
+void Executor::run_stage(std::size_t index, std::span<const gles::Tensor> gpu_inputs,
+                         OutputSource& outputs, Timeline* timeline) {
+  const Stage& stage = staging_.stages[index];
+  Executable& executable = prepare(index);
+  for (std::size_t i = 0; i < stage.imports.size(); ++i) {
+    const Stage::Import& import = stage.imports[i];
+    if (import.input && resources_.boundary == Device::Gles) {
+      executable.bind_import(i, gpu_inputs[*import.input]);
+    } else {
+      executable.bind_import(i, const_cast<void*>(tensors_.at(import.value).data()));
+    }
+  }
+  for (std::size_t i = 0; i < stage.exports.size(); ++i) {
+    const auto [value, output, state] = stage.exports[i];
+    const TensorInfo& info = executable.export_info(i);
+    const Memory memory = output  ? outputs.memory_for(*output, info)
+                          : state ? states_[*state].memory_for_next(info)
+                                  : caches_[index].exports[i].at_least(info.bytes());
+    executable.bind_export(i, memory);
+    if (!output && !state) tensors_[value] = {std::get<void*>(memory), info};
+  }
+  timeline != nullptr ? timeline->record(executable) : executable.run(resources_.cpu.scheduler);
+}
+
 void Executor::run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
                           Timeline* timeline) {
-  for (std::size_t index = 0; index < states_.size(); ++index) {
-    const Stage& stage = staging_.stages[index];
-    Executable& executable = prepare(index);
-    for (std::size_t i = 0; i < stage.imports.size(); ++i) {
-      const Stage::Import& import = stage.imports[i];
-      if (import.input && resources_.boundary == Device::Gles) {
-        executable.bind_import(i, gpu_inputs[*import.input]);
-      } else {
-        executable.bind_import(i, const_cast<void*>(tensors_.at(import.value).data()));
-      }
-    }
-    for (std::size_t i = 0; i < stage.exports.size(); ++i) {
-      const auto [value, output] = stage.exports[i];
-      const TensorInfo& info = executable.export_info(i);
-      const Memory memory = output ? outputs.memory_for(*output, info)
-                                   : states_[index].exports[i].at_least(info.bytes());
-      executable.bind_export(i, memory);
-      if (!output) tensors_[value] = {std::get<void*>(memory), info};
-    }
-    timeline != nullptr ? timeline->record(executable) : executable.run(resources_.cpu.scheduler);
+  for (std::size_t index = 0; index < caches_.size(); ++index) {
+    staging_.stages[index].is_loop ? run_loop(index, timeline)
+                                   : run_stage(index, gpu_inputs, outputs, timeline);
   }
 }
 
@@ -199,14 +227,19 @@ Plan Executor::plan() const {
   Plan plan;
   Index host_bytes = 0;
   Index gpu_bytes = 0;
-  for (const StageState& state : states_) {
-    if (state.plans.empty()) continue;
-    const Executable& executable = state.plans.front().executable;
+  for (const StageCache& cache : caches_) {
+    if (cache.loop) {
+      const Plan body = cache.loop->plan();
+      plan.steps.insert(plan.steps.end(), body.steps.begin(), body.steps.end());
+      plan.arena_bytes += body.arena_bytes;
+    }
+    if (cache.plans.empty()) continue;
+    const Executable& executable = cache.plans.front().executable;
     executable.describe(plan.steps);
     host_bytes = std::max(host_bytes, executable.arena_bytes(Device::Cpu));
     gpu_bytes = std::max(gpu_bytes, executable.arena_bytes(Device::Gles));
   }
-  plan.arena_bytes = host_bytes + gpu_bytes;
+  plan.arena_bytes += host_bytes + gpu_bytes;
   return plan;
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/executable.hpp"
+#include "runtime/growing_buffer.hpp"
 
 /// @file
 /// The executor is the part of a session that decides when to plan.
@@ -24,6 +25,7 @@
 
 namespace muntin::runtime {
 
+class LoopRunner;
 class Timeline;
 
 /// Runs a graph, stage by stage in one arena, and plans a stage anew when what it depends on has
@@ -38,7 +40,12 @@ class Executor {
     virtual Memory memory_for(int output, const TensorInfo& info) = 0;
   };
 
-  Executor(const graph::Graph& graph, const SessionResources& resources);
+  /// `states` are as `Network` has them, with none empty.
+  Executor(const graph::Graph& graph, const SessionResources& resources,
+           std::vector<Tensor> states = {});
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor();
 
   const SessionResources& resources() const { return resources_; }
 
@@ -46,6 +53,10 @@ class Executor {
            Timeline* timeline = nullptr);
   /// The same for tensors on the GPU. None is watched.
   void enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs);
+  /// Has the states take the values that the last run gave them. That run must have succeeded.
+  void advance_states();
+  void reset_states();
+
   /// Whether a shape depends on this input's elements.
   bool watches(int input) const { return staging_.is_watched_input[input]; }
   /// Plans as far as it can from the inputs' infos alone, and returns the infos of the outputs that
@@ -54,14 +65,6 @@ class Executor {
   Plan plan() const;
 
  private:
-  /// Memory that only grows.
-  struct GrowingBuffer {
-    void* at_least(Index wanted);
-
-    std::shared_ptr<void> memory;
-    Index bytes = 0;
-  };
-
   /// A stage's executable, and what that was planned for.
   struct CachedPlan {
     Executable executable;
@@ -73,12 +76,14 @@ class Executor {
     std::vector<Tensor> watched{};
   };
 
-  struct StageState {
+  struct StageCache {
     /// Those that were used last, latest first. A branch or a shape that comes back finds its own.
     std::list<CachedPlan> plans;
     Index plan_bytes = 0;
     /// For the exports that later stages read.
     std::vector<GrowingBuffer> exports;
+    /// In place of all that, for a loop.
+    std::unique_ptr<LoopRunner> loop;
   };
 
   /// Runs `action`. If memory runs out, it drops its plans and arenas, which would otherwise keep
@@ -89,15 +94,20 @@ class Executor {
   void set_inputs(std::span<const ConstTensorView> inputs);
   bool suits_imports(const Stage& stage, const CachedPlan& cached) const;
   CachedPlan plan_anew(const Stage& stage) const;
-  void keep(StageState& state, CachedPlan plan) const;
+  void keep(StageCache& cache, CachedPlan plan) const;
   Executable& prepare(std::size_t index);
+  void run_loop(std::size_t index, Timeline* timeline);
+  void run_stage(std::size_t index, std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
+                 Timeline* timeline);
   void run_stages(std::span<const gles::Tensor> gpu_inputs, OutputSource& outputs,
                   Timeline* timeline = nullptr);
 
   const graph::Graph& graph_;
   SessionResources resources_;
   Staging staging_;
-  std::vector<StageState> states_;
+  std::vector<StageCache> caches_;
+  std::vector<Tensor> initial_states_;
+  std::vector<DoubleBuffer> states_;
   /// Where the values that stages import are, during a run.
   std::unordered_map<ValueId, ConstTensorView> tensors_;
   GrowingBuffer arena_;

@@ -114,7 +114,7 @@ Model GraphBuilder::build() const {
   require(!state_->network.outputs.empty(), "the graph has no outputs");
   return state_->serve([&] {
     graph::Network network = state_->network;
-    network.graph = graph::without_dead_code(state_->builder.graph());
+    state_->builder.complete(network);
     return Model(std::make_shared<Model::State>(std::move(network)));
   });
 }

@@ -10,12 +10,15 @@ template <class Action>
 auto blaming_file(const std::filesystem::path& path, const Action& action) {
   try {
     return action();
-  } catch (const WrongOutputs&) {
+  } catch (const WrongOptions&) {
     throw;
   } catch (const Error& error) {
     const bool is_the_files = error.code() == ErrorCode::InvalidArgument;
-    throw Error(is_the_files ? ErrorCode::InvalidModel : error.code(),
-                path.empty() ? error.what() : text("{}: {}", path.string(), error.what()));
+    const Error blamed(is_the_files ? ErrorCode::InvalidModel : error.code(),
+                       path.empty() ? error.what() : text("{}: {}", path.string(), error.what()));
+    const auto* refusal = dynamic_cast<const RefusedModel*>(&error);
+    if (refusal != nullptr) throw RefusedModel(blamed, refusal->contents());
+    throw Error(blamed);
   }
 }
 
@@ -28,7 +31,7 @@ std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path&
     ModelFiles files{open()};
     auto state = blaming_file(path, [&] {
       graph::Network network = import_model(files, path, options);
-      return std::make_shared<State>(std::move(network), files);
+      return std::make_shared<State>(std::move(network), files, options.outputs);
     });
     files.main.release(files.main.bytes());
     for (const auto& [name, file] : files.data) file.release(file.bytes());
@@ -37,6 +40,12 @@ std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path&
 }
 
 }  // namespace
+
+std::shared_ptr<Model::State> Model::State::with_inputs(const std::set<std::string>& names) const {
+  ModelFiles sources = files;
+  graph::Network changed = import_model(sources, {}, {.outputs = chosen_outputs_}, names);
+  return std::make_shared<State>(std::move(changed), sources);
+}
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {
   return Model(
@@ -48,6 +57,9 @@ Model Model::load(std::span<const std::byte> bytes, const LoadOptions& options) 
 }
 
 const std::vector<TensorSpec>& Model::inputs() const { return state_->network.inputs; }
+const std::vector<TensorSpec>& Model::optional_inputs() const {
+  return state_->network.optional_inputs;
+}
 const std::vector<TensorSpec>& Model::outputs() const { return state_->network.outputs; }
 const ModelSummary& Model::summary() const { return state_->network.summary; }
 std::span<const std::byte> Model::bytes() const { return state_->files.main.bytes(); }

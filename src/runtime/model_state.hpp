@@ -1,6 +1,7 @@
 #pragma once
 
 #include <new>
+#include <set>
 
 #include "core/memory_budget.hpp"
 #include "cpu/weight_cache.hpp"
@@ -15,14 +16,20 @@ namespace muntin {
 class Model::State {
  public:
   /// It keeps the budget that is in scope.
-  explicit State(graph::Network imported, ModelFiles sources = {})
+  explicit State(graph::Network imported, ModelFiles sources = {},
+                 std::vector<std::string> chosen_outputs = {})
       : budget(MemoryBudget::current()),
         files(std::move(sources)),
         network(std::move(imported)),
         optimised(graph::optimise(network.graph)),
-        weights(files) {
+        weights(files),
+        chosen_outputs_(std::move(chosen_outputs)) {
     if (graph::has_16_bit_floats(network.graph)) widened_ = graph::widen_floats(network.graph);
   }
+
+  /// The same file, with these of its optional inputs as inputs. Constants are folded into each
+  /// other and packed, so it has to be imported again.
+  std::shared_ptr<State> with_inputs(const std::set<std::string>& names) const;
 
   /// As it was imported, but that it too computes in no less than F32.
   const graph::Graph& reference() const { return widened_ ? *widened_ : network.graph; }
@@ -35,6 +42,7 @@ class Model::State {
   gles::WeightCache gpu_weights;
 
  private:
+  std::vector<std::string> chosen_outputs_;
   std::optional<graph::Graph> widened_;
 };
 

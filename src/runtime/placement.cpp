@@ -7,8 +7,7 @@ Placement::Location& Placement::operator[](ValueId value) {
   const auto [entry, is_new] = locations_.try_emplace(value);
   if (!is_new) return entry->second;
   if (const auto& constant = graph_.values[value].constant) {
-    const char* version = is_optimised_ ? "optimised " : "imported ";
-    entry->second.operand = backends_.cpu().weights(*constant, version + std::to_string(value));
+    entry->second.operand = backends_.cpu().weights(*constant, graph_name_ + std::to_string(value));
   } else if (const Tensor& tensor = known_[value]; tensor.data() != nullptr) {
     entry->second.operand = backends_.cpu().constant(tensor);
   } else if (const Compact* compact = known_.compact(value)) {

@@ -41,8 +41,8 @@ class Placement {
   };
 
   Placement(const graph::Graph& graph, const Inference& known, Backends& backends,
-            bool is_optimised)
-      : graph_(graph), known_(known), backends_(backends), is_optimised_(is_optimised) {}
+            const std::string& graph_name)
+      : graph_(graph), known_(known), backends_(backends), graph_name_(graph_name) {}
 
   void reserve(std::size_t values) { locations_.reserve(values); }
   /// Only the values that a run touches have one. A constant's is settled from the start.
@@ -63,7 +63,7 @@ class Placement {
   const graph::Graph& graph_;
   const Inference& known_;
   Backends& backends_;
-  bool is_optimised_;
+  const std::string& graph_name_;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::unordered_map<ValueId, Location> locations_{&memory_};
 };

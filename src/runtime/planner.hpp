@@ -34,6 +34,8 @@ struct SessionResources {
   std::optional<gles::GpuResources> gles{};
   /// Where the graph's inputs and outputs are. What passes between stages is on the host.
   Device boundary = Device::Cpu;
+  /// Begins the keys of the graph's weights, and so tells it from the model's other graphs.
+  std::string graph_name{};
 };
 
 /// A stage at fixed shapes.

@@ -16,7 +16,7 @@ struct Planning {
   Inference known;
   PlannedStage planned{};
   Backends backends{planned.program, resources};
-  Placement placement{graph, known, backends, !resources.cpu.references_only};
+  Placement placement{graph, known, backends, resources.graph_name};
 };
 
 // transfers.cpp

@@ -31,7 +31,7 @@ std::vector<Timeline::Entry> time_nodes(Executor& executor, std::span<const Cons
   executor.run(inputs, outputs);
   Timeline timeline(executor.resources());
   for (int run = 0; run < runs; ++run) executor.run(inputs, outputs, &timeline);
-  return timeline.entries();
+  return timeline.entries(runs);
 }
 
 /// Ordinary numbers, in F32 or as quantized values.

@@ -9,6 +9,7 @@
 #include "runtime/model_state.hpp"
 #include "runtime/profiler.hpp"
 #include "runtime/result_pool.hpp"
+#include "runtime/session_state.hpp"
 
 namespace muntin {
 namespace {
@@ -56,112 +57,9 @@ class CallersOutputs final : public runtime::Executor::OutputSource {
   std::span<const AnyTensor> tensors_;
 };
 
-std::optional<gles::Context> context_for(const SessionOptions& options) {
-  if (options.device == Device::Gles) {
-    require(!options.reference, "the reference runs on the CPU alone");
-    return options.context ? *options.context : gles::Context::shared();
-  }
-  require(options.device == Device::Cpu, "there is no device number {}",
-          static_cast<int>(options.device));
-  require(!options.context && !options.f16_storage,
-          "a GPU context and F16 storage need the device \"gles\"");
-  return std::nullopt;
-}
-
-std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
-  if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
-  require(options.threads == 0, "a session takes either threads or a scheduler, not both");
-  return options.scheduler;
-}
-
 bool has_static_shape(const TensorSpec& spec) { return spec.shape && spec.shape->is_static(); }
 
 }  // namespace
-
-class Session::State {
- public:
-  State(std::shared_ptr<Model::State> shared, const SessionOptions& options)
-      : model(std::move(shared)),
-        network(model->network),
-        output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
-        isa(options.isa ? usable_isa(*options.isa) : default_isa()),
-        scheduler(scheduler_for(options)),
-        context(context_for(options)),
-        executor(options.reference ? model->reference() : model->optimised, resources_for(options)),
-        inputs(network.inputs.size()),
-        outputs(network.outputs.size()),
-        gpu_inputs(inputs.size()),
-        gpu_outputs(outputs.size()),
-        result_pools(outputs.size()),
-        flushes_subnormals_(!options.reference) {}
-
-  /// Runs one call of the session.
-  template <class Action>
-  decltype(auto) serve(const Action& action) {
-    // The context comes first, since a caller may be in its scope already.
-    std::optional<gles::Context::Scope> scope;
-    if (context) scope.emplace(*context);
-    const std::scoped_lock lock(mutex_);
-    const FloatModeScope mode(flushes_subnormals_ ? FloatMode::for_inference()
-                                                  : FloatMode::current());
-    const CallScope call(model->budget);
-    return with_memory_errors(action);
-  }
-
-  void take_inputs(NamedList<ConstTensorView> given) {
-    runtime::sort_by_spec("input", network.inputs, given, inputs);
-    for (std::size_t i = 0; i < inputs.size(); ++i) {
-      runtime::check_input(network.inputs[i], inputs[i].info());
-      runtime::check_memory("input", network.inputs[i], inputs[i]);
-      // Only the bits must agree; what they mean is for the model to say.
-      const TensorInfo info(inputs[i].shape(), storage_type(network.inputs[i].type));
-      inputs[i] = {inputs[i].data(), info.with_strides(inputs[i].info().strides())};
-    }
-  }
-
-  void take_gpu_inputs(NamedList<gles::Tensor> given) {
-    require(context.has_value(), "only a session on the device \"gles\" takes GPU tensors");
-    runtime::sort_by_spec("input", network.inputs, given, gpu_inputs);
-    for (int i = 0; i < std::ssize(gpu_inputs); ++i) {
-      const TensorSpec& spec = network.inputs[i];
-      gles::Tensor& input = gpu_inputs[i];
-      runtime::check_input(spec, input.info());
-      runtime::check_memory("input", spec, input, *context);
-      require(!executor.watches(i), "the input \"{}\" sets a shape, so it cannot be a GPU tensor",
-              spec.name);
-      input = gles::Storage::view(gles::Storage::of(input), input.offset(),
-                                  {input.shape(), storage_type(spec.type)});
-    }
-  }
-
-  const std::shared_ptr<Model::State> model;
-  const graph::Network& network;
-  /// For results, which may outlive the model.
-  const std::shared_ptr<const std::vector<TensorSpec>> output_specs;
-  const Isa isa;
-  const std::shared_ptr<Scheduler> scheduler;
-  const std::optional<gles::Context> context;
-  runtime::Executor executor;
-  /// The current call's tensors, in the model's order.
-  std::vector<ConstTensorView> inputs;
-  std::vector<TensorView> outputs;
-  std::vector<gles::Tensor> gpu_inputs;
-  std::vector<gles::Tensor> gpu_outputs;
-  /// By output.
-  std::vector<runtime::ResultPool> result_pools;
-
- private:
-  runtime::SessionResources resources_for(const SessionOptions& options) const {
-    runtime::SessionResources resources{
-        {isa, *scheduler, model->weights, options.reference, options.winograd}};
-    if (context)
-      resources.gles.emplace(gles::GpuResources{*context, model->gpu_weights, options.f16_storage});
-    return resources;
-  }
-
-  bool flushes_subnormals_;
-  std::mutex mutex_;
-};
 
 const Tensor& Outputs::operator[](std::size_t index) const& {
   require(index < size(), "there is no output {} among {}", index, size());
@@ -183,19 +81,20 @@ Session::~Session() = default;
 
 const std::vector<TensorSpec>& Session::inputs() const { return state_->network.inputs; }
 const std::vector<TensorSpec>& Session::outputs() const { return state_->network.outputs; }
-int Session::threads() const { return state_->scheduler->thread_count(); }
-Isa Session::isa() const { return state_->isa; }
+int Session::threads() const { return state_->options.scheduler->thread_count(); }
+Isa Session::isa() const { return *state_->options.isa; }
 
 Outputs Session::run(NamedList<ConstTensorView> inputs) {
   return state_->serve([&] {
-    state_->take_inputs(inputs);
+    State& state = state_->take_inputs(inputs);
     Outputs results;
     results.specs_ = state_->output_specs;
     results.tensors_.resize(outputs().size());
     NewOutputs memory(outputs(), results.tensors_, [&](int output, const TensorInfo& info) {
       return state_->result_pools[output].take(info);
     });
-    state_->executor.run(state_->inputs, memory);
+    state.executor.run(state.inputs, memory);
+    state.executor.advance_states();
     return results;
   });
 }
@@ -203,14 +102,15 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
 void Session::run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs) {
   state_->serve([&] {
     const Specs specs = state_->network.outputs;
-    state_->take_inputs(inputs);
+    State& state = state_->take_inputs(inputs);
     runtime::sort_by_spec("output", specs, outputs, state_->outputs);
     for (std::size_t i = 0; i < specs.size(); ++i) {
       runtime::check_memory("output", specs[i], state_->outputs[i]);
     }
-    runtime::check_apart(specs, state_->outputs, state_->inputs);
+    runtime::check_apart(specs, state_->outputs, state.inputs);
     CallersOutputs memory(specs, state_->outputs);
-    state_->executor.run(state_->inputs, memory);
+    state.executor.run(state.inputs, memory);
+    state.executor.advance_states();
   });
 }
 
@@ -219,9 +119,10 @@ std::vector<gles::Tensor> Session::enqueue(NamedList<gles::Tensor> inputs) {
     state_->take_gpu_inputs(inputs);
     std::vector<gles::Tensor> results(outputs().size());
     NewOutputs memory(outputs(), results, [&](int /*output*/, const TensorInfo& info) {
-      return gles::Tensor(*state_->context, info);
+      return gles::Tensor(*state_->options.context, info);
     });
     state_->executor.enqueue(state_->gpu_inputs, memory);
+    state_->executor.advance_states();
     return results;
   });
 }
@@ -232,11 +133,12 @@ void Session::enqueue(NamedList<gles::Tensor> inputs, NamedList<gles::Tensor> ou
     state_->take_gpu_inputs(inputs);
     runtime::sort_by_spec("output", specs, outputs, state_->gpu_outputs);
     for (std::size_t i = 0; i < specs.size(); ++i) {
-      runtime::check_memory("output", specs[i], state_->gpu_outputs[i], *state_->context);
+      runtime::check_memory("output", specs[i], state_->gpu_outputs[i], *state_->options.context);
     }
     runtime::check_apart(specs, state_->gpu_outputs, state_->gpu_inputs);
     CallersOutputs memory(specs, state_->gpu_outputs);
     state_->executor.enqueue(state_->gpu_inputs, memory);
+    state_->executor.advance_states();
   });
 }
 
@@ -263,13 +165,17 @@ std::vector<TensorSpec> Session::reshape(NamedList<Shape> shapes) {
 
 Profile Session::profile(NamedList<ConstTensorView> inputs, int runs) {
   return state_->serve([&] {
-    state_->take_inputs(inputs);
-    return runtime::profile(state_->executor, state_->inputs, runs);
+    State& state = state_->take_inputs(inputs);
+    return runtime::profile(state.executor, state.inputs, runs);
   });
 }
 
+void Session::reset() {
+  state_->serve([&] { state_->reset(); });
+}
+
 Plan Session::plan() const {
-  return state_->serve([&] { return state_->executor.plan(); });
+  return state_->serve([&] { return state_->latest().executor.plan(); });
 }
 
 }  // namespace muntin

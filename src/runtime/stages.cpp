@@ -1,4 +1,5 @@
 #include "runtime/stages.hpp"
+#include "graph/loop.hpp"
 
 #include <algorithm>
 
@@ -44,15 +45,16 @@ std::vector<bool> find_shape_setters(const graph::Graph& graph) {
 
 class Divider {
  public:
-  explicit Divider(const graph::Graph& graph)
+  Divider(const graph::Graph& graph, int states)
       : graph_(graph),
+        states_(states),
         sets_shape_(find_shape_setters(graph)),
         stage_of_(graph.values.size()),
         is_known_(graph.values.size()),
         is_exported_(graph.values.size()),
         input_of_(graph.values.size()),
         import_of_(graph.values.size()) {
-    for (int input = 0; input < std::ssize(graph.inputs); ++input)
+    for (int input = 0; input < std::ssize(graph.inputs) - states; ++input)
       input_of_[graph.inputs[input]] = input;
     for (ValueId value = 0; value < std::ssize(is_known_); ++value) {
       is_known_[value] = graph.values[value].constant.has_value();
@@ -62,11 +64,15 @@ class Divider {
   }
 
   Staging run() && {
-    for (const graph::Node& node : graph_.nodes) add(node);
+    for (const graph::Node& node : graph_.nodes) {
+      node.op->as<graph::Loop>() != nullptr ? add_loop(node) : add(node);
+    }
+    const int named = static_cast<int>(graph_.outputs.size()) - states_;
     for (int output = 0; output < std::ssize(graph_.outputs); ++output) {
       const ValueId value = graph_.outputs[output];
       if (!stage_of_[value]) use(value, false);
-      staging_.stages[stage_of_[value].value_or(current())].exports.push_back({value, output});
+      staging_.stages[stage_of_[value].value_or(current())].exports.push_back(
+          output < named ? Stage::Export{value, output} : Stage::Export{value, {}, output - named});
     }
     return std::move(staging_);
   }
@@ -88,6 +94,20 @@ class Divider {
     return std::ranges::any_of(node.inputs, is_weights) && !sets_shape(node);
   }
 
+  void start_stage() {
+    const int next = staging_.stages.back().end_node;
+    staging_.stages.push_back({next, next});
+  }
+
+  void add_loop(const graph::Node& node) {
+    start_stage();
+    for (const ValueId input : node.inputs) use(input, true);
+    staging_.timings.push_back(Staging::Timing::InRun);
+    staging_.stages.back().is_loop = true;
+    ++staging_.stages.back().end_node;
+    start_stage();
+  }
+
   void add(const graph::Node& node) {
     bool is_known = node.op->properties().is_deterministic && !is_work_on_weights(node);
     bool must_wait = false;
@@ -97,10 +117,7 @@ class Divider {
       is_known = is_known && !node.op->reads(i);
       must_wait = must_wait || (node.op->shapes_need(i) && stage_of_[input] == current());
     }
-    if (must_wait) {
-      const int next = staging_.stages.back().end_node;
-      staging_.stages.push_back({next, next});
-    }
+    if (must_wait) start_stage();
     for (int i = 0; i < std::ssize(node.inputs); ++i) {
       const ValueId input = node.inputs[i];
       if (input == graph::no_value) continue;
@@ -133,8 +150,9 @@ class Divider {
   }
 
   const graph::Graph& graph_;
+  int states_;
   Staging staging_;
-  /// By value. Inputs and constants belong to no stage.
+  /// By value. Inputs, constants and the results of loops belong to no stage.
   std::vector<bool> sets_shape_;
   std::vector<std::optional<int>> stage_of_;
   std::vector<bool> is_known_;
@@ -146,6 +164,8 @@ class Divider {
 
 }  // namespace
 
-Staging divide_into_stages(const graph::Graph& graph) { return Divider(graph).run(); }
+Staging divide_into_stages(const graph::Graph& graph, int states) {
+  return Divider(graph, states).run();
+}
 
 }  // namespace muntin::runtime

@@ -11,8 +11,9 @@ using graph::ValueId;
 
 /// A run of nodes whose shapes can all be worked out before the first of them runs. Most graphs
 /// are one stage. A new one starts where a shape depends on data that the last has to compute.
+/// A loop is a stage of its own, whose results are in its own memory and are no exports.
 struct Stage {
-  /// A graph input, or a value of an earlier stage.
+  /// A graph input, a state, or a value of an earlier stage.
   struct Import {
     ValueId value;
     /// Its position among the graph's inputs, if it is one.
@@ -21,16 +22,19 @@ struct Stage {
     bool is_watched = false;
   };
 
-  /// A value that is wanted outside: as one of the graph's outputs, or by a later stage.
+  /// A value that is wanted outside: as one of the graph's outputs, as a state's next value, or by
+  /// a later stage.
   struct Export {
     ValueId value;
     std::optional<int> output;
+    std::optional<int> state{};
   };
 
   int first_node = 0;
   int end_node = 0;
   std::vector<Import> imports;
   std::vector<Export> exports;
+  bool is_loop = false;
 };
 
 struct Staging {
@@ -44,10 +48,11 @@ struct Staging {
   std::vector<Stage> stages;
   /// By node.
   std::vector<Timing> timings;
-  /// For each of the graph's inputs: whether any stage watches it.
+  /// For each of the graph's inputs: whether any stage watches it, or a loop reads it.
   std::vector<bool> is_watched_input;
 };
 
-Staging divide_into_stages(const graph::Graph& graph);
+/// The last `states` of the graph's inputs and outputs are states.
+Staging divide_into_stages(const graph::Graph& graph, int states = 0);
 
 }  // namespace muntin::runtime

@@ -40,12 +40,12 @@ double median_of(std::vector<double> times) {
 void Timeline::record(const Executable& executable) {
   using Clock = std::chrono::steady_clock;
   const std::vector<program::Step>& steps = executable.steps();
-  const auto [start, is_new] = starts_.try_emplace(&executable, steps_.size());
+  const auto [start, is_new] = starts_.try_emplace(executable.serial_number(), steps_.size());
   for (std::size_t index = 0; is_new && index < steps.size(); ++index) {
     const program::Step& step = steps[index];
     const Plan::Step names = executable.names_of(step);
     const Effort effort = effort_of(step);
-    steps_.push_back({{&executable, step.node, step.kind},
+    steps_.push_back({{&executable.graph(), step.node, step.kind},
                       {{.name = names.node,
                         .operation = step.is_move() ? names.kernel : names.operation,
                         .kernel = names.kernel,
@@ -63,7 +63,7 @@ void Timeline::record(const Executable& executable) {
   }
 }
 
-std::vector<Timeline::Entry> Timeline::entries() const {
+std::vector<Timeline::Entry> Timeline::entries(int runs) const {
   struct Place {
     std::size_t entry;
     double slowest = 0;
@@ -72,16 +72,21 @@ std::vector<Timeline::Entry> Timeline::entries() const {
   std::map<decltype(Step::owner), Place> places;
   for (const Step& step : steps_) {
     const auto [found, is_new] = places.try_emplace(step.owner, Place{entries.size()});
-    if (is_new) entries.push_back(step.entry);
+    if (is_new) {
+      entries.push_back(step.entry);
+      entries.back().node.flops = 0;
+      entries.back().node.bytes = 0;
+    }
     Place& place = found->second;
     auto& [node, is_integer] = entries[place.entry];
-    const double seconds = median_of(step.times);
+    // A step in a loop has many turns in a run.
+    const double turns = static_cast<double>(step.times.size()) / runs;
+    const double seconds = turns * median_of(step.times);
     if (seconds > place.slowest) node.kernel = step.entry.node.kernel;
     place.slowest = std::max(place.slowest, seconds);
     node.seconds += seconds;
-    if (is_new) continue;
-    node.flops += step.entry.node.flops;
-    node.bytes += step.entry.node.bytes;
+    node.flops += turns * step.entry.node.flops;
+    node.bytes += static_cast<Index>(turns * static_cast<double>(step.entry.node.bytes));
     is_integer = is_integer || step.entry.is_integer;
   }
   return entries;

@@ -20,12 +20,12 @@ class Timeline {
 
   void record(const Executable& executable);
   /// In the order of their first steps.
-  std::vector<Entry> entries() const;
+  std::vector<Entry> entries(int runs) const;
 
  private:
   struct Step {
     /// What the steps of one node have in common.
-    std::tuple<const Executable*, int, program::Step::Kind> owner;
+    std::tuple<const graph::Graph*, int, program::Step::Kind> owner;
     Entry entry;
     std::vector<double> times{};
   };
@@ -33,7 +33,7 @@ class Timeline {
   const SessionResources& resources_;
   std::vector<Step> steps_;
   /// Where each executable's steps start.
-  std::map<const Executable*, std::size_t> starts_;
+  std::map<Index, std::size_t> starts_;
 };
 
 }  // namespace muntin::runtime

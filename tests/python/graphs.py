@@ -54,8 +54,9 @@ def element_type(dtype):
 class Graph:
     """A graph under construction. Its values are names; `graph.Relu(x)` adds a Relu node."""
 
-    def __init__(self, opset=DEFAULT_OPSET):
+    def __init__(self, opset=DEFAULT_OPSET, prefix=""):
         self.opset = opset
+        self.prefix = prefix
         self.nodes = []
         self.inputs = []
         self.initializers = []
@@ -65,7 +66,7 @@ class Graph:
     def input(self, array, name=None, shape=None):
         """Declares an input like `array`. `shape` may hold strings or None for dynamic sizes."""
         array = np.asarray(array)
-        name = name or f"input{len(self.inputs)}"
+        name = name or f"{self.prefix}input{len(self.inputs)}"
         shape = array.shape if shape is None else shape
         self.inputs.append(helper.make_tensor_value_info(name, element_type(array.dtype), shape))
         self.feeds[name] = array
@@ -73,7 +74,7 @@ class Graph:
 
     def constant(self, array, name=None):
         """Adds an initializer."""
-        name = name or f"weight{len(self.initializers)}"
+        name = name or f"{self.prefix}weight{len(self.initializers)}"
         self.initializers.append(numpy_helper.from_array(np.asarray(array), name))
         return name
 
@@ -83,7 +84,7 @@ class Graph:
         An operand is a value, an array (which becomes an initializer) or None (left out).
         `outputs` is a count or a list of names.
         """
-        name = name or f"{operator.lower()}{len(self.nodes)}"
+        name = name or f"{self.prefix}{operator.lower()}{len(self.nodes)}"
         if isinstance(outputs, int):
             outputs = [f"{name}_{index}" for index in range(outputs)]
         attributes = {
@@ -108,9 +109,22 @@ class Graph:
         opsets = [helper.make_opsetid("", self.opset)]
         # IR version 3 would need every initializer to be listed as an input.
         version = max(4, helper.find_min_ir_version_for(opsets, ignore_unknown=True))
+        opsets += [helper.make_opsetid(name, 1) for name in {n.domain for n in self.nodes} if name]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=version)
         _declare_output_types(model)
         return model
+
+    def body(self, prefix):
+        """A subgraph, whose names start with `prefix`. It may read this graph's values."""
+        return Graph(self.opset, prefix)
+
+    def as_attribute(self, *outputs):
+        """An output is a value, or its name and type as `onnx.helper` makes them."""
+        infos = [
+            helper.make_empty_tensor_value_info(each) if isinstance(each, str) else each
+            for each in outputs
+        ]
+        return helper.make_graph(self.nodes, self.prefix, self.inputs, infos, self.initializers)
 
     def build(self, *outputs):
         """The bytes of the model's file."""

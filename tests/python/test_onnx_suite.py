@@ -18,11 +18,12 @@ from oracles import onnx_runtime
 CASES = load_model_tests(kind="node")
 TYPES = {*map(element_type, DTYPES), onnx.TensorProto.BFLOAT16}
 
-#: Operators on strings, sequences and optionals; loops; and the random, signal and loss ones.
+#: Operators on strings and files, the losses, and a loop over a sequence.
 OUT_OF_SCOPE = re.compile(
-    r"String.*|RegexFullMatch|TfIdfVectorizer|ImageDecoder|Sequence.*|.*ToSequence|Optional.*"
-    r"|Loop|Scan|Random.*|Bernoulli|DFT|STFT|.*Window|MelWeightMatrix|.*Loss"
+    r"String.*|RegexFullMatch|TfIdfVectorizer|ImageDecoder|SequenceMap|.*Loss"
 )
+#: The cases hold NumPy's numbers, which no runtime draws. test_random_operators.py covers these.
+RANDOM = re.compile(r"test_bernoulli.*")
 
 
 #: These align the corners of a fractional size. Exporters mean the whole one, as in ONNX Runtime.
@@ -30,6 +31,8 @@ AS_ONNX_RUNTIME = {
     "test_resize_downsample_scales_linear_align_corners",
     "test_resize_downsample_scales_cubic_align_corners",
 }
+#: Where the answer is 0, these expect NumPy's rounding error, which is above their tolerance.
+AS_FLOAT64 = {"test_dft_inverse", "test_dft_inverse_opset19"}
 
 
 def obstacles(graph):
@@ -66,6 +69,9 @@ def check_data_set(engine, session, graph, folder, case):
     expected = read_tensors(folder, "output", len(graph.output))
     if case.name in AS_ONNX_RUNTIME:
         expected = onnx_runtime((folder.parent / "model.onnx").read_bytes(), feeds)
+    if case.name in AS_FLOAT64:
+        exact = np.fft.ifft(feeds["x"].astype(np.float64) @ [1, 1j], axis=1)
+        expected = [np.stack([exact.real, exact.imag], -1).astype(np.float32)]
     for value, wanted in zip(graph.output, expected, strict=True):
         result = outputs[value.name]
         assert result.dtype == wanted.dtype
@@ -84,9 +90,25 @@ def check_case(case):
             check_data_set(engine, session, graph_of(case.model_dir), data_set, case)
 
 
+def check_bernoulli(case):
+    folder = Path(case.model_dir)
+    (chances,), (wanted,) = (
+        read_tensors(folder / "test_data_set_0", kind, 1) for kind in ("input", "output")
+    )
+    session = muntin.Session(folder / "model.onnx", seed=1)
+    draws = np.array([[*session.run({"x": chances}).values()][0] for _ in range(2500)])
+    assert draws.dtype == wanted.dtype
+    # ONNX's own function for it compares the wrong way round.
+    chances = 1 - chances if case.name.endswith("expanded") else chances
+    # Five standard deviations.
+    assert np.all(np.abs(draws.mean(0) - chances) < 5 * 0.5 / 50)
+
+
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_a_case_passes_or_is_refused_by_name(case):
     words = set(obstacles(graph_of(case.model_dir)))
+    if RANDOM.fullmatch(case.name):
+        return check_bernoulli(case)
     if not words:
         return check_case(case)
     with pytest.raises(muntin.Error) as error:
@@ -96,7 +118,8 @@ def test_a_case_passes_or_is_refused_by_name(case):
 
 def test_as_many_cases_pass_as_the_manual_says():
     passing = sum(not any(obstacles(graph_of(case.model_dir))) for case in CASES)
-    passing -= len(AS_ONNX_RUNTIME)
+    passing -= len(AS_ONNX_RUNTIME | AS_FLOAT64)
+    passing -= sum(bool(RANDOM.fullmatch(case.name)) for case in CASES)
     assert passing >= 1250
     manual = (Path(__file__).parents[2] / "docs/operators.md").read_text()
     assert f"{passing:,} of the {len(CASES):,} node cases of onnx {onnx.__version__}" in manual

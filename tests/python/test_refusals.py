@@ -25,12 +25,12 @@ def refusal(model, feeds, **options):
 def test_one_error_lists_every_unsupported_operator():
     graph = Graph()
     y = graph.Frobnicate(graph.Relu(graph.Frobnicate(graph.input(IMAGE))))
-    y = graph.node("Relu", graph.Bernoulli(y), domain="com.example")
+    y = graph.node("Relu", graph.StringSplit(y), domain="com.example")
     model = graph.model(y)
     model.opset_import.add(domain="com.example", version=1)
     with pytest.raises(muntin.Error) as error:
         muntin.Model(model.SerializeToString())
-    for name in ("Frobnicate", "Bernoulli", "com.example"):
+    for name in ("Frobnicate", "StringSplit", "com.example"):
         assert name in str(error.value)
 
 

@@ -18,6 +18,9 @@ from engines import ENGINES, assert_within
 TYPES = {
     np.dtype(name.lower()): getattr(schema.TensorType, name)
     for name in ("FLOAT32", "FLOAT16", "INT32", "UINT8", "INT64", "BOOL", "INT16", "INT8")
+} | {
+    np.dtype("complex64"): schema.TensorType.COMPLEX64,
+    np.dtype(object): schema.TensorType.RESOURCE,
 }
 
 
@@ -52,11 +55,13 @@ def options(kind, **fields):
 class TfliteGraph:
     """A graph under construction. Its values are the numbers of its tensors."""
 
-    def __init__(self):
-        self.graph = schema.SubGraphT(tensors=[], inputs=[], operators=[])
-        self.model = schema.ModelT(
-            version=3, operatorCodes=[], subgraphs=[self.graph], buffers=[schema.BufferT()]
-        )
+    def __init__(self, outer=None):
+        """With `outer`, it is another subgraph of that one's model."""
+        self.graph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
+        empty = schema.ModelT(version=3, operatorCodes=[], subgraphs=[], buffers=[schema.BufferT()])
+        self.model = outer.model if outer else empty
+        self.number = len(self.model.subgraphs)
+        self.model.subgraphs.append(self.graph)
         self.feeds = {}
 
     def _tensor(self, shape, dtype, scale=None, zero_point=0, axis=0):
@@ -89,6 +94,17 @@ class TfliteGraph:
         self.graph.inputs.append(index)
         self.feeds[f"t{index}"] = array
         return index
+
+    def state(self, value):
+        """A variable tensor, which starts as zeros."""
+        index, _ = self._like(value)
+        self.graph.tensors[index].isVariable = True
+        return index
+
+    def giving(self, *outputs):
+        """Ends a subgraph, and returns its number."""
+        self.graph.outputs = list(outputs)
+        return self.number
 
     def constant(self, value):
         index, array = self._like(value)
@@ -127,32 +143,46 @@ class TfliteGraph:
         return bytes(builder.Output())
 
 
-def litert(model, feeds, resolver=interpreter.OpResolverType.BUILTIN_REF):
-    """The outputs of LiteRT's reference kernels, or of those that `resolver` names."""
+def litert_runs(model, runs, resolver=interpreter.OpResolverType.BUILTIN_REF):
+    """The outputs of LiteRT's reference kernels, or of `resolver`'s, for each of these feeds."""
     runner = interpreter.Interpreter(model_content=model, experimental_op_resolver_type=resolver)
     for detail in runner.get_input_details():
-        runner.resize_tensor_input(detail["index"], feeds[detail["name"]].shape)
+        runner.resize_tensor_input(detail["index"], runs[0][detail["name"]].shape)
     runner.allocate_tensors()
-    for detail in runner.get_input_details():
-        runner.set_tensor(detail["index"], feeds[detail["name"]])
-    runner.invoke()
-    # LiteRT computes an empty tensor, but refuses to hand it over.
-    return [
-        np.empty(each["shape"], each["dtype"])
-        if 0 in each["shape"]
-        else runner.get_tensor(each["index"])
-        for each in runner.get_output_details()
-    ]
+    for feeds in runs:
+        for detail in runner.get_input_details():
+            runner.set_tensor(detail["index"], feeds[detail["name"]])
+        runner.invoke()
+        # LiteRT computes an empty tensor, but refuses to hand it over.
+        yield [
+            np.empty(each["shape"], each["dtype"])
+            if 0 in each["shape"]
+            else runner.get_tensor(each["index"])
+            for each in runner.get_output_details()
+        ]
 
 
-def check(graph, *outputs, bound=0, engines=ENGINES, context=""):
-    """Every engine gives what LiteRT does, within `bound` for floats and quantized values."""
+def litert(model, feeds, resolver=interpreter.OpResolverType.BUILTIN_REF):
+    return next(litert_runs(model, [feeds], resolver))
+
+
+def check(graph, *outputs, bound=0, engines=ENGINES, context="", runs=None, **oracle):
+    """Every engine gives what LiteRT does, within `bound` for floats and quantized values.
+
+    With `runs`, one session gets each of those feeds in turn, and does so again after a reset.
+    """
     file = graph.build(*outputs)
-    expected = litert(file, graph.feeds)
+    all_feeds = runs or [graph.feeds]
+    expected = [*litert_runs(file, all_feeds, **oracle)]
     model = muntin.Model(file)
     for engine in engines:
         session = muntin.Session(model, threads=1, **ENGINES[engine])
-        for actual, wanted in zip(session.run(graph.feeds).values(), expected, strict=True):
-            assert actual.dtype == wanted.dtype, f"{engine} {context}"
-            kind = np.float32 if wanted.dtype.itemsize == 1 else wanted.dtype
-            assert_within(actual.astype(kind), wanted.astype(kind), bound, f"{engine} {context}")
+        for _ in range(2 if runs else 1):
+            for feeds, theirs in zip(all_feeds, expected, strict=True):
+                for actual, wanted in zip(session.run(feeds).values(), theirs, strict=True):
+                    assert actual.dtype == wanted.dtype, f"{engine} {context}"
+                    kind = np.float32 if wanted.dtype.itemsize <= 2 else wanted.dtype
+                    assert_within(
+                        actual.astype(kind), wanted.astype(kind), bound, f"{engine} {context}"
+                    )
+            session.reset()

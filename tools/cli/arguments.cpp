@@ -130,6 +130,10 @@ void add_model_options(CLI::App& command, Options& options) {
   add_value(command, "--memory-limit", "SIZE", "The most memory for tensors, such as 512M or 2G",
             [&](const std::string& text) { options.load.memory_limit = parse_count<Index>(text); })
       ->transform(CLI::AsSizeValue(false).description(""));
+  add_value(command, "--signature", "KEY", "Which of a TFLite file's signatures to load",
+            [&](const std::string& text) { options.load.signature = text; });
+  add_value(command, "--seed", "N", "For random operators. Default: a new one each time",
+            [&](const std::string& text) { options.session.seed = parse_count<Index>(text, 0); });
   command.add_flag_callback(
       "--no-winograd", [&] { options.session.winograd = false; },
       "Keep a NaN or a huge pixel from spreading in 3x3 convolutions");

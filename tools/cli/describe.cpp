@@ -21,10 +21,7 @@ std::optional<std::string> gles_error() {
   return std::nullopt;
 }
 
-}  // namespace
-
-InspectReport inspect(const Options& options) {
-  const Model model = Model::load(options.model, options.load);
+InspectReport describe_model(const Model& model, const Options& options) {
   const SessionOptions session_options = open_device(options);
   InspectReport report{model.summary(), shaped_inputs(model, options.shapes), model.outputs(),
                        renderer_of(session_options)};
@@ -45,6 +42,22 @@ InspectReport inspect(const Options& options) {
   if (lists_plan) report.plan = plan;
   report.slow_nodes = slow_nodes(plan);
   return report;
+}
+
+}  // namespace
+
+InspectReport inspect(const Options& options) {
+  try {
+    return describe_model(Model::load(options.model, options.load), options);
+  } catch (const RefusedModel& error) {
+    const auto& [inputs, outputs, summary, faults] = error.contents();
+    return {.summary = summary,
+            .inputs = inputs,
+            .outputs = outputs,
+            .lists_nodes = options.nodes,
+            .refusal = error.what(),
+            .faults = faults};
+  }
 }
 
 InfoReport info() {

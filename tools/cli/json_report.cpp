@@ -185,6 +185,10 @@ Json encode(const InspectReport& report) {
                {"outputs", encode(report.outputs)},
                {"operators", report.summary.operators}};
   if (!report.summary.metadata.empty()) json["metadata"] = report.summary.metadata;
+  if (!report.summary.signatures.empty()) json["signatures"] = report.summary.signatures;
+  for (const auto& [node, reason] : report.faults) {
+    json["faults"].push_back({{"node", encode(report.summary.nodes[node])}, {"reason", reason}});
+  }
   if (report.lists_nodes) json["nodes"] = encode(report.summary.nodes);
   if (report.renderer) json["renderer"] = *report.renderer;
   json["slow_nodes"] = encode(report.slow_nodes);

@@ -28,6 +28,8 @@ ExitStatus serve(int count, const char* const* arguments) {
   const std::optional report = perform(options);
   if (!report) return ExitStatus::Success;
   write_standard_output(options.json ? to_json_text(*report) : to_text(*report));
+  const auto* inspected = std::get_if<InspectReport>(&*report);
+  if (inspected != nullptr && inspected->refusal) throw std::runtime_error(*inspected->refusal);
   const auto* verdict = std::get_if<VerifyReport>(&*report);
   return verdict == nullptr || verdict->agrees() ? ExitStatus::Success : ExitStatus::Failure;
 }

@@ -89,6 +89,9 @@ struct InspectReport {
   bool lists_nodes = false;
   /// If the shapes are known.
   std::vector<SlowNode> slow_nodes{};
+  /// For a model that cannot run: why, and what is wrong with nodes, by their positions.
+  std::optional<std::string> refusal{};
+  std::map<std::size_t, std::string> faults{};
 };
 
 struct InfoReport {

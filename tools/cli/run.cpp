@@ -100,6 +100,7 @@ void run_on_folder(Session& session, const std::vector<Source>& sources, const R
     progress.show(done);
     Outputs outputs;
     try {
+      session.reset();
       inputs[position] = read_input({spec, picture}, options);
       outputs = about_file(picture, [&] { return session.run(views_of(inputs)); });
     } catch (const std::exception& error) {

@@ -145,13 +145,17 @@ std::string describe(const VerifyReport& report) {
                 difference.tensor, difference.error);
 }
 
-std::string describe(const std::vector<ModelSummary::Node>& nodes) {
+/// All of them if they are asked for, and in any case those at fault.
+std::string describe_nodes(const InspectReport& report) {
   std::vector<Row> rows;
-  rows.reserve(nodes.size());
-  for (const auto& [name, operation, inputs, outputs] : nodes) {
+  for (std::size_t i = 0; i < report.summary.nodes.size(); ++i) {
+    const auto& [name, operation, inputs, outputs] = report.summary.nodes[i];
+    const bool is_at_fault = report.faults.contains(i);
+    if (!is_at_fault && !report.lists_nodes) continue;
     rows.push_back({operation, name, format("{} -> {}", join(inputs), join(outputs))});
+    if (is_at_fault) rows.back().back() += "  <- CANNOT RUN: " + report.faults.at(i);
   }
-  return "Nodes\n" + table(rows);
+  return rows.empty() && !report.lists_nodes ? "" : "Nodes\n" + table(rows);
 }
 
 std::string describe(const std::vector<TensorSpec>& specs) {
@@ -191,10 +195,11 @@ std::string describe(const InspectReport& report) {
   for (const auto& [name, count] : report.summary.operators) {
     operators.push_back({name, std::to_string(count)});
   }
-  return format("{}; {} of weights\nInputs\n{}Outputs\n{}Operators\n{}{}{}{}",
-                report.summary.format, bytes(report.summary.weight_bytes), describe(report.inputs),
-                describe(report.outputs), table(operators),
-                report.lists_nodes ? describe(report.summary.nodes) : "",
+  const std::vector<std::string>& keys = report.summary.signatures;
+  return format("{}; {} of weights\n{}Inputs\n{}Outputs\n{}Operators\n{}{}{}{}",
+                report.summary.format, bytes(report.summary.weight_bytes),
+                keys.empty() ? "" : format("Signatures {}\n", join(keys)), describe(report.inputs),
+                describe(report.outputs), table(operators), describe_nodes(report),
                 describe_renderer(report.renderer), describe_plan(report)) +
          describe(report.slow_nodes);
 }

@@ -104,7 +104,8 @@ class Verifier {
     return alive;
   }
 
-  Tensors compute(const std::vector<Computed>& wanted, const SessionOptions& device) const {
+  Tensors compute(const std::vector<Computed>& wanted, SessionOptions device) const {
+    device.seed = options_.session.seed.value_or(0);
     if (wanted.empty()) return {};
     LoadOptions load = options_.load;
     load.outputs.clear();

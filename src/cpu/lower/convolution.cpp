@@ -199,12 +199,13 @@ std::optional<TensorInfo> patches_of_planes(const ops::Geometry& geometry, const
 /// the layout twice.
 Lowered lower_to_gemm_of_planes(const Convolution& op, const Site& site) {
   constexpr Index most_depth = 64;
+  constexpr Index least_positions = 1024;
   const Shape& weights = site.views.shape(Convolution::weights);
   const Index depth = weights.elements() / weights[0];
   if (op.groups > 1 || op.has_residual || depth > most_depth || !wants_planes(site)) return {};
   const Operand& image = site.inputs[Convolution::data];
   const std::optional patches = patches_of_planes(op.geometry(site.views), image.shape());
-  if (!patches || !is_planar(image) || patches->shape()[2] < wide_row) return {};
+  if (!patches || !is_planar(image) || patches->shape()[2] < least_positions) return {};
   Assembler& assembler = site.assembler;
   const Operand result = planar_destination(site);
   const Operand dst = result.as({image.shape()[0], weights[0], patches->shape()[2]});

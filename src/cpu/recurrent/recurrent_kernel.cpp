@@ -2,6 +2,7 @@
 
 #include "cpu/kernels/range.hpp"
 #include "muntin/cpu/arithmetic_kernel.hpp"
+#include "ops/dynamic_quantization.hpp"
 
 namespace muntin::cpu {
 namespace {
@@ -153,6 +154,9 @@ class RecurrentKernel::Sequences {
     const Out output = gate(1);
     const Out forget = gate(2);
     const Out candidate = gate(3);
+    for (Index row = 0; op_.quantizes_state && row < count_; ++row) {
+      ops::round_dynamically(std::span(hidden_[row], units_));
+    }
     gemm(hidden_, early_weights_, 4, nullptr, projected, input);
     if (peepholes_.data != nullptr) {
       open_peeping(0);
@@ -167,6 +171,9 @@ class RecurrentKernel::Sequences {
       multiply(cell_, forget, cell_);
       multiply(candidate, input, candidate);
       add(cell_, candidate, cell_);
+    }
+    if (const std::optional<float> bound = op_.cell_clip) {
+      kernel_.unary_(Activation::clamp(-*bound, *bound), cell_, cell_, {count_, units_});
     }
     if (peepholes_.data != nullptr) open_peeping(1);
     kernel_.unary_(functions_[2].activation, cell_, hidden_, {count_, units_});

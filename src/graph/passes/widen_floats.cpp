@@ -116,11 +116,13 @@ bool has_16_bit_floats(const Graph& graph) {
     return value != no_value && is_16_bit_float(graph.values[value].partial_info.type);
   };
   return std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return std::ranges::any_of(node.inputs, is_narrow) ||
+    const Loop* loop = node.op->as<Loop>();
+    return (loop != nullptr && has_16_bit_floats(*loop->body)) ||
+           std::ranges::any_of(node.inputs, is_narrow) ||
            std::ranges::any_of(node.outputs, is_narrow);
   });
 }
 
-Graph widen_floats(const Graph& graph) { return Widening(graph).run(); }
+Graph widen_floats(const Graph& graph) { return with_bodies(Widening(graph).run(), widen_floats); }
 
 }  // namespace muntin::graph

@@ -123,6 +123,10 @@ AttributeMessage parse_attribute(Encoded bytes, int depth) {
       case 9: attribute.strings.push_back(field.bytes()); break;
       case 20: attribute.kind = static_cast<int>(field.integer()); return;
       case 21: attribute.reference = field.bytes(); return;
+      case 22:
+        attribute.bytes = field.bytes();
+        evident = Sparse;
+        return;
       default: return;
     }
     evident = static_cast<int>(field.number()) - 1;
@@ -134,7 +138,8 @@ AttributeMessage parse_attribute(Encoded bytes, int depth) {
 /// Appends the names that a graph reads and does not define.
 void add_captures(const GraphMessage& graph, std::vector<std::string_view>& captures) {
   std::unordered_set<std::string_view> seen;
-  for (const Encoded tensor : graph.initializers) seen.insert(find_field(tensor, 8).value_or(""));
+  for (const std::string_view name : initializer_names(graph)) seen.insert(name);
+  for (const ValueMessage& input : graph.inputs) seen.insert(input.name);
   for (const NodeMessage& node : graph.nodes) seen.insert(node.outputs.begin(), node.outputs.end());
   const auto read = [&](std::string_view name) {
     if (seen.insert(name).second) captures.push_back(name);
@@ -245,7 +250,7 @@ const FunctionMessage* ModelMessage::function_for(const NodeMessage& node) const
 }
 
 void check_nesting(int depth) {
-  check_limit(depth, max_nesting, "levels of nested branches and functions");
+  check_limit(depth, max_nesting, "levels of nested branches, loops and functions");
 }
 
 bool is_default_domain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
@@ -274,6 +279,24 @@ TensorMessage parse_tensor(Encoded bytes) {
   return tensor;
 }
 
+SparseMessage parse_sparse(Encoded bytes) {
+  SparseMessage sparse;
+  for_each_field(bytes, [&](Field& field) {
+    if (field.number() == 1) sparse.values = parse_tensor(field.bytes());
+    if (field.number() == 2) sparse.indices = parse_tensor(field.bytes());
+    if (field.number() == 3) field.append_to(sparse.shape);
+  });
+  return sparse;
+}
+
+std::vector<std::string_view> initializer_names(const GraphMessage& graph) {
+  std::vector<std::string_view> names;
+  const auto add = [&](Encoded tensor) { names.push_back(find_field(tensor, 8).value_or("")); };
+  std::ranges::for_each(graph.initializers, add);
+  for (const Encoded sparse : graph.sparse_initializers) add(find_field(sparse, 1).value_or(""));
+  return names;
+}
+
 GraphMessage parse_graph(Encoded bytes, int depth) {
   check_nesting(depth);
   GraphMessage graph;
@@ -284,7 +307,7 @@ GraphMessage parse_graph(Encoded bytes, int depth) {
       // Initializers may be among these, so the importer counts the real inputs.
       case 11: append(graph.inputs, parse_value(field.bytes()), max_tensors, "tensors"); break;
       case 12: append(graph.outputs, parse_value(field.bytes()), max_operands, "outputs"); break;
-      case 15: graph.has_sparse_initializers = true; break;
+      case 15: append(graph.sparse_initializers, field.bytes(), max_tensors, "tensors"); break;
       default: break;
     }
   });

@@ -40,16 +40,23 @@ struct TensorMessage {
   std::optional<External> external;
 };
 
+/// Zeros, but for `values` at `indices`.
+struct SparseMessage {
+  TensorMessage values;
+  TensorMessage indices;
+  std::vector<Index> shape;
+};
+
 struct GraphMessage;
 
 struct AttributeMessage {
-  enum Kind { Undefined, Float, Int, String, Tensor, Graph, Floats, Ints, Strings };
+  enum Kind { Undefined, Float, Int, String, Tensor, Graph, Floats, Ints, Strings, Sparse = 11 };
 
   std::string_view name;
   int kind = Undefined;
   float real = 0;
   Index integer = 0;
-  /// A string or a tensor.
+  /// A string, or a tensor that may be sparse.
   std::string_view bytes;
   std::shared_ptr<const GraphMessage> graph;
   std::vector<float> reals;
@@ -73,6 +80,11 @@ struct NodeMessage {
   std::vector<AttributeMessage> attributes;
 };
 
+/// A node without a name goes by its first output's.
+inline std::string_view name_of(const NodeMessage& node) {
+  return node.name.empty() && !node.outputs.empty() ? node.outputs[0] : node.name;
+}
+
 struct ValueMessage {
   std::string_view name;
   /// False for a sequence, a map or an optional.
@@ -89,7 +101,7 @@ struct GraphMessage {
   std::vector<Encoded> initializers;
   std::vector<ValueMessage> inputs;
   std::vector<ValueMessage> outputs;
-  bool has_sparse_initializers = false;
+  std::vector<Encoded> sparse_initializers;
 };
 
 struct FunctionMessage {
@@ -118,5 +130,8 @@ void check_nesting(int depth);
 ModelMessage parse_model(std::span<const std::byte> bytes);
 GraphMessage parse_graph(Encoded bytes, int depth = 0);
 TensorMessage parse_tensor(Encoded bytes);
+SparseMessage parse_sparse(Encoded bytes);
+/// Of the dense ones and the sparse ones.
+std::vector<std::string_view> initializer_names(const GraphMessage& graph);
 
 }  // namespace muntin::onnx

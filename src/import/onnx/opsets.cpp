@@ -6,6 +6,8 @@
 
 #include "core/tensor_views.hpp"
 #include "import/onnx/tensor_reader.hpp"
+#include "ops/arithmetic.hpp"
+#include "ops/cast.hpp"
 #include "ops/generators.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
@@ -89,6 +91,7 @@ ValueList clip(Call& call) {
 ValueList constant(Call& call) {
   ops::Attributes& attributes = call.attributes;
   std::optional<Tensor> value = attributes.take<Tensor>("value");
+  if (!value) value = attributes.take<Tensor>("sparse_value");
   const auto consider = [&](const auto& found) {
     if (found) value = tensor_of(*found);
   };
@@ -103,6 +106,7 @@ ValueList constant(Call& call) {
 
 ValueList dropout(Call& call) {
   require(static_cast<bool>(call[0]), "input 0 is missing");
+  call.attributes = {};  // They all concern training.
   if (call[2] && call[2].scalar() != 0) {
     fail(ErrorCode::Unsupported, "training mode is not supported; export the model for inference");
   }
@@ -112,8 +116,16 @@ ValueList dropout(Call& call) {
   return {call[0], ops::expand(kept, ops::shape_of(call[0]))};
 }
 
-ValueList eye_like(Call& call) {
+ValueList dft(Call& call) {
+  if (call.opset < 20) {
+    set_input(call, 2, call.builder.add_constant(tensor_of(call.attributes.integer("axis", 1))));
+  }
+  return as_is(call);
+}
+
+ValueList with_result_type(Call& call) {
   resolve_type(call, "dtype");
+  resolve_type(call, "output_datatype");
   return as_is(call);
 }
 
@@ -194,6 +206,42 @@ ValueList top_k(Call& call) {
   return as_is(call);
 }
 
+// ONNX has retired the next four, and never had the fifth, but ONNX Runtime runs them.
+
+ValueList affine(Call& call) {
+  return call[0] * call.attributes.real("alpha", 1) + call.attributes.real("beta", 0);
+}
+
+ValueList crop(Call& call) {
+  const auto border = call.attributes.required<Dims>("border");
+  const std::optional<Dims> size = call.attributes.take<Dims>("scale");
+  require(border.rank() == 4 && size.value_or(Dims{0, 0}).rank() == 2,
+          "it takes a border of 4 numbers, and a scale of 2");
+  const Value starts = call[0].literal(Dims{border[1], border[0]});
+  const Value whole = ops::slice(ops::shape_of(call[0]), 0, 2, 4);
+  const Value ends =
+      size ? starts + starts.literal(*size) : whole - starts.literal(Dims{border[3], border[2]});
+  return ops::slice(call[0], {2, 3}, starts, ends);
+}
+
+ValueList image_scaler(Call& call) {
+  const Value bias =
+      call.builder.add_constant(tensor_of(call.attributes.required<std::vector<float>>("bias")));
+  return call[0] * call.attributes.real("scale", 1) +
+         ops::unsqueeze(ops::cast(bias, call[0].type()), {1, 2});
+}
+
+ValueList scaled_function(Call& call) {
+  const Value inner = call[0] * call.attributes.real("beta", 1);
+  return ops::call(call.type == "ScaledTanh" ? "Tanh" : "Softplus", inner) *
+         call.attributes.real("alpha", 1);
+}
+
+ValueList simplified_layer_normalization(Call& call) {
+  call.outputs = std::max(call.used_outputs, 1);
+  return ops::define("RMSNormalization", call);
+}
+
 struct Row {
   std::string_view type;
   ValueList (*import)(Call&);
@@ -201,21 +249,36 @@ struct Row {
 
 /// The operators that had another form in some opset, or that only a file has.
 constexpr auto operators = std::to_array<Row>({
+    {"Affine", affine},
     {"BatchNormalization", batch_normalization},
+    {"Bernoulli", with_result_type},
     {"BitCast", cast},
+    {"BlackmanWindow", with_result_type},
     {"Cast", cast},
     {"CastLike", cast},
     {"Clip", clip},
     {"Constant", constant},
+    {"Crop", crop},
+    {"DFT", dft},
     {"DequantizeLinear", quantization},
     {"Dropout", dropout},
-    {"EyeLike", eye_like},
+    {"EyeLike", with_result_type},
     {"GridSample", grid_sample},
+    {"HammingWindow", with_result_type},
+    {"HannWindow", with_result_type},
     {"Hardmax", softmax},
+    {"ImageScaler", image_scaler},
     {"LogSoftmax", softmax},
     {"MaxPool", max_pool},
+    {"MelWeightMatrix", with_result_type},
+    {"Multinomial", with_result_type},
     {"Pad", pad},
+    {"ParametricSoftplus", scaled_function},
     {"QuantizeLinear", quantization},
+    {"RandomNormal", with_result_type},
+    {"RandomNormalLike", with_result_type},
+    {"RandomUniform", with_result_type},
+    {"RandomUniformLike", with_result_type},
     {"ReduceL1", with_axes_input},
     {"ReduceL2", with_axes_input},
     {"ReduceLogSum", with_axes_input},
@@ -228,7 +291,9 @@ constexpr auto operators = std::to_array<Row>({
     {"ReduceSumSquare", with_axes_input},
     {"Resize", resize},
     {"RoiAlign", roi_align},
+    {"ScaledTanh", scaled_function},
     {"Scatter", scatter},
+    {"SimplifiedLayerNormalization", simplified_layer_normalization},
     {"Slice", slice},
     {"Softmax", softmax},
     {"Split", split},
@@ -271,7 +336,9 @@ bool is_supported(std::string_view type) {
 ValueList import_node(Call& call) {
   refuse_oldest_forms(call);
   const Row* row = find_row(call.type);
-  return row != nullptr ? row->import(call) : as_is(call);
+  ValueList results = row != nullptr ? row->import(call) : as_is(call);
+  call.attributes.require_all_taken();
+  return results;
 }
 
 }  // namespace muntin::onnx

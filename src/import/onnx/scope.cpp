@@ -1,11 +1,21 @@
 #include "import/onnx/scope.hpp"
 
 #include "core/error.hpp"
-#include "ops/choice.hpp"
 
 namespace muntin::onnx {
 
-Scope::Scope(const GraphMessage& graph, const Frame& frame) : frame_(frame) {
+ops::Value as_tensor(const Entity& entity) {
+  require(std::holds_alternative<ops::Value>(entity), "a sequence is given for a tensor");
+  return std::get<ops::Value>(entity);
+}
+
+const ops::Sequence& as_sequence(const Entity& entity) {
+  require(std::holds_alternative<ops::Sequence>(entity), "a tensor is given for a sequence");
+  return std::get<ops::Sequence>(entity);
+}
+
+Scope::Scope(const GraphMessage& graph, const Frame& frame, graph::Builder& builder)
+    : frame_(frame), builder_(builder) {
   for (const NodeMessage& node : graph.nodes) {
     used_.insert(node.inputs.begin(), node.inputs.end());
     used_.insert(node.captures.begin(), node.captures.end());
@@ -13,26 +23,35 @@ Scope::Scope(const GraphMessage& graph, const Frame& frame) : frame_(frame) {
   for (const ValueMessage& output : graph.outputs) used_.insert(output.name);
 }
 
-Scope::Scope(const GraphMessage& branch, Scope& outer, ops::Value condition, bool truth)
-    : Scope(branch, outer.frame_) {
+Scope::Scope(const GraphMessage& subgraph, Scope& outer, graph::Builder& builder, Capture capture)
+    : Scope(subgraph, outer.frame_, builder) {
   outer_ = &outer;
-  condition_ = condition;
-  truth_ = truth;
+  capture_ = std::move(capture);
 }
 
-void Scope::define(std::string_view name, ops::Value value) {
-  if (values_.emplace(name, value).second) return;
+void Scope::define(std::string_view name, const Entity& entity) {
+  if (entities_.emplace(name, entity).second) return;
   fail(ErrorCode::InvalidModel, "the tensor \"{}\" is defined twice", name);
 }
 
-ops::Value Scope::find(std::string_view name) {
-  if (const auto found = values_.find(name); found != values_.end()) return found->second;
+const Entity& Scope::find(std::string_view name) {
+  if (const auto found = entities_.find(name); found != entities_.end()) return found->second;
   if (outer_ == nullptr) fail(ErrorCode::InvalidModel, "nothing defines the tensor \"{}\"", name);
-  ops::Value value = outer_->find(name);
-  if (value && condition_ && !value.is_constant())
-    value = ops::only_when(condition_, truth_, value);
-  define(name, value);
-  return value;
+  const Entity& outer = outer_->find(name);
+  const auto* sequence = std::get_if<ops::Sequence>(&outer);
+  return entities_[name] =
+             sequence != nullptr ? Entity(sequence->mapped(capture_)) : capture_(as_tensor(outer));
+}
+
+Entities Scope::inputs_of(const NodeMessage& node) {
+  Entities inputs;
+  for (const std::string_view input : node.inputs) {
+    inputs.push_back(input.empty() ? Entity() : find(input));
+  }
+  while (!inputs.empty() && inputs.back().index() == 0 && !as_tensor(inputs.back())) {
+    inputs.pop_back();
+  }
+  return inputs;
 }
 
 std::vector<std::pair<std::string_view, const AttributeMessage*>> Scope::attributes_of(

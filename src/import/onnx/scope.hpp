@@ -1,18 +1,26 @@
 #pragma once
 
-#include <string>
 #include <unordered_map>
 #include <unordered_set>
 
+#include "graph/builder.hpp"
 #include "import/onnx/messages.hpp"
-#include "ops/value.hpp"
+#include "ops/sequence.hpp"
 
 namespace muntin::onnx {
 
-/// The names that the nodes of one graph, branch or function body can see.
+/// What a name in a file stands for. A default one is left out, or is an optional with no element.
+using Entity = std::variant<ops::Value, ops::Sequence>;
+using Entities = std::vector<Entity>;
+
+/// Both throw if it is of the other kind.
+ops::Value as_tensor(const Entity& entity);
+const ops::Sequence& as_sequence(const Entity& entity);
+
+/// The names that the nodes of one graph, subgraph or function body can see.
 class Scope {
  public:
-  /// What a branch has in common with the graph or the function that it is in.
+  /// What a subgraph has in common with the graph or the function that it is in.
   struct Frame {
     Index opset = 0;
     /// For the names of nodes.
@@ -20,30 +28,32 @@ class Scope {
     /// In a function: the attributes of the call, and the defaults of the others.
     std::unordered_map<std::string_view, const AttributeMessage*> attributes{};
   };
+  using Capture = std::function<ops::Value(ops::Value)>;
 
-  Scope(const GraphMessage& graph, const Frame& frame);
-  /// A branch that is taken when `condition` is `truth`, or always if that is left out.
-  Scope(const GraphMessage& branch, Scope& outer, ops::Value condition, bool truth);
+  Scope(const GraphMessage& graph, const Frame& frame, graph::Builder& builder);
+  /// For a branch or a loop's body. `capture` gives an outer value as that is to see it.
+  Scope(const GraphMessage& subgraph, Scope& outer, graph::Builder& builder, Capture capture);
 
   const Frame& frame() const { return frame_; }
+  /// What its nodes are added to.
+  graph::Builder& builder() const { return builder_; }
   bool is_used(std::string_view name) const { return used_.contains(name); }
 
-  /// A default value stands for a function's input that the call leaves out.
-  void define(std::string_view name, ops::Value value);
-  /// A branch gets an outer value as one that is absent unless the branch is taken. So is then
-  /// everything that it computes, but for constants.
-  ops::Value find(std::string_view name);
+  void define(std::string_view name, const Entity& entity);
+  const Entity& find(std::string_view name);
 
+  /// Without those at the end that are left out.
+  Entities inputs_of(const NodeMessage& node);
   /// A node's attributes, with each reference replaced by its value, or dropped if it has none.
   std::vector<std::pair<std::string_view, const AttributeMessage*>> attributes_of(
       const NodeMessage& node) const;
 
  private:
   const Frame& frame_;
+  graph::Builder& builder_;
   Scope* outer_ = nullptr;
-  ops::Value condition_;
-  bool truth_ = true;
-  std::unordered_map<std::string_view, ops::Value> values_;
+  Capture capture_;
+  std::unordered_map<std::string_view, Entity> entities_;
   std::unordered_set<std::string_view> used_;
 };
 

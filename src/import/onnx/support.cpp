@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "core/limits.hpp"
-#include "import/onnx/microsoft.hpp"
+#include "import/onnx/importer.hpp"
+#include "import/onnx/microsoft/operators.hpp"
 #include "import/onnx/opsets.hpp"
 #include "import/unsupported.hpp"
 
@@ -20,15 +21,16 @@ void check_opset(Index opset) {
 
 class Survey {
  public:
-  Survey(const ModelMessage& model, Expansion& expansion) : model_(model), expansion_(expansion) {}
+  Survey(const ModelMessage& model, Expansion& expansion, Faults& faults)
+      : model_(model), expansion_(expansion), faults_(faults) {}
 
   void visit(const GraphMessage& graph, int depth) {
     check_nesting(depth);
-    if (graph.has_sparse_initializers) {
-      fail(ErrorCode::Unsupported, "sparse initializers are not supported");
-    }
     measure(graph);
-    for (const NodeMessage& node : graph.nodes) visit(node, depth);
+    for (const NodeMessage& node : graph.nodes) {
+      if (depth == 0) outermost_ = &node;
+      visit(node, depth);
+    }
   }
 
   const OperatorCounts& unsupported() const { return unsupported_; }
@@ -38,6 +40,7 @@ class Survey {
     for (const ValueMessage& input : graph.inputs) expansion_.add(input.name.size());
     for (const ValueMessage& output : graph.outputs) expansion_.add(output.name.size());
     for (const Encoded initializer : graph.initializers) expansion_.add(initializer.size());
+    for (const Encoded initializer : graph.sparse_initializers) expansion_.add(initializer.size());
   }
 
   void measure(const std::vector<AttributeMessage>& attributes) {
@@ -54,16 +57,21 @@ class Survey {
     measure(node.attributes);
   }
 
+  void refuse(const std::string& type) {
+    ++unsupported_[type];
+    faults_.emplace(outermost_, text("{} is not supported", type));
+  }
+
   void visit(const NodeMessage& node, int depth) {
     check_limit(++nodes_, max_nodes, "nodes");
     measure(node);
     if (const FunctionMessage* function = model_.function_for(node)) {
       visit_call(node, *function, depth);
     } else if (!is_default_domain(node.domain)) {
-      if (node.domain == microsoft_domain && is_microsoft_operator(node.type)) return;
-      ++unsupported_[text("{}.{}", node.domain, node.type)];
-    } else if (node.type != "If" && !is_supported(node.type)) {
-      ++unsupported_[std::string(node.type)];
+      if (node.domain == microsoft::domain && microsoft::is_supported(node.type)) return;
+      refuse(text("{}.{}", node.domain, node.type));
+    } else if (find_structural_row(node.type) == nullptr && !is_supported(node.type)) {
+      refuse(std::string(node.type));
     }
     for (const AttributeMessage& attribute : node.attributes) {
       if (attribute.graph) visit(*attribute.graph, depth + 1);
@@ -83,6 +91,8 @@ class Survey {
 
   const ModelMessage& model_;
   Expansion& expansion_;
+  Faults& faults_;
+  const NodeMessage* outermost_ = nullptr;
   OperatorCounts unsupported_;
   std::vector<const FunctionMessage*> callers_;
   Index nodes_ = 0;
@@ -90,9 +100,17 @@ class Survey {
 
 }  // namespace
 
-void check_support(const ModelMessage& model, const GraphMessage& graph, Expansion& expansion) {
-  Survey survey(model, expansion);
+void check_support(const ModelMessage& model, const GraphMessage& graph, Expansion& expansion,
+                   Faults& faults) {
+  Survey survey(model, expansion, faults);
   survey.visit(graph, 0);
+  for (const auto& [type, count] : survey.unsupported()) {
+    if (!type.starts_with("com.microsoft.nchwc.")) continue;
+    fail(ErrorCode::Unsupported,
+         "ONNX Runtime saved the model for one particular CPU, in the NCHWc layout ({}); load the "
+         "original, or save it at the level ORT_ENABLE_EXTENDED",
+         type);
+  }
   refuse_any(survey.unsupported());
   check_opset(model.opset.value_or(oldest_opset));
 }

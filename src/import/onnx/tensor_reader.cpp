@@ -7,6 +7,7 @@
 #include "core/error.hpp"
 #include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
+#include "ops/elements.hpp"
 
 namespace muntin::onnx {
 namespace {
@@ -100,6 +101,30 @@ Tensor TensorReader::read(const TensorMessage& message) {
   if (info.type() == F32) return from_reals(message.floats, info);
   if (info.type() == F64) return from_reals(message.doubles, info);
   return from_integers(message.integers, info);
+}
+
+Tensor TensorReader::read(const SparseMessage& message) {
+  const Tensor values = read(message.values);
+  const Tensor indices = read(message.indices);
+  const Shape shape(message.shape);
+  const Index count = values.info().elements();
+  // An index is one number, or one for each axis.
+  const bool is_flat = indices.shape() == Shape{count};
+  require(is_flat || indices.shape() == Shape{count, shape.rank()},
+          "it has {} values, but indices of the shape {}", count, indices.shape());
+  Tensor dense = zeros({shape, values.type()});
+  const Shape sizes = is_flat ? Shape{dense.info().elements()} : shape;
+  for (Index i = 0; i < count; ++i) {
+    Index offset = 0;
+    for (int axis = 0; axis < sizes.rank(); ++axis) {
+      const Index index = ops::integer_at(indices, (i * sizes.rank()) + axis);
+      require(index >= 0 && index < sizes[axis], "the index {} is outside the shape {}", index,
+              sizes);
+      offset = (offset * sizes[axis]) + index;
+    }
+    ops::copy_run(values, i, dense, offset, 1);
+  }
+  return dense;
 }
 
 fs::path TensorReader::resolve(std::string_view location) const {

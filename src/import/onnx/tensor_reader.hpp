@@ -19,6 +19,8 @@ class TensorReader {
   TensorReader(ModelFiles& files, std::filesystem::path path, const LoadOptions& options);
 
   Tensor read(const TensorMessage& message);
+  /// A dense copy.
+  Tensor read(const SparseMessage& message);
 
  private:
   Tensor read_external(const TensorMessage::External& external, const TensorInfo& info);

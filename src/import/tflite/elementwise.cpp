@@ -1,4 +1,6 @@
 #include <array>
+#include <cmath>
+#include <numbers>
 
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
@@ -91,6 +93,54 @@ ValueList square(const Node& node) {
   return x * x;
 }
 
+ValueList floor_remainder(const Node& node) {
+  const Value a = node[0];
+  const Value b = node[1];
+  if (!is_float(a.type())) return call("Mod", {a, b});
+  const Value rest = call("Mod", {a, b}, {{"fmod", true}});
+  return call("Where", {call("Less", {call("Sign", rest) * b, b.literal(0)}), rest + b, rest});
+}
+
+ValueList atan2(const Node& node) {
+  const Value y = node[0];
+  const Value x = node[1];
+  // The reciprocal tells the sign of a zero too.
+  const auto is_negative = [](Value z) {
+    return call("Less", {z + z.literal(1) / z, z.literal(0)});
+  };
+  const Value zero = y.literal(0);
+  const Value slope = call("Where", {call("Equal", {y, zero}), zero, y / x});
+  const Value half_turn =
+      call("Where", {is_negative(y), y.literal(-std::numbers::pi), y.literal(std::numbers::pi)});
+  return call("Atan", slope) + call("Where", {is_negative(x), half_turn, zero});
+}
+
+/// A signed number keeps its sign.
+ValueList right_shift(const Node& node) {
+  const Value x = node.stored(0);
+  const Value most = x.literal(Dims{(8 * element_size(x.type())) - 1});
+  const Value amount =
+      call("Max", {call("Min", {node.wide(1), ops::reshape(most, Shape{})}), most.literal(0)});
+  const Value divisor = call("Pow", {most.literal(2), amount});
+  return ops::cast(floor_quotient(node.wide(0), divisor), x.type());
+}
+
+ValueList bit_cast(const Node& node) {
+  return call("BitCast", node.stored(0), {{"to", node.result_type()}});
+}
+
+ValueList fake_quant(const Node& node) {
+  const auto& options = node.options<file::FakeQuant>(file::Options::FakeQuant);
+  require(options.bits() >= 2 && options.bits() <= 16 && options.min() < options.max(),
+          "it cannot have {} bits from {} to {}", options.bits(), options.min(), options.max());
+  const auto steps = static_cast<float>((1 << options.bits()) - (options.is_narrow() ? 2 : 1));
+  const float scale = (options.max() - options.min()) / steps;
+  // The range moves until zero is on a step.
+  const float least = -std::round(std::clamp(-options.min() / scale, 0.0F, steps)) * scale;
+  const Value inside = ops::unary(Activation::clamp(least, least + (steps * scale)), node[0]);
+  return call("Floor", (inside + -least) * (1 / scale) + 0.5) * scale + least;
+}
+
 }  // namespace
 
 std::span<const Row> elementwise_rows() {
@@ -100,15 +150,22 @@ std::span<const Row> elementwise_rows() {
       {ABS, [](N node) -> ValueList { return call("Abs", {node[0]}); }},
       {ADD, activated<Operation::Add, file::Options::Add>},
       {ADD_N, [](N node) -> ValueList { return call("Sum", node.all()); }},
+      {ATAN2, atan2},
+      {BITCAST, bit_cast},
+      {BITWISE_XOR,
+       [](N node) -> ValueList { return call("BitwiseXor", {node.stored(0), node.stored(1)}); }},
       {CAST, convert_stored},
       {CEIL, function<Function::Ceil>},
+      {COS, [](N node) -> ValueList { return call("Cos", {node[0]}); }},
       {DEQUANTIZE, rescale},
       {DIV, activated<Operation::Div, file::Options::Div>},
       {ELU, [](N node) -> ValueList { return call("Elu", {node[0]}); }},
       {EQUAL, [](N node) { return compare("Equal", node); }},
       {EXP, function<Function::Exp>},
+      {FAKE_QUANT, fake_quant},
       {FLOOR, function<Function::Floor>},
       {FLOOR_DIV, [](N node) -> ValueList { return floor_quotient(node[0], node[1]); }},
+      {FLOOR_MOD, floor_remainder},
       {GELU, gelu},
       {GREATER, [](N node) { return compare("Greater", node); }},
       {GREATER_EQUAL, [](N node) { return compare("GreaterOrEqual", node); }},
@@ -134,11 +191,14 @@ std::span<const Row> elementwise_rows() {
       {RELU_0_TO_1,
        [](N node) -> ValueList { return ops::unary(Activation::clamp(0, 1), node[0]); }},
       {RELU_N1_TO_1, clamp<file::Fused::RELU_N1_TO_1>},
+      {RIGHT_SHIFT, right_shift},
       {ROUND, function<Function::Round>},
       {RSQRT,
        [](N node) -> ValueList { return call("Reciprocal", function<Function::Sqrt>(node)); }},
       {SELECT, select},
       {SELECT_V2, [](N node) { return select_by(node[0], node); }},
+      {SIGN, [](N node) -> ValueList { return call("Sign", {node[0]}); }},
+      {SIN, [](N node) -> ValueList { return call("Sin", {node[0]}); }},
       {SQRT, function<Function::Sqrt>},
       {SQUARE, square},
       {SQUARED_DIFFERENCE, binary<Operation::SquaredDiff>},

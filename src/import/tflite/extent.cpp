@@ -15,13 +15,13 @@ flatbuffers::uoffset_t length_of(const flatbuffers::Vector<Item>* list) {
 /// Skips a number that stands for nothing. The importer refuses it, and can say where.
 class Extent {
  public:
-  Extent(const file::Model& model, std::size_t file_bytes)
-      : codes_(model.codes()), graph_(*model.graphs()->Get(0)), expansion_(file_bytes) {}
+  Extent(const file::Model& model, const file::Graph& graph, Expansion& expansion)
+      : codes_(model.codes()), graph_(graph), expansion_(expansion) {}
 
   void check() && {
     check_limit(length_of(graph_.operators()), max_nodes, "nodes");
     check_limit(length_of(graph_.tensors()), max_tensors, "tensors");
-    for (unsigned code = 0; code < length_of(codes_); ++code) add_code(code);
+    expansion_.add(0);
     for (unsigned index = 0; index < length_of(graph_.tensors()); ++index) add_tensor(index);
     add_operands(graph_.inputs(), "inputs");
     add_operands(graph_.outputs(), "outputs");
@@ -58,13 +58,13 @@ class Extent {
 
   const flatbuffers::Vector<flatbuffers::Offset<file::Code>>* codes_;
   const file::Graph& graph_;
-  Expansion expansion_;
+  Expansion& expansion_;
 };
 
 }  // namespace
 
-void check_extent(const file::Model& model, std::size_t file_bytes) {
-  Extent(model, file_bytes).check();
+void check_extent(const file::Model& model, const file::Graph& graph, Expansion& expansion) {
+  Extent(model, graph, expansion).check();
 }
 
 }  // namespace muntin::tflite

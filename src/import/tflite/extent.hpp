@@ -1,13 +1,12 @@
 #pragma once
 
-#include <schema_generated.h>
-
-#include <cstddef>
+#include "import/bounds.hpp"
+#include "schema_generated.h"
 
 namespace muntin::tflite {
 
-/// Throws Unsupported unless the model's main graph is within the limits. Tables may share names
-/// and lists, so this comes before anything copies them.
-void check_extent(const file::Model& model, std::size_t file_bytes);
+/// Throws Unsupported if a subgraph is beyond the limits, or if it brings the `expansion` beyond
+/// them. Many tables may point to one long name or list, and many nodes to one subgraph.
+void check_extent(const file::Model& model, const file::Graph& graph, Expansion& expansion);
 
 }  // namespace muntin::tflite

@@ -1,6 +1,7 @@
 // Convolutions and matmuls.
 
 #include <array>
+#include <cstring>
 
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
@@ -39,7 +40,9 @@ ValueList operands_of(const Node& node, const Layout& layout) {
                               (data && layout.weights_order.rank() == 2 && own->scales.scalar());
   weights = ops::dequantize(weights, own->scales, has_zero_point ? own->zero_points : Value(), 0);
   // An integer bias is added to the integer sums, whatever scale the file gives it.
-  if (data && bias && bias.type() == DataType::S32) {
+  if (data && bias && bias.type() == DataType::S64) {
+    bias = ops::cast(bias, DataType::F32) * (data->scales * own->scales);
+  } else if (data && bias && bias.type() == DataType::S32) {
     bias = ops::dequantize(bias, data->scales * own->scales, {}, 0);
   }
   return {node[layout.data], weights, bias};
@@ -67,60 +70,95 @@ ValueList depthwise(const Node& node) {
   return convolve(node, options, {3, 0, 1, 2}, node.channels(0).value_or(stated));
 }
 
-/// How a transposed convolution's result lies in the whole one, to which every tap of every pixel
-/// adds. Each is a list, for the height and the width.
-struct Cropping {
-  Value before;
-  Value size;
-  /// Negative if the result reaches beyond the whole one.
-  Value after;
+/// With one number for each spatial axis.
+struct Transposition {
+  Dims strides;
+  Dims dilations;
+  bool pads_to_same;
 };
 
-/// The padding is that of a convolution over the result, whatever the size of the image.
-Cropping cropping_of(const Node& node, Value strides, file::Padding padding) {
+Dims numbers_in(Value list, int count) {
+  const Tensor numbers = list.data();
+  require(numbers.info().elements() == count, "the image and the weights must have {} axes",
+          count + 2);
+  return Dims(numbers.values<Index>());
+}
+
+/// `size` lists the result's spatial sizes. The padding is that of a convolution over the result,
+/// whatever the size of the image.
+Value convolve_transposed(ValueList operands, const Transposition& how, Value size) {
+  const int rank = how.strides.rank();
+  const auto listed = [](const Dims& numbers) {
+    return std::vector<Index>(numbers.begin(), numbers.end());
+  };
+  ops::Attributes attributes(
+      {{"strides", listed(how.strides)}, {"dilations", listed(how.dilations)}});
+  ops::Convolution op({attributes, rank}, 1);
+  op.deconvolution = {.output_padding = Dims::filled(rank, 0), .output_shape = {}};
+
+  // How the result lies in the whole one, to which every tap of every pixel adds.
+  const Value strides = size.literal(how.strides);
+  const Value kernel = (sizes(operands[1], 2) + -1) * size.literal(how.dilations) + 1;
+  const Value overhang = ((size + -1) / strides * strides) + kernel - size;
+  const Value before = how.pads_to_same ? call("Relu", {overhang}) / 2 : size * 0;
+  const Value after = ((sizes(operands[0], 1, 1 + rank) + -1) * strides) + kernel - before - size;
+  const Value missing = call("Relu", {after * -1});
+  if (after.is_constant()) {
+    op.sliding.pads_before = numbers_in(before, rank);
+    op.sliding.pads_after = numbers_in(after + missing, rank);
+    op.deconvolution->output_padding = numbers_in(missing, rank);
+    return ops::emit(op, operands);
+  }
+
+  // Attributes cannot wait for the sizes, so zeros extend the image, and a slice crops the result.
+  const Dims axes = subshape(identity_order(1 + rank), 1, 1 + rank);
+  const Value amounts = joined({size * 0, (missing + strides + -1) / strides});
+  operands[0] = call("Pad", {operands[0], amounts, {}, amounts.literal(axes)});
+  return ops::slice(ops::emit(op, operands), axes, before, before + size);
+}
+
+/// The spatial sizes in input 0, which is the result's shape.
+Value wanted_size(const Node& node, int rank) {
   const Value shape = node.wide(0);
-  require(shape.partial_info().elements().value_or(4) == 4, "the result's shape must have 4 sizes");
+  require(shape.partial_info().elements().value_or(rank + 2) == rank + 2,
+          "the result's shape must have {} sizes", rank + 2);
   if (shape.is_constant()) {
     const Shape sizes = node.integers(0);
     require(std::ranges::max(sizes) <= max_elements, "the shape {} is too large", sizes);
     require(std::ranges::min(sizes) >= 0, "the result cannot have the shape {}", list(sizes));
   }
-  const Value size = ops::slice(shape, 0, 1, 3);
-  const Value kernel = sizes(node.stored(1), 1, 3);
-  const Value overhang = ((size + -1) / strides * strides) + kernel - size;
-  const Value before = pads_to_same(padding) ? call("Relu", {overhang}) / 2 : size * 0;
-  const Value whole = ((sizes(node.stored(2), 1, 3) + -1) * strides) + kernel;
-  return {before, size, whole - before - size};
-}
-
-Dims pair_in(Value list) {
-  const Tensor numbers = list.data();
-  require(numbers.info().elements() == 2, "the image and the weights must have 4 axes");
-  return {ops::integer_at(numbers, 0), ops::integer_at(numbers, 1)};
+  return ops::slice(shape, 0, 1, 1 + rank);
 }
 
 /// Inputs: the result's shape, the weights, the image and the bias.
 ValueList transpose_conv(const Node& node) {
   const auto& options = node.options<file::TransposeConv>(file::Options::TransposeConv);
-  ValueList operands = operands_of(node, {.weights_order = {0, 3, 1, 2}, .data = 2, .bias = 3});
-  ops::Attributes attributes({{"strides", {options.stride_y(), options.stride_x()}}});
-  ops::Convolution op({attributes, 2}, 1);
-  op.deconvolution = {.output_padding = {0, 0}, .output_shape = {}};
-  const Value strides = operands[0].literal(op.sliding.strides);
-  const auto [before, size, after] = cropping_of(node, strides, options.padding());
-  const Value missing = call("Relu", {after * -1});
-  if (after.is_constant()) {
-    op.sliding.pads_before = pair_in(before);
-    op.sliding.pads_after = pair_in(after + missing);
-    op.deconvolution->output_padding = pair_in(missing);
-    return activate(ops::emit(op, operands), options.activation());
-  }
-  // Attributes cannot wait for the sizes, so zeros extend the image, and a slice crops the result.
-  const Dims axes{1, 2};
-  const Value amounts = joined({size * 0, (missing + strides + -1) / strides});
-  operands[0] = call("Pad", {operands[0], amounts, {}, amounts.literal(axes)});
-  const Value whole = activate(ops::emit(op, operands), options.activation());
-  return ops::slice(whole, axes, before, before + size);
+  const Transposition how{
+      {options.stride_y(), options.stride_x()}, {1, 1}, pads_to_same(options.padding())};
+  const ValueList operands =
+      operands_of(node, {.weights_order = {0, 3, 1, 2}, .data = 2, .bias = 3});
+  return activate(convolve_transposed(operands, how, wanted_size(node, 2)), options.activation());
+}
+
+ValueList transpose_conv_3d(const Node& node) {
+  const auto& options = node.options<file::Conv3d>(file::Options::Conv3d);
+  const Transposition how{{options.stride_z(), options.stride_y(), options.stride_x()},
+                          {options.dilation_z(), options.dilation_y(), options.dilation_x()},
+                          pads_to_same(options.padding())};
+  const ValueList operands =
+      operands_of(node, {.weights_order = {3, 4, 0, 1, 2}, .data = 2, .bias = 3});
+  return activate(convolve_transposed(operands, how, wanted_size(node, 3)), options.activation());
+}
+
+ValueList conv_3d(const Node& node) {
+  const auto& options = node.options<file::Conv3d>(file::Options::Conv3d);
+  return activate(
+      call("Conv", operands_of(node, {{4, 3, 0, 1, 2}}),
+           {{"strides", {options.stride_z(), options.stride_y(), options.stride_x()}},
+            {"dilations", {options.dilation_z(), options.dilation_y(), options.dilation_x()}},
+            {"auto_pad", pads_to_same(options.padding()) ? "SAME_UPPER" : "VALID"},
+            {"channels_last", true}}),
+      options.activation());
 }
 
 ValueList fully_connected(const Node& node) {
@@ -161,11 +199,27 @@ ValueList batch_matmul(const Node& node) {
 
 }  // namespace
 
+ValueList import_biased_transpose_conv(const Node& node) {
+  // Its options are a C struct, in which the padding SAME is 1.
+  std::array<std::int32_t, 3> options{};
+  require(node.custom_options().size() >= sizeof options, "its options are missing");
+  std::memcpy(options.data(), node.custom_options().data(), sizeof options);
+  const auto [padding, stride_x, stride_y] = options;
+  const Transposition how{{stride_y, stride_x}, {1, 1}, padding == 1};
+  const ValueList operands = operands_of(node, {{0, 3, 1, 2}});
+  const Value strides = operands[0].literal(how.strides);
+  const Value size = sizes(operands[0], 1, 3) * strides;
+  return convolve_transposed(operands, how,
+                             how.pads_to_same ? size : size - strides + sizes(operands[1], 2));
+}
+
 std::span<const Row> gemm_rows() {
   using enum file::Builtin;
   static constexpr auto rows = std::to_array<Row>({
       {BATCH_MATMUL, batch_matmul},
       {CONV_2D, conv},
+      {CONV_3D, conv_3d},
+      {CONV_3D_TRANSPOSE, transpose_conv_3d},
       {DEPTHWISE_CONV_2D, depthwise},
       {FULLY_CONNECTED, fully_connected},
       {TRANSPOSE_CONV, transpose_conv},

@@ -2,10 +2,9 @@
 
 #include <unordered_set>
 
-#include "import/bounds.hpp"
+#include "core/limits.hpp"
 #include "import/chosen_outputs.hpp"
-#include "import/tflite/extent.hpp"
-#include "import/tflite/node.hpp"
+#include "import/tflite/subgraph.hpp"
 #include "import/unsupported.hpp"
 
 namespace muntin::tflite {
@@ -24,86 +23,67 @@ const file::Model& verified(std::span<const std::byte> bytes) {
   if (model.version() != 3) {
     fail(ErrorCode::Unsupported, "the TFLite schema's version is {}, not 3", model.version());
   }
-  check_extent(model, bytes.size());
   return model;
 }
 
-/// An operator's name, and how to import it; null if it is not supported.
-struct Kind {
-  std::string name;
-  ValueList (*import)(const Node&) = nullptr;
-  Scaling scaling = Scaling::Separate;
-};
+std::vector<std::string> signature_keys(Context& context) {
+  std::vector<std::string> keys;
+  for (const auto* signature : list_of<const file::Signature*>(context.model.signatures())) {
+    context.expansion.add(keys.emplace_back(flatbuffers::GetString(signature->key())).size());
+  }
+  return keys;
+}
 
-Kind kind_of(const file::Code& code) {
-  const auto builtin = std::max(code.builtin(), static_cast<file::Builtin>(code.narrow()));
-  if (builtin == file::Builtin::CUSTOM) {
-    const std::string name = flatbuffers::GetString(code.custom());
-    return {name, name == detection_name ? import_detection : nullptr};
-  }
-  Kind kind{file::EnumNameBuiltin(builtin)};
-  if (kind.name.empty()) kind.name = text("builtin {}", static_cast<int>(builtin));
-  for (const std::span rows : {elementwise_rows(), gemm_rows(), layer_rows(), movement_rows()}) {
-    const auto row = std::ranges::find(rows, builtin, &Row::code);
-    if (row != rows.end()) return {kind.name, row->import, row->scaling};
-  }
-  return kind;
+/// Null for no key.
+const file::Signature* find_signature(Context& context, const std::string& key) {
+  if (key.empty()) return nullptr;
+  const std::vector keys = signature_keys(context);
+  const auto found = std::ranges::find(keys, key);
+  if (found != keys.end()) return context.model.signatures()->Get(found - keys.begin());
+  throw WrongOptions(text("the model has no signature \"{}\"; its signatures are: {}", key,
+                          keys.empty() ? "none" : join(keys)));
+}
+
+/// The subgraphs that a node calls.
+std::vector<Index> callees_of(const file::Operator& op) {
+  if (const file::Composite* composite = op.more_options_as_Composite())
+    return {composite->graph()};
+  if (const file::Graphs* once = op.options_as_CallOnce()) return {once->first()};
+  const file::Graphs* two =
+      op.options_as_If() != nullptr ? op.options_as_If() : op.options_as_While();
+  return two != nullptr ? std::vector<Index>{two->first(), two->second()} : std::vector<Index>();
 }
 
 class Importer {
  public:
-  Importer(const FileBytes& file, const file::Model& model)
-      : graph_(*model.graphs()->Get(0)), tensors_(file, model, builder_) {
-    for (const auto* code : list_of<const file::Code*>(model.codes()))
-      kinds_.push_back(kind_of(*code));
-  }
+  Importer(const FileBytes& bytes, const file::Model& model, const LoadOptions& options)
+      : context_(bytes, model, builder_),
+        signature_(find_signature(context_, options.signature)),
+        main_(context_, signature_ != nullptr ? signature_->graph() : 0, builder_),
+        tensors_(main_.tensors()),
+        operators_(list_of<const file::Operator*>(main_.graph().operators())) {}
 
   graph::Network run(const std::vector<std::string>& outputs) && {
-    const auto operators = list_of<const file::Operator*>(graph_.operators());
-    OperatorCounts unsupported;
-    for (const file::Operator* op : operators) {
-      ++network_.summary.operators[kind(*op).name];
-      if (kind(*op).import == nullptr) ++unsupported[kind(*op).name];
+    describe_nodes();
+    try {
+      check_support();
+      add_inputs();
+      add_nodes();
+    } catch (const Error& error) {
+      if (faults_.empty()) throw;
+      throw RefusedModel(
+          error, {declared_specs(main_.graph().inputs()), declared_specs(main_.graph().outputs()),
+                  network_.summary, faults_});
     }
-    refuse_any(unsupported);
-
-    for (const int index : list_of<int>(graph_.inputs())) {
-      const TensorSpec& spec = network_.inputs.emplace_back(tensors_.spec(index));
-      tensors_.define(index, builder_.add_input({storage_type(spec.type), spec.shape}));
-    }
-    for (const file::Operator* op : operators) add_node(*op);
-    check_outputs(outputs, tensors_.indices());
-    for (const std::string& name : outputs) add_output(tensors_.indices().at(name));
-    if (outputs.empty()) {
-      for (const int index : list_of<int>(graph_.outputs())) add_output(index);
-    }
-    require(!network_.outputs.empty(), "the model has no outputs");
-    network_.summary.format = "TFLite";
-    network_.summary.weight_bytes = tensors_.weight_bytes();
-    network_.graph = std::move(builder_).finish();
+    add_outputs(outputs);
+    context_.variables.finish();
+    network_.summary.weight_bytes = tensors_.weight_bytes() + context_.weight_bytes;
+    builder_.complete(network_);
     return std::move(network_);
   }
 
  private:
-  const Kind& kind(const file::Operator& op) const {
-    require(op.code() < kinds_.size(), "there is no operator code {} among {}", op.code(),
-            kinds_.size());
-    return kinds_[op.code()];
-  }
-
-  void add_node(const file::Operator& op) {
-    const Node node(tensors_, op, kind(op).scaling);
-    require(!node.outputs().empty(), "a {} has no outputs", kind(op).name);
-    const std::string& name = tensors_.name(node.outputs()[0]);
-    const graph::Origin origin = origin_of(kind(op).name, name);
-    builder_.set_origin(origin);
-    graph::at_node(origin, [&] {
-      node.define_results(kind(op).import(node));
-      check_tensor_count(builder_);
-    });
-    network_.summary.nodes.push_back(
-        {name, origin.type, names_of(node.inputs()), names_of(node.outputs())});
-  }
+  using AliasList = const flatbuffers::Vector<flatbuffers::Offset<file::Alias>>*;
 
   std::vector<std::string> names_of(const std::vector<int>& indices) const {
     std::vector<std::string> names;
@@ -113,8 +93,97 @@ class Importer {
     return names;
   }
 
-  void add_output(int index) {
+  void describe_nodes() {
+    network_.summary.format = "TFLite";
+    network_.summary.signatures = signature_keys(context_);
+    for (const file::Operator* op : operators_) {
+      const std::vector outputs = names_of(list_of<int>(op->outputs()));
+      network_.summary.nodes.push_back({outputs.empty() ? "" : outputs[0], context_.kind(*op).name,
+                                        names_of(list_of<int>(op->inputs())), outputs});
+    }
+  }
+
+  /// Only the names of those that Muntin has no such tensors for.
+  std::vector<TensorSpec> declared_specs(const flatbuffers::Vector<int>* indices) const {
+    std::vector<TensorSpec> specs;
+    for (const int index : list_of<int>(indices)) {
+      TensorSpec& spec = specs.emplace_back(TensorSpec{tensors_.name(index)});
+      std::ignore = status_of([&] { spec = tensors_.spec(index); });
+    }
+    return specs;
+  }
+
+  /// Counts the operators, in each subgraph that is reached once.
+  void check_support() {
+    OperatorCounts unsupported;
+    std::unordered_set<Index> reached;
+    for (std::size_t node = 0; node < operators_.size(); ++node) {
+      for (std::vector pending{operators_[node]}; !pending.empty();) {
+        const file::Operator& op = *pending.back();
+        pending.pop_back();
+        const Kind& kind = context_.kind(op);
+        context_.expansion.add(kind.name.size());
+        ++network_.summary.operators[kind.name];
+        if (kind.row.import == nullptr) {
+          ++unsupported[kind.name];
+          faults_.emplace(node, text("{} is not supported", kind.name));
+        }
+        for (const Index callee : callees_of(op)) {
+          if (!reached.insert(callee).second) continue;
+          std::ranges::copy(list_of<const file::Operator*>(context_.graph(callee).operators()),
+                            std::back_inserter(pending));
+        }
+      }
+    }
+    refuse_any(unsupported);
+  }
+
+  std::vector<std::pair<int, std::string>> read_aliases(AliasList list) {
+    std::vector<std::pair<int, std::string>> aliases;
+    for (const auto* alias : list_of<const file::Alias*>(list)) {
+      aliases.emplace_back(alias->tensor(), flatbuffers::GetString(alias->name()));
+      context_.expansion.add(aliases.back().second.size());
+      check_limit(std::ssize(aliases), max_operands, "names in a signature");
+    }
+    return aliases;
+  }
+
+  void add_inputs() {
+    const std::vector list = read_aliases(signature_ != nullptr ? signature_->inputs() : nullptr);
+    const std::map aliases(list.begin(), list.end());
+    for (const int index : list_of<int>(main_.graph().inputs())) {
+      TensorSpec& spec = network_.inputs.emplace_back(tensors_.spec(index));
+      if (aliases.contains(index)) spec.name = aliases.at(index);
+      tensors_.define(index, {builder_.add_input({storage_type(spec.type), spec.shape})});
+    }
+  }
+
+  void add_nodes() {
+    for (std::size_t node = 0; node < operators_.size(); ++node) {
+      try {
+        main_.add_node(*operators_[node]);
+      } catch (const Error& error) {
+        faults_.emplace(node, error.what());
+        throw;
+      }
+    }
+  }
+
+  void add_outputs(const std::vector<std::string>& chosen) {
+    check_outputs(chosen, tensors_.indices());
+    for (const std::string& name : chosen) add_output(tensors_.indices().at(name), name);
+    if (chosen.empty() && signature_ != nullptr) {
+      for (const auto& [index, name] : read_aliases(signature_->outputs())) add_output(index, name);
+    } else if (chosen.empty()) {
+      for (const int index : list_of<int>(main_.graph().outputs()))
+        add_output(index, tensors_.name(index));
+    }
+    require(!network_.outputs.empty(), "the model has no outputs");
+  }
+
+  void add_output(int index, const std::string& name) {
     TensorSpec spec = tensors_.spec(index);
+    spec.name = name;
     const Value value = tensors_.stored(index);
     builder_.add_output(value);
     // What was inferred is certain; what the file declares only fills in.
@@ -131,10 +200,13 @@ class Importer {
     network_.outputs.push_back(std::move(spec));
   }
 
-  const file::Graph& graph_;
   graph::Builder builder_;
-  Tensors tensors_;
-  std::vector<Kind> kinds_;
+  Context context_;
+  const file::Signature* signature_;
+  Subgraph main_;
+  Tensors& tensors_;
+  std::vector<const file::Operator*> operators_;
+  std::map<std::size_t, std::string> faults_;
   std::unordered_set<std::string> output_names_;
   graph::Network network_;
 };
@@ -146,7 +218,7 @@ bool is_model(std::span<const std::byte> bytes) {
 }
 
 graph::Network import_model(const FileBytes& file, const LoadOptions& options) {
-  return Importer(file, verified(file.bytes())).run(options.outputs);
+  return Importer(file, verified(file.bytes()), options).run(options.outputs);
 }
 
 }  // namespace muntin::tflite

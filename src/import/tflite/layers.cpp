@@ -5,16 +5,47 @@
 #include "import/tflite/node.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
 
 namespace muntin::tflite {
 namespace {
 
-ValueList pool(std::string_view name, const Node& node) {
+Value pooled(std::string_view name, const Node& node, Value image) {
   const auto& options = node.options<file::Pool>(file::Options::Pool);
   std::vector<Attribute> attributes = sliding(options);
   attributes.push_back({"kernel_shape", {options.height(), options.width()}});
-  return activate(call(name, {node[0]}, attributes), options.activation());
+  return call(name, {image}, attributes);
+}
+
+Value after_pool(const Node& node, Value x) {
+  return activate(x, node.options<file::Pool>(file::Options::Pool).activation());
+}
+
+ValueList pool(std::string_view name, const Node& node) {
+  return after_pool(node, pooled(name, node, node[0]));
+}
+
+ValueList l2_pool(const Node& node) {
+  const Value x = node[0];
+  return after_pool(node, call("Sqrt", pooled("AveragePool", node, x * x)));
+}
+
+ValueList response_normalization(const Node& node) {
+  const auto& options = node.options<file::ResponseNorm>(file::Options::ResponseNorm);
+  const Index size = (2 * Index{options.radius()}) + 1;
+  const Value planes = call("LRN", ops::transpose(node[0], {0, 3, 1, 2}),
+                            {{"size", size},
+                             {"alpha", options.alpha() * static_cast<float>(size)},
+                             {"beta", options.beta()},
+                             {"bias", options.bias()}});
+  return ops::transpose(planes, {0, 2, 3, 1});
+}
+
+ValueList cumsum(const Node& node) {
+  const auto& options = node.options<file::Cumsum>(file::Options::Cumsum);
+  return call("CumSum", {node[0], node.wide(1)},
+              {{"exclusive", options.is_exclusive()}, {"reverse", options.goes_back()}});
 }
 
 Value reduce_along(std::string_view name, Value x, const Node& node) {
@@ -87,7 +118,10 @@ std::span<const Row> layer_rows() {
       {ARG_MAX, [](N node) { return position("ArgMax", node, file::Options::ArgMax); }},
       {ARG_MIN, [](N node) { return position("ArgMin", node, file::Options::ArgMin); }},
       {AVERAGE_POOL_2D, [](N node) { return pool("AveragePool", node); }, Scaling::Shared},
+      {CUMSUM, cumsum},
       {L2_NORMALIZATION, l2_normalization},
+      {L2_POOL_2D, l2_pool},
+      {LOCAL_RESPONSE_NORMALIZATION, response_normalization},
       {LOG_SOFTMAX, [](N node) -> ValueList { return call("LogSoftmax", {node[0]}); }},
       {MAX_POOL_2D, [](N node) { return pool("MaxPool", node); }, Scaling::Shared},
       {MEAN, [](N node) { return reduce("ReduceMean", node); }},

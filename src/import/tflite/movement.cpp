@@ -51,9 +51,7 @@ ValueList pack(const Node& node) {
 }
 
 ValueList split_along(const Node& node, const ValueList& inputs, Index axis) {
-  ops::Call split{inputs[0].builder(), inputs, ops::Attributes({{"axis", axis}}),
-                  static_cast<int>(node.outputs().size())};
-  return ops::define("Split", split);
+  return call_many("Split", static_cast<int>(node.outputs().size()), inputs, {{"axis", axis}});
 }
 
 ValueList unpack(const Node& node) {
@@ -100,8 +98,23 @@ ValueList mirror_pad(const Node& node) {
 
 ValueList gather(const Node& node) {
   const auto& options = node.options<file::Gather>(file::Options::Gather);
-  if (options.batch_axes() != 0) fail(ErrorCode::Unsupported, "batch_dims is not supported");
-  return call("Gather", {node.stored(0), node.wide(1)}, {{"axis", options.axis()}});
+  const Value x = node.stored(0);
+  const Value positions = node.wide(1);
+  if (options.batch_axes() == 0) return call("Gather", {x, positions}, {{"axis", options.axis()}});
+
+  // GatherND has batches, but takes its positions along the axis that follows them.
+  const int batch = options.batch_axes() + (options.batch_axes() < 0 ? positions.rank() : 0);
+  const int axis = resolve_axis(options.axis(), x.rank());
+  require(batch >= 0 && batch <= std::min(axis, positions.rank()), "batch_dims cannot be {}",
+          options.batch_axes());
+  Dims order = identity_order(x.rank());
+  std::rotate(order.begin() + batch, order.begin() + axis, order.begin() + axis + 1);
+  const Value found = call("GatherND", {ops::transpose(x, order), ops::unsqueeze(positions, {-1})},
+                           {{"batch_dims", batch}});
+  Dims back = identity_order(x.rank() - 1 + positions.rank() - batch);
+  std::rotate(back.begin() + batch, back.begin() + positions.rank(),
+              back.begin() + positions.rank() + axis - batch);
+  return ops::transpose(found, back);
 }
 
 ValueList shuffle_blocks(std::string_view name, const Node& node, file::Options kind) {
@@ -155,6 +168,17 @@ ValueList batch_to_space(const Node& node) {
   return call("Pad", {whole, amounts_of(node, 2) * -1, {}, x.literal(spatial_axes(block))});
 }
 
+ValueList broadcast_args(const Node& node) {
+  const Value zero = node.wide(0).literal(0);
+  const Value both = ops::expand(ops::expand(zero, node.wide(0)), node.wide(1));
+  return ops::cast(ops::shape_of(both), node.result_type());
+}
+
+ValueList rank_of(const Node& node) {
+  return ops::cast(ops::reshape(ops::shape_of(ops::shape_of(node.stored(0))), Shape{}),
+                   DataType::S32);
+}
+
 }  // namespace
 
 std::span<const Row> movement_rows() {
@@ -163,8 +187,10 @@ std::span<const Row> movement_rows() {
   using N = const Node&;
   static constexpr auto rows = std::to_array<Row>({
       {BATCH_TO_SPACE_ND, batch_to_space},
+      {BROADCAST_ARGS, broadcast_args},
       {BROADCAST_TO, [](N node) -> ValueList { return ops::expand(node.stored(0), node.wide(1)); }},
       {CONCATENATION, concatenation},
+      {DENSIFY, [](N node) -> ValueList { return node.stored(0); }},
       {DEPTH_TO_SPACE,
        [](N node) { return shuffle_blocks("DepthToSpace", node, Kind::DepthToSpace); }},
       {EXPAND_DIMS,
@@ -179,7 +205,10 @@ std::span<const Row> movement_rows() {
       {PADV2, constant_pad, Scaling::Shared},
       {RANGE,
        [](N node) -> ValueList { return ops::accumulated_range(node[0], node[1], node[2]); }},
+      {RANK, rank_of},
       {RESHAPE, reshape_to},
+      {REVERSE_V2,
+       [](N node) -> ValueList { return ops::reversed(node.stored(0), node.integers(1)); }},
       {SHAPE,
        [](N node) -> ValueList {
          return node.as_indices(ops::shape_of(node.stored(0)), Kind::Shape);
@@ -195,6 +224,10 @@ std::span<const Row> movement_rows() {
       {TILE, [](N node) -> ValueList { return call("Tile", {node.stored(0), node.wide(1)}); }},
       {TRANSPOSE, transpose_axes},
       {UNPACK, unpack},
+      {ZEROS_LIKE,
+       [](N node) -> ValueList {
+         return ops::expand(node.stored(0).literal(0), ops::shape_of(node.stored(0)));
+       }},
   });
   return rows;
 }

@@ -1,19 +1,41 @@
 #include "import/tflite/node.hpp"
 
+#include "import/tflite/subgraph.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
 #include "ops/generators.hpp"
 #include "ops/quantization.hpp"
 #include "ops/rearrangement.hpp"
+#include "ops/unary.hpp"
 
 namespace muntin::tflite {
+
+Node::Node(Subgraph& subgraph, const file::Operator& op, Scaling scaling)
+    : subgraph_(subgraph),
+      tensors_(subgraph.tensors()),
+      op_(op),
+      scaling_(scaling),
+      inputs_(list_of<int>(op.inputs())),
+      outputs_(list_of<int>(op.outputs())) {}
 
 int Node::index_of(int input) const {
   require(has(input), "input {} is missing", input);
   return inputs_[input];
 }
 
-Value Node::stored(int input) const { return tensors_.stored(index_of(input)); }
+Value Node::stored(int input) const {
+  const bool takes_part = part_ != nullptr && contents(input).imaginary;
+  return takes_part ? contents(input).*part_ : tensors_.stored(index_of(input));
+}
+
+Value Node::real_weights(int input) const {
+  const std::optional<Scales> own = scales(input);
+  if (!own) return stored(input);
+  const bool is_old = stored(input).type() == DataType::U8;
+  const Value weights =
+      is_old ? call("BitCast", {stored(input)}, {{"to", DataType::S8}}) : stored(input);
+  return ops::dequantize(weights, own->scales, {}, own->axis);
+}
 
 Value Node::wide(int input) const { return ops::cast(stored(input), DataType::S64); }
 
@@ -73,10 +95,14 @@ Value Node::as_stored(int index, Value result) const {
 }
 
 void Node::define_results(const ValueList& results) const {
-  require(results.size() == outputs_.size(), "it has {} outputs, but gives {}", outputs_.size(),
+  const std::size_t count = outputs_.size();
+  const bool is_complex = count > 0 && tensors_.is_complex(outputs_[0]);
+  if (is_complex && results.size() == count) fail(ErrorCode::Unsupported, "its result is complex");
+  require(results.size() == (is_complex ? 2 : 1) * count, "it has {} outputs, but gives {}", count,
           results.size());
-  for (std::size_t i = 0; i < results.size(); ++i) {
-    tensors_.define(outputs_[i], as_stored(outputs_[i], results[i]));
+  for (std::size_t i = 0; i < count; ++i) {
+    tensors_.define(outputs_[i], {as_stored(outputs_[i], results[i]),
+                                  is_complex ? results[count + i] : Value()});
   }
 }
 
@@ -100,16 +126,35 @@ std::span<const std::uint8_t> Node::custom_options() const {
                           : std::span(bytes->data(), bytes->size());
 }
 
-Value activate(Value x, file::Fused activation) {
+Activation activation_of(file::Fused activation) {
   switch (activation) {
-    case file::Fused::NONE: return x;
-    case file::Fused::RELU: return call("Relu", {x});
-    case file::Fused::RELU_N1_TO_1: return call("Clip", {x, x.literal(-1), x.literal(1)});
-    case file::Fused::RELU6: return call("Clip", {x, x.literal(0), x.literal(6)});
+    case file::Fused::NONE: return {};
+    case file::Fused::RELU: return Activation::relu();
+    case file::Fused::RELU_N1_TO_1: return Activation::clamp(-1, 1);
+    case file::Fused::RELU6: return Activation::clamp(0, 6);
+    case file::Fused::TANH: return {Activation::Function::Tanh};
     default:
       fail(ErrorCode::Unsupported, "the fused activation {} (number {}) is not supported",
            file::EnumNameFused(activation), static_cast<int>(activation));
   }
+}
+
+Value activate(Value x, file::Fused activation) {
+  // LiteRT applies it in recurrent layers, and ignores it in most others.
+  if (activation == file::Fused::TANH) {
+    fail(ErrorCode::Unsupported, "the fused activation TANH is not supported");
+  }
+  const Activation bounds = activation_of(activation);
+  if (bounds.is_identity()) return x;
+  return activation == file::Fused::RELU
+             ? call("Relu", {x})
+             : call("Clip", {x, x.literal(bounds.alpha), x.literal(bounds.beta)});
+}
+
+ValueList call_many(std::string_view name, int outputs, const ValueList& inputs,
+                    std::vector<Attribute> attributes) {
+  ops::Call request{inputs[0].builder(), inputs, ops::Attributes(std::move(attributes)), outputs};
+  return ops::define(name, request);
 }
 
 bool pads_to_same(file::Padding padding) {

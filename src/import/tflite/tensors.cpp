@@ -2,8 +2,10 @@
 
 #include <cmath>
 
+#include "core/math.hpp"
 #include "core/tensor_views.hpp"
 #include "import/booleans.hpp"
+#include "import/tflite/sparse.hpp"
 #include "ops/cast.hpp"
 #include "ops/convolution.hpp"
 #include "ops/pooling.hpp"
@@ -15,8 +17,9 @@ namespace {
 
 DataType data_type(file::Type type) {
   using enum DataType;
-  constexpr std::array types{F32, F16, S32,     U8,  S64,     Unknown, Bool, S16, Unknown,
-                             S8,  F64, Unknown, U64, Unknown, Unknown, U32,  U16};
+  // A complex tensor is two of F32, and INT4 is widened as it is read.
+  constexpr std::array types{F32, F16,     S32, U8,      S64,     Unknown, Bool, S16, F32, S8,
+                             F64, Unknown, U64, Unknown, Unknown, U32,     U16,  S8,  BF16};
   const auto number = static_cast<std::size_t>(type);
   if (number < types.size() && types[number] != Unknown) return types[number];
   fail(ErrorCode::Unsupported, "tensors of type {} (number {}) are not supported",
@@ -49,6 +52,18 @@ std::vector<Index> zero_points_in(const file::Tensor& tensor) {
 
 bool is_byte(DataType type) { return type == DataType::U8 || type == DataType::S8; }
 
+bool is_quantizable(DataType type) { return is_byte(type) || type == DataType::S16; }
+
+/// Two to a byte, the low half first.
+Tensor widened_nibbles(std::span<const std::byte> bytes, const TensorInfo& info) {
+  Tensor tensor = zeros(info);
+  for (Index i = 0; i < info.elements(); ++i) {
+    const auto on_top = static_cast<std::int8_t>(bytes[i / 2] << (i % 2 == 0 ? 4 : 0));
+    data_of<std::int8_t>(tensor)[i] = static_cast<std::int8_t>(on_top >> 4);
+  }
+  return tensor;
+}
+
 /// The size of a value's last axis, if its partial shape has it.
 std::optional<Index> last_size(const std::optional<Shape>& shape) {
   if (!shape || shape->rank() == 0 || (*shape)[-1] == Shape::dynamic) return std::nullopt;
@@ -79,15 +94,15 @@ ops::Value Scales::real(ops::Value quantized) const {
   return ops::dequantize(quantized, scales, zero_points, axis);
 }
 
-Tensors::Tensors(const FileBytes& file, const file::Model& model, graph::Builder& builder)
+Tensors::Tensors(const FileBytes& file, const file::Model& model, const file::Graph& graph,
+                 graph::Builder& builder)
     : file_(file),
       builder_(builder),
-      entries_(list_of<const file::Tensor*>(model.graphs()->Get(0)->tensors())),
-      buffers_(list_of<const file::Buffer*>(model.buffers())),
+      entries_(list_of<const file::Tensor*>(graph.tensors())),
+      buffers_(model.buffers()),
       names_(entries_.size()),
-      values_(entries_.size()) {
+      contents_(entries_.size()) {
   // Where names clash, those that the model's users know come first.
-  const file::Graph& graph = *model.graphs()->Get(0);
   for (const int index : list_of<int>(graph.inputs())) give_name(index);
   for (const int index : list_of<int>(graph.outputs())) give_name(index);
   for (int index = 0; index < std::ssize(entries_); ++index) give_name(index);
@@ -114,9 +129,9 @@ const file::Tensor& Tensors::entry(int index) const {
 
 std::span<const std::byte> Tensors::bytes_of(const file::Tensor& tensor) const {
   if (tensor.buffer() == 0) return {};
-  require(tensor.buffer() < buffers_.size(), "there is no buffer {} among {}", tensor.buffer(),
-          buffers_.size());
-  const file::Buffer& buffer = *buffers_[tensor.buffer()];
+  const unsigned count = buffers_ != nullptr ? buffers_->size() : 0;
+  require(tensor.buffer() < count, "there is no buffer {} among {}", tensor.buffer(), count);
+  const file::Buffer& buffer = *buffers_->Get(tensor.buffer());
   if (buffer.offset() > 1) {
     const std::size_t size = file_.bytes().size();
     require(buffer.offset() <= size && buffer.size() <= size - buffer.offset(),
@@ -131,46 +146,68 @@ DataType Tensors::type(int index) const { return data_type(entry(index).type());
 
 TensorSpec Tensors::spec(int index) const {
   const file::Tensor& tensor = entry(index);
+  if (is_complex(index))
+    fail(ErrorCode::Unsupported, "the tensor \"{}\" is complex", names_[index]);
   TensorSpec spec{names_[index], data_type(tensor.type())};
   const bool has_signature = tensor.signature() != nullptr && tensor.signature()->size() > 0;
   spec.shape = Shape(list_of<Index>(has_signature ? tensor.signature() : tensor.shape()));
   require(std::ranges::all_of(*spec.shape, [](Index size) { return size >= Shape::dynamic; }),
           "the tensor \"{}\" has the shape {}", spec.name, list(*spec.shape));
   const std::vector<float> scales = scales_in(tensor);
-  if (scales.size() == 1 && is_byte(spec.type)) {
-    spec.type = spec.type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
+  if (scales.size() == 1 && is_quantizable(spec.type)) {
+    if (is_byte(spec.type))
+      spec.type = spec.type == DataType::U8 ? DataType::QASYMM8 : DataType::QASYMM8_SIGNED;
     spec.quantization = {scales[0], static_cast<std::int32_t>(zero_points_in(tensor)[0])};
   }
   return spec;
 }
 
-ops::Value Tensors::stored(int index) {
-  if (index == -1) return {};
+Tensor Tensors::read(int index) const {
   const file::Tensor& tensor = entry(index);
-  if (values_[index]) return values_[index];
   const std::string& name = names_[index];
-  if (tensor.sparsity() != nullptr || tensor.is_variable() || tensor.external_buffer() != 0) {
-    fail(ErrorCode::Unsupported, "the tensor \"{}\" is sparse, variable or in another file", name);
-  }
   const std::span bytes = bytes_of(tensor);
-  const TensorInfo info(Shape(list_of<Index>(tensor.shape())), data_type(tensor.type()));
-  require(!bytes.empty() || info.elements() == 0, "nothing defines the tensor \"{}\"", name);
-  require(std::ssize(bytes) >= info.bytes(), "the tensor \"{}\" is {}, but has {} bytes", name,
-          info, bytes.size());
-  weight_bytes_ += info.bytes();
-  return values_[index] = builder_.add_constant(
-             info.elements() == 0 ? Tensor(info)
-                                  : with_valid_booleans(file_.tensor_at(bytes.data(), info)));
+  if (tensor.is_variable() || tensor.external_buffer() != 0 ||
+      (is_complex(index) && !bytes.empty())) {
+    fail(ErrorCode::Unsupported,
+         "the tensor \"{}\" is a layer's state, a complex constant or in another file", name);
+  }
+  const TensorInfo info(declared_shape(index), type(index));
+  if (tensor.sparsity() != nullptr) {
+    return in_context([&] { return text("the sparse tensor \"{}\"", name); },
+                      [&] { return densified_tensor(*tensor.sparsity(), bytes, info); });
+  }
+  if (info.elements() == 0) return Tensor(info);
+  const bool has_nibbles = tensor.type() == file::Type::INT4;
+  require(!bytes.empty(), "nothing defines the tensor \"{}\"", name);
+  require(std::ssize(bytes) >= (has_nibbles ? ceil_div(info.bytes(), 2) : info.bytes()),
+          "the tensor \"{}\" is {}, but has {} bytes", name, info, bytes.size());
+  return has_nibbles ? widened_nibbles(bytes, info) : file_.tensor_at(bytes.data(), info);
 }
+
+const Contents& Tensors::contents(int index) {
+  entry(index);
+  if (contents_[index]) return *contents_[index];
+  const Tensor constant = with_valid_booleans(read(index));
+  weight_bytes_ += constant.info().bytes();
+  return contents_[index].emplace(Contents{builder_.add_constant(constant)});
+}
+
+ops::Value Tensors::stored(int index) {
+  const Contents& found = contents(index);
+  if (found.imaginary || !found.value) {
+    fail(ErrorCode::Unsupported, "it cannot take \"{}\", which is complex or a resource",
+         name(index));
+  }
+  return found.value;
+}
+
+std::vector<float> Tensors::declared_scales(int index) const { return scales_in(entry(index)); }
 
 std::optional<Scales> Tensors::scales_of(int index) {
   const file::Tensor& tensor = entry(index);
   const std::vector<float> scales = scales_in(tensor);
-  if (type(index) == DataType::S16 && !scales.empty()) {
-    fail(ErrorCode::Unsupported, "int16 activations are not supported");
-  }
   // Converters leave a scale on some indices, and that of a bias follows from its layer.
-  if (scales.empty() || !is_byte(type(index))) return {};
+  if (scales.empty() || !is_quantizable(type(index))) return {};
   const std::vector<Index> zero_points = zero_points_in(tensor);
   const ops::Value zeros =
       builder_.add_constant(make_tensor<Index>({std::ssize(zero_points)}, zero_points));
@@ -180,7 +217,7 @@ std::optional<Scales> Tensors::scales_of(int index) {
 
 std::optional<Scales> Tensors::lossless_scales_of(int index) {
   const std::optional<Scales> own = scales_of(index);
-  if (!is_byte(type(index))) return {};
+  if (!own && !is_byte(type(index))) return {};
   const auto scale = static_cast<float>(own ? own->scales.scalar().value_or(0) : 0);
   if (scale > 0 && std::isnormal(scale) && std::isnormal(scale * 256)) return own;
   const ops::Value one = builder_.add_constant(scalar_tensor(1.0F));
@@ -197,10 +234,10 @@ std::optional<Index> Tensors::channels_of(int index) {
   return declared->rank() == 4 && last_size(declared) ? last_size(declared) : traced;
 }
 
-void Tensors::define(int index, ops::Value value) {
-  require(!is_constant(index) && !values_[index], "the tensor \"{}\" is defined twice",
+void Tensors::define(int index, const Contents& contents) {
+  require(!is_constant(index) && !contents_[index], "the tensor \"{}\" is defined twice",
           name(index));
-  values_[index] = value;
+  contents_[index] = contents;
 }
 
 }  // namespace muntin::tflite

@@ -1,0 +1,121 @@
+#include "runtime/session_state.hpp"
+
+#include <random>
+
+#include "gles/storage.hpp"
+#include "platform/isa.hpp"
+#include "runtime/arguments.hpp"
+
+namespace muntin {
+namespace {
+
+std::optional<gles::Context> context_for(const SessionOptions& options) {
+  if (options.device == Device::Gles) {
+    require(!options.reference, "the reference runs on the CPU alone");
+    return options.context ? *options.context : gles::Context::shared();
+  }
+  require(options.device == Device::Cpu, "there is no device number {}",
+          static_cast<int>(options.device));
+  require(!options.context && !options.f16_storage,
+          "a GPU context and F16 storage need the device \"gles\"");
+  return std::nullopt;
+}
+
+std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
+  if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
+  require(options.threads == 0, "a session takes either threads or a scheduler, not both");
+  return options.scheduler;
+}
+
+SessionOptions completed(SessionOptions options) {
+  options.isa = options.isa ? usable_isa(*options.isa) : default_isa();
+  options.scheduler = scheduler_for(options);
+  options.threads = 0;
+  options.context = context_for(options);
+  if (!options.seed) options.seed = std::random_device()();
+  return options;
+}
+
+}  // namespace
+
+Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions& given)
+    : model(std::move(shared)),
+      network(model->network),
+      output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
+      options(completed(given)),
+      executor(options.reference ? model->reference() : model->optimised, resources(),
+               initial_states()),
+      inputs(network.inputs.size()),
+      outputs(network.outputs.size()),
+      gpu_inputs(inputs.size()),
+      gpu_outputs(outputs.size()),
+      result_pools(outputs.size()) {}
+
+runtime::SessionResources Session::State::resources() const {
+  runtime::SessionResources resources{.cpu = {*options.isa, *options.scheduler, model->weights,
+                                              options.reference, options.winograd},
+                                      .graph_name = options.reference ? "imported " : "optimised "};
+  if (options.context) {
+    resources.gles.emplace(
+        gles::GpuResources{*options.context, model->gpu_weights, options.f16_storage});
+  }
+  return resources;
+}
+
+std::vector<Tensor> Session::State::initial_states() const {
+  std::vector<Tensor> states = network.states;
+  for (Tensor& state : states) {
+    if (!state.info().empty()) continue;
+    state = make_tensor<Index>({2}, std::vector{static_cast<Index>(*options.seed), Index{0}});
+  }
+  return states;
+}
+
+void Session::State::reset() {
+  executor.reset_states();
+  if (overriding_) overriding_->reset();
+}
+
+Session::State& Session::State::take_inputs(NamedList<ConstTensorView> given) {
+  std::set<std::string> names;
+  for (std::size_t i = 0; given.size() > inputs.size() && i < given.size(); ++i) {
+    if (std::ranges::count(network.optional_inputs, given[i].name, &TensorSpec::name) > 0) {
+      names.emplace(given[i].name);
+    }
+  }
+  if (!names.empty() && names != overridden_) {
+    overriding_ = std::make_unique<State>(model->with_inputs(names), options);
+    overridden_.swap(names);
+    return take_inputs(given);
+  }
+  is_overridden_ = !names.empty();
+  if (is_overridden_) return overriding_->take_inputs(given);
+
+  runtime::sort_by_spec("input", network.inputs, given, inputs);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    runtime::check_input(network.inputs[i], inputs[i].info());
+    runtime::check_memory("input", network.inputs[i], inputs[i]);
+    // Only the bits must agree; what they mean is for the model to say.
+    const TensorInfo info(inputs[i].shape(), storage_type(network.inputs[i].type));
+    inputs[i] = {inputs[i].data(), info.with_strides(inputs[i].info().strides())};
+  }
+  return *this;
+}
+
+void Session::State::take_gpu_inputs(NamedList<gles::Tensor> given) {
+  require(options.context.has_value(), "only a session on the device \"gles\" takes GPU tensors");
+  runtime::sort_by_spec("input", network.inputs, given, gpu_inputs);
+  for (int i = 0; i < std::ssize(gpu_inputs); ++i) {
+    const TensorSpec& spec = network.inputs[i];
+    gles::Tensor& input = gpu_inputs[i];
+    runtime::check_input(spec, input.info());
+    runtime::check_memory("input", spec, input, *options.context);
+    require(!executor.watches(i),
+            "the input \"{}\" sets a shape or enters a loop, so it cannot be a GPU tensor",
+            spec.name);
+    input = gles::Storage::view(gles::Storage::of(input), input.offset(),
+                                {input.shape(), storage_type(spec.type)});
+  }
+}
+
+}  // namespace muntin
