@@ -53,6 +53,18 @@ Value by_row(Value list) {
   return reshape(list, Shape{-1, 1});
 }
 
+bool has_padding(const Sliding& sliding) {
+  const Dims none = Dims::filled(sliding.rank(), 0);
+  return sliding.padding != Sliding::Padding::Explicit || sliding.pads_before != none ||
+         sliding.pads_after != none;
+}
+
+/// Whether some of the weights meet padding, and so take no part in some sums.
+bool meets_padding(const GemmLike& gemm) {
+  const auto* convolution = gemm.as<Convolution>();
+  return convolution != nullptr && has_padding(convolution->sliding);
+}
+
 Value ones_like(Value x) { return expand(x.literal(1), shape_of(x)); }
 
 /// Σ (a − y)·(w − z) = Σ (a − y)·w − z·Σ (a − y)·1, and Σ (a − y)·w = Σ a·w − y·Σ 1·w.
@@ -66,8 +78,10 @@ Value gemm_of_unknown_weights(const std::shared_ptr<const GemmLike>& gemm, const
   const auto times = [&](Value w) {
     const Value sums = emit(ByteGemm(gemm), {data.quantized, w});
     if (!data.zero_point) return sums;
-    const Value totals = is_matmul ? reduce(Reduction::Sum, cast(w, DataType::S32), {-2})
-                                   : emit(ByteGemm(gemm), {ones_like(data.quantized), w});
+    const Value wide = cast(w, DataType::S32);
+    const Value totals = meets_padding(*gemm) ? emit(ByteGemm(gemm), {ones_like(data.quantized), w})
+                         : is_matmul          ? reduce(Reduction::Sum, wide, {-2})
+                                     : squeeze(reduce(Reduction::Sum, flatten(wide, 1), {1}), {1});
     return sums - cast(data.zero_point, DataType::S32) * totals;
   };
   const Value w = weights.quantized;
@@ -91,7 +105,7 @@ Value exact_gemm(const std::shared_ptr<const GemmLike>& gemm, const Shifted& dat
   if (!known.empty()) return sums;
 
   // Σ (a − z)·w = Σ a·w − z·Σ w, where a convolution's padding leaves some of the weights out.
-  const Value weight_sums = gemm->as<Convolution>() != nullptr
+  const Value weight_sums = meets_padding(*gemm)
                                 ? emit(op, {ones_like(data.quantized), weights.quantized})
                                 : sums.builder().add_constant(make_tensor<std::int32_t>(
                                       {std::ssize(op.weight_sums)}, op.weight_sums));
@@ -107,7 +121,17 @@ ValueList define_conv_integer(Call& node) {
   const auto convolution = std::make_shared<Convolution>(read_convolution(node));
   convolution->came_channels_first = true;
   const int rank = convolution->sliding.rank();
-  const Shifted image{to_channels_last(node[0], rank), node[2]};
+  Shifted image{to_channels_last(node[0], rank), node[2]};
+  Sliding& sliding = convolution->sliding;
+  const bool is_explicit = sliding.padding == Sliding::Padding::Explicit;
+  if (is_explicit && image.zero_point && !image.zero_point.is_constant() && has_padding(sliding)) {
+    // A kernel can only pad with a zero point that it knows beforehand.
+    const Dims amounts = concatenated(std::exchange(sliding.pads_before, Dims::filled(rank, 0)),
+                                      std::exchange(sliding.pads_after, Dims::filled(rank, 0)));
+    image.quantized =
+        call("Pad", {image.quantized, node[0].literal(amounts), reshape(image.zero_point, Shape{}),
+                     node[0].literal(subshape(identity_order(rank + 1), 1, rank + 1))});
+  }
   return to_channels_first(exact_gemm(convolution, image, {node[1], node[3]}, true), rank);
 }
 

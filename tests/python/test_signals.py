@@ -5,7 +5,7 @@ import pytest
 
 import muntin
 from engines import ROUNDING, assert_gives
-from graphs import noise, single, weight
+from graphs import Graph, floats, noise, single, weight
 
 I64 = np.int64
 #: Powers of two, products of 2, 3 and 5, and lengths with a larger factor.
@@ -91,3 +91,13 @@ def test_a_long_transform_of_prime_length_needs_no_quadratic_work():
 def test_a_wrong_size_is_named(operator, operands, message):
     with pytest.raises(muntin.Error, match=message):
         muntin.Session(single(operator, operands)[0])
+
+
+def test_pytorch_s_atan2_gives_a_silent_bin_the_phase_zero():
+    graph = Graph()
+    ys, xs = floats(0, 0, 1, -1, 1, np.nan), floats(0, 2, 0, -1, -1, 0)
+    y, x = graph.input(ys), graph.input(xs)
+    angle, zero, pi = graph.Atan(graph.Div(y, x)), np.float32(0), np.float32(np.pi)
+    turned = graph.Where(graph.Greater(y, zero), graph.Add(angle, pi), graph.Sub(angle, pi))
+    model = graph.build(graph.Where(graph.Less(x, zero), turned, angle))
+    assert_gives(model, graph.feeds, np.arctan2(ys, xs), bound=16 * ROUNDING)

@@ -2,6 +2,7 @@
 
 #include "core/limits.hpp"
 #include "import/chosen_outputs.hpp"
+#include "import/onnx/atan2.hpp"
 #include "import/onnx/importer.hpp"
 
 namespace muntin::onnx {
@@ -150,6 +151,8 @@ graph::Network import_model(ModelFiles& files, const std::filesystem::path& path
     }
     add_outputs(graph, scope, network);
     builder.complete(network);
+    if (network.summary.operators.contains("Atan"))
+      network.graph = with_atan2_of_zeros(network.graph);
     return network;
   } catch (const Error& error) {
     const auto is_at_fault = [&](const NodeMessage& node) { return faults.contains(&node); };
