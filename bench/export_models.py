@@ -22,8 +22,9 @@ import torchvision
 from timm.data.imagenet_info import ImageNetInfo
 from torch import nn
 
+from export_control_flow import CONTROL_FLOW
 from export_transformers import TRANSFORMERS
-from quantize_model import convert_to_f16, quantize
+from onnxruntime_tools import convert_to_f16, optimise_bert, quantize
 
 OPSET = 18
 CLASSES = 1000
@@ -77,9 +78,10 @@ CONVERTED = {
     "resnet50_qdq": ("resnet50", quantize),
     "resnet18_f16": ("resnet18", convert_to_f16),
     "minilm_f16": ("minilm", convert_to_f16),
+    "minilm_optimised": ("minilm", optimise_bert),
 }
 
-NAMES = (*NETWORKS, *CONVERTED, *TRANSFORMERS)
+NAMES = (*NETWORKS, *CONVERTED, *TRANSFORMERS, *CONTROL_FLOW)
 
 
 def calibrate(network: nn.Module, side: int) -> None:
@@ -139,7 +141,7 @@ def export(name: str, path: Path) -> None:
     torch.manual_seed(0)
     # An interrupted export must not leave a file that the next one takes for finished.
     partial = path.with_suffix(".partial")
-    TRANSFORMERS.get(name, functools.partial(export_classifier, name))(partial)
+    (TRANSFORMERS | CONTROL_FLOW).get(name, functools.partial(export_classifier, name))(partial)
     partial.replace(path)
 
 

@@ -1,11 +1,25 @@
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
 #include "binding.hpp"
+#include "feeds.hpp"
 
 namespace muntin::python {
 namespace {
 
-nb::tuple describe_plan(const Owner<Session>& session) {
+/// A session, with what Python calls its inputs and outputs.
+struct NamedSession {
+  NamedSession(const Model& shared, const SessionOptions& options)
+      : model(shared), session(shared, options) {}
+
+  Model model;
+  Owner<Session> session;
+  std::vector<Feeds::Key> inputs;
+  std::vector<nb::str> outputs;
+};
+
+nb::tuple describe_plan(const NamedSession& self) {
   // It waits for a run on another thread.
-  const Plan plan = without_gil([&] { return session->plan(); });
+  const Plan plan = without_gil([&] { return self.session->plan(); });
   nb::list steps;
   for (const Plan::Step& step : plan.steps) {
     steps.append(nb::make_tuple(to_text(step.node), to_text(step.operation), to_text(step.kernel),
@@ -14,33 +28,9 @@ nb::tuple describe_plan(const Owner<Session>& session) {
   return nb::make_tuple(steps, plan.arena_bytes);
 }
 
-Named<ConstTensorView> named_input(const TensorSpec& spec, const InputArray& array) {
-  ConstTensorView view = view_of(array);
-  if (spec.type == DataType::BF16 && view.type() == DataType::U16) {
-    view = {view.data(), TensorInfo(view.shape(), spec.type).with_strides(view.info().strides())};
-  }
-  return {spec.name, view};
-}
-
-/// `optional` has the positions of the optional inputs whose arrays come after the others.
-std::vector<Named<ConstTensorView>> inputs_of(const Model& model,
-                                              const std::vector<InputArray>& arrays,
-                                              const std::vector<std::size_t>& optional) {
-  std::vector<Named<ConstTensorView>> inputs;
-  inputs.reserve(arrays.size());
-  for (const TensorSpec& spec : model.inputs())
-    inputs.push_back(named_input(spec, arrays.at(inputs.size())));
-  for (const std::size_t position : optional) {
-    inputs.push_back(named_input(model.optional_inputs().at(position), arrays.at(inputs.size())));
-  }
-  return inputs;
-}
-
-nb::list profile(const Owner<Session>& session, const Model& model,
-                 const std::vector<InputArray>& arrays, const std::vector<std::size_t>& optional,
-                 int runs) {
-  const std::vector inputs = inputs_of(model, arrays, optional);
-  const Profile found = without_gil([&] { return session->profile(inputs, runs); });
+nb::list profile(const NamedSession& self, nb::handle inputs, nb::handle convert, int runs) {
+  const Feeds feeds(self.model, self.inputs, inputs, convert);
+  const Profile found = without_gil([&] { return self.session->profile(feeds.views(), runs); });
   nb::list nodes;
   for (const Profile::Node& node : found.nodes) {
     nodes.append(nb::make_tuple(to_text(node.name), to_text(node.operation), to_text(node.kernel),
@@ -50,12 +40,12 @@ nb::list profile(const Owner<Session>& session, const Model& model,
   return nodes;
 }
 
-nb::list run(const Owner<Session>& session, const Model& model,
-             const std::vector<InputArray>& arrays, const std::vector<std::size_t>& optional) {
-  const std::vector inputs = inputs_of(model, arrays, optional);
-  const Outputs outputs = without_gil([&] { return session->run(inputs); });
-  nb::list results;
-  for (const Tensor& output : outputs) results.append(share_with_numpy(output));
+nb::dict run(const NamedSession& self, nb::handle inputs, nb::handle convert) {
+  const Feeds feeds(self.model, self.inputs, inputs, convert);
+  const Outputs outputs = without_gil([&] { return self.session->run(feeds.views()); });
+  nb::dict results;
+  for (std::size_t i = 0; i < outputs.size(); ++i)
+    results[self.outputs.at(i)] = share_with_numpy(outputs[i]);
   return results;
 }
 
@@ -71,20 +61,22 @@ auto open_session(const Model& model, int threads, std::string_view device,
                          .seed = seed};
   if (isa) options.isa = parse_isa(*isa);
   if (context != nullptr) options.context = **context;
-  return std::make_unique<Owner<Session>>(model, options);
+  return std::make_unique<NamedSession>(model, options);
 }
 
 }  // namespace
 
 void bind_session(nb::module_& module) {
-  nb::class_<Owner<Session>>(module, "Session")
-      .def("threads", [](const Owner<Session>& session) { return session->threads(); })
-      .def("isa", [](const Owner<Session>& session) { return to_string(session->isa()); })
+  nb::class_<NamedSession>(module, "Session")
+      .def_rw("inputs", &NamedSession::inputs)
+      .def_rw("outputs", &NamedSession::outputs)
+      .def("threads", [](const NamedSession& self) { return self.session->threads(); })
+      .def("isa", [](const NamedSession& self) { return to_string(self.session->isa()); })
       .def("plan", &describe_plan)
-      .def("profile", &profile)
+      .def("profile", &profile, nb::arg().none(), nb::arg(), nb::arg())
       .def(
-          "reset", [](const Owner<Session>& session) { session->reset(); }, WithoutGil())
-      .def("run", &run);
+          "reset", [](const NamedSession& self) { self.session->reset(); }, WithoutGil())
+      .def("run", &run, nb::arg().none(), nb::arg());
   module.def("open_session", &open_session, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
 }

@@ -90,6 +90,7 @@ if(BUILD_SHARED_LIBS)
 endif()
 if(MUNTIN_BUILD_FUZZERS)
   target_compile_options(muntin PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_definitions(muntin PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")

@@ -31,8 +31,13 @@ GENERATED = re.compile(r"(?<=operator_table.py writes this. -->\n).*(?=<!-- End)
 #: The operators that have no node cases, and whose they borrow.
 STAND_INS = {"GlobalLpPool": "GlobalAveragePool"}
 
+#: They all draw in one reference, and most have no node cases.
+RANDOM = re.compile("Bernoulli|Multinomial|Random.*")
+
 #: A plan holds no step of these, so it says nothing about them.
-PLANNED_AWAY = ("Constant", "EyeLike", "If", "Shape", "Size")
+PLANNED_AWAY = re.compile("Constant|EyeLike|If|Optional.*|Shape|Size")
+#: Their steps are those of other operators.
+STRUCTURAL = re.compile("Loop|Scan|Sequence.*|ConcatFromSequence|SplitToSequence")
 
 
 def is_registered(name: str, domain: str) -> bool:
@@ -184,16 +189,19 @@ def verdicts(name: str, probes: list[Probe]) -> tuple[str, ...]:
 
 def table() -> str:
     probes = read_probes()
-    groups = defaultdict(list)
+    groups: defaultdict[tuple[str, ...], list[str]] = defaultdict(list)
     names = registered(onnx.defs.get_all_schemas(), "")
     for name in names:
-        if name not in PLANNED_AWAY:
+        if RANDOM.fullmatch(name):
+            groups["no", "no", "no"].append(name)
+        elif not PLANNED_AWAY.fullmatch(name) and not STRUCTURAL.fullmatch(name):
             groups[verdicts(name, probes[name])].append(name)
     lines = ["| Vectorised | Quantized | GPU | Operators |", "|---|---|---|---|"]
     for row in sorted(groups, reverse=True):
         lines.append(f"| {' | '.join(row)} | {', '.join(groups[row])} |")
-    away = ", ".join(name for name in names if name in PLANNED_AWAY)
+    away = ", ".join(filter(PLANNED_AWAY.fullmatch, names))
     lines += ["", f"Resolved when a model is loaded or planned, with no kernel: {away}."]
+    lines += ["", f"Loops and sequences: {', '.join(filter(STRUCTURAL.fullmatch, names))}."]
     onnxruntime.disable_telemetry_events()
     theirs = onnxruntime.capi.onnxruntime_pybind11_state.get_all_operator_schema()
     lines += ["", f"Of the domain com.microsoft: {', '.join(registered(theirs, 'com.microsoft'))}."]

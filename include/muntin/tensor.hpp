@@ -75,6 +75,7 @@ class MUNTIN_API ConstTensorView {
   std::size_t checked_size(DataType wanted) const;
 
  private:
+  friend class TensorPack;
   const void* data_ = nullptr;
   TensorInfo info_;
 };

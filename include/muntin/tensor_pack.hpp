@@ -43,6 +43,10 @@ class MUNTIN_API TensorPack {
   void set(Entry entry);
   /// Makes room for so many slots.
   void reserve(std::size_t slots) { entries_.reserve(slots); }
+  /// @cond
+  /// Moves the tensor that was set as the `position`th.
+  void set_address(std::size_t position, void* data) { entries_[position].tensor_.data_ = data; }
+  /// @endcond
 
   /// Null if the slot is empty.
   const ConstTensorView* get_const_tensor(Slot slot) const {

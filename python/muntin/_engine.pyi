@@ -1,4 +1,5 @@
 import enum
+from collections.abc import Callable
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -6,6 +7,7 @@ from numpy.typing import NDArray
 
 _Path: TypeAlias = str | PathLike[str]
 _Array: TypeAlias = NDArray[Any]
+_Convert: TypeAlias = Callable[[Any], tuple[list[_Array], list[int]]]
 # Name, sizes (-1 if dynamic), their names, dtype, scales, zero point and axis.
 _Spec: TypeAlias = tuple[str, list[int] | None, tuple[str, ...], str, list[float], int, int | None]
 # Node, operation, kernel, the output's sizes and the device.
@@ -53,14 +55,15 @@ class Context:
     def adapter(self) -> _Adapter: ...
 
 class Session:
+    #: Names, and for inputs the character of the dtype.
+    inputs: list[tuple[str, str]]
+    outputs: list[str]
     def threads(self) -> int: ...
     def isa(self) -> str: ...
     def plan(self) -> tuple[list[_Step], int]: ...
     def reset(self) -> None: ...
-    def profile(
-        self, model: Model, inputs: list[_Array], optional: list[int], runs: int, /
-    ) -> list[_Timing]: ...
-    def run(self, model: Model, inputs: list[_Array], optional: list[int], /) -> list[_Array]: ...
+    def profile(self, inputs: object, convert: _Convert, runs: int, /) -> list[_Timing]: ...
+    def run(self, inputs: object, convert: _Convert, /) -> dict[str, _Array]: ...
 
 def load(
     source: _Path | bytes,

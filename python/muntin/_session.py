@@ -101,7 +101,8 @@ class Session:
             "seed": seed,
         }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
-        self._output_names = [spec.name for spec in self.outputs]
+        self._session.inputs = [(spec.name, spec.dtype.char) for spec in self.inputs]
+        self._session.outputs = [spec.name for spec in self.outputs]
         self._bfloat16_outputs = [spec for spec in self.outputs if is_bfloat16(spec.dtype)]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -132,8 +133,7 @@ class Session:
 
         Returns the outputs by name, in the model's order. They belong to the caller.
         """
-        arrays = self._session.run(self._model._model, *self._arrays(inputs))
-        outputs = dict(zip(self._output_names, arrays, strict=True))
+        outputs = self._session.run(inputs, self._arrays)
         for spec in self._bfloat16_outputs:
             outputs[spec.name] = outputs[spec.name].view(spec.dtype)
         return outputs
@@ -144,7 +144,7 @@ class Session:
 
     def profile(self, inputs: Mapping[str, Input], runs: int = 20) -> Profile:
         """Times each node over `runs` runs, after one that warms up. Print it for a table."""
-        nodes = self._session.profile(self._model._model, *self._arrays(inputs), runs)
+        nodes = self._session.profile(inputs, self._arrays, runs)
         return Profile(tuple(Profile.Node(*fields) for fields in nodes))
 
     def plan(self) -> Plan:
@@ -161,7 +161,8 @@ class Session:
     def _arrays(self, inputs: Mapping[str, Input]) -> tuple[list[NDArray[Any]], list[int]]:
         """The inputs as the engine takes them: in the model's order, and then the optional ones.
 
-        The second list has the positions of those among the model's.
+        The second list has the positions of those among the model's. The engine calls this unless
+        `inputs` is a dict of arrays that it can read as they are.
         """
         if not isinstance(inputs, Mapping):
             raise TypeError(f"run takes a dict of arrays by name, not {type(inputs).__name__}")

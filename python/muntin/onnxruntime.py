@@ -126,7 +126,7 @@ class InferenceSession:
         device = "gles" if provider == _GLES else "cpu"
         self._session = Session(model, threads=options.intra_op_num_threads, device=device)
         self._model, self._options, self._provider = model, options, provider
-        self._dtypes = {spec.name: spec.dtype for spec in model.inputs}
+        self._dtypes = {spec.name: spec.dtype for spec in model.inputs + model.optional_inputs}
 
     def __getstate__(self) -> dict[str, Any]:
         threads = self._options.intra_op_num_threads
@@ -157,6 +157,9 @@ class InferenceSession:
 
     def get_inputs(self) -> list[NodeArg]:
         return [_node_arg(spec) for spec in self._model.inputs]
+
+    def get_overridable_initializers(self) -> list[NodeArg]:
+        return [_node_arg(spec) for spec in self._model.optional_inputs]
 
     def get_outputs(self) -> list[NodeArg]:
         return [_node_arg(spec) for spec in self._model.outputs]

@@ -35,13 +35,15 @@ Graph rebuild(
 
 Graph rewrite(const Graph& source, const std::vector<Rule>& rules) {
   const std::vector<int> old_uses = count_uses(source);
+  const std::vector<int> no_uses;
   std::vector<int> uses;
   return rebuild(source, [&](Builder& builder, const Node& node, const ops::ValueList& inputs) {
     ops::ValueList outputs = builder.add_node(node.op, inputs, std::ssize(node.outputs));
     for (int i = 0; i < std::ssize(outputs); ++i) {
       ops::Value& value = outputs[i];
       for (const Rule& rule : rules) {
-        const std::optional<Match> match = Match::find(builder, uses, rule.pattern, value);
+        const std::optional<Match> match =
+            Match::find(builder, rule.keeps_nodes ? no_uses : uses, rule.pattern, value);
         const ops::Value better = match ? rule.replace(*match) : ops::Value();
         // Nodes of unknown shapes may still mix types, and must be left for `infer` to refuse.
         if (better && better.type() == value.type()) value = better;

@@ -21,6 +21,8 @@ Graph rebuild(
 struct Rule {
   Pattern pattern;
   std::function<ops::Value(const Match&)> replace;
+  /// It adds to the nodes that it matches, so their results may have other uses.
+  bool keeps_nodes = false;
 };
 
 /// Rebuilds a graph in one sweep, trying the rules once each, in order, on every node. Later nodes

@@ -1,6 +1,8 @@
 #include "runtime/executable.hpp"
 
 #include "gles/dispatch.hpp"
+#include "platform/cores.hpp"
+#include "platform/grid.hpp"
 
 namespace muntin::runtime {
 namespace {
@@ -83,6 +85,7 @@ Index Executable::own_bytes() const {
 
 void Executable::bind(int buffer, const Memory& memory) {
   Binding& binding = bindings_[buffer];
+  const bool was_bound = binding.address.has_value();
   if (!replace(binding.address, memory)) return;
   for (const auto [index, argument] : binding.uses) {
     const Step& step = stage_.program.steps[index];
@@ -92,8 +95,13 @@ void Executable::bind(int buffer, const Memory& memory) {
       tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
       continue;
     }
-    const TensorView view =
-        view_of(TensorView(std::get<void*>(memory), TensorInfo()), {operand.offset, operand.info});
+    void* address = static_cast<std::byte*>(std::get<void*>(memory)) +
+                    (operand.offset * element_size(operand.info.type()));
+    if (was_bound && step.kind == Step::Kind::Cpu && !step.is_reference()) {
+      tensors_[index].pack.set_address(argument, address);
+      continue;
+    }
+    const TensorView view(address, operand.info);
     if (step.is_move()) {
       tensors_[index].host[position] = view;
     } else if (!step.is_reference()) {
@@ -130,6 +138,16 @@ void Executable::run(Scheduler& scheduler) const {
   for (std::size_t index = 0; index < tensors_.size(); ++index) run_step(index, scheduler);
 }
 
+void Executable::run_kernel(const cpu::Kernel& kernel, const Tensors& tensors,
+                            Scheduler& scheduler) const {
+  if (tensors.is_one_part.value_or(false)) return kernel.run_again(tensors.pack, caller_);
+  scheduler.schedule_op(kernel, tensors.pack);
+  if (tensors.is_one_part) return;
+  const int threads = scheduler.thread_count();
+  const Grid grid = choose_grid(kernel, {}, threads, reaches_little_cores(threads));
+  tensors.is_one_part = grid.columns * grid.rows == 1;
+}
+
 void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
   const Step& step = stage_.program.steps[index];
   const Tensors& tensors = tensors_[index];
@@ -139,7 +157,7 @@ void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
         if (step.is_reference()) {
           return graph_->nodes[step.node].op->evaluate(tensors.inputs, tensors.outputs);
         }
-        return scheduler.schedule_op(static_cast<const cpu::Kernel&>(*step.kernel), tensors.pack);
+        return run_kernel(static_cast<const cpu::Kernel&>(*step.kernel), tensors, scheduler);
       case Step::Kind::Gles:
         return static_cast<const gles::Dispatch&>(*step.kernel).enqueue(tensors.gpu);
       case Step::Kind::Upload: return tensors.gpu[0].write(tensors.host[0]);

@@ -68,6 +68,9 @@ class Executable {
   struct Tensors {
     /// For a CPU kernel.
     TensorPack pack;
+    /// Known once the scheduler has run the kernel, and so checked the pack. A step that is too
+    /// small to share does without both from then on.
+    mutable std::optional<bool> is_one_part;
     /// For a reference. It may have thousands, and a pack is searched from its start.
     std::vector<ConstTensorView> inputs;
     std::vector<TensorView> outputs;
@@ -77,6 +80,7 @@ class Executable {
   };
 
   void bind(int buffer, const Memory& memory);
+  void run_kernel(const cpu::Kernel& kernel, const Tensors& tensors, Scheduler& scheduler) const;
   const graph::Origin& origin_of(const program::Step& step) const;
 
   static inline std::atomic<Index> count_ = 0;
@@ -84,6 +88,7 @@ class Executable {
   Index serial_number_ = ++count_;
   PlannedStage stage_;
   const graph::Graph* graph_;
+  ThreadInfo caller_;
   /// By device, by buffer, and by step.
   std::array<Arena, 2> arenas_;
   std::vector<Binding> bindings_;

@@ -72,6 +72,9 @@ void LoopRunner::run(Timeline* timeline) {
   }
   const Index count = *data_of<Index>(given_[Loop::count]);
   for (iteration_ = 0; iteration_ < count && ops::is_true(inputs_[Loop::condition]); ++iteration_) {
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    require(iteration_ < 32, "a fuzzer would take an endless loop for a hang");
+#endif
     body_.run(inputs_, *this, timeline);
     take_results();
   }

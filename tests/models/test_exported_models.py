@@ -1,4 +1,4 @@
-"""The classifiers that bench/export_models.py writes, from MUNTIN_EXPORTED_MODELS.
+"""The networks that bench/export_models.py writes, from MUNTIN_EXPORTED_MODELS.
 
 The tests on real pictures also need MUNTIN_SHARED_MODELS, and the command's MUNTIN_COMMAND.
 """
@@ -67,3 +67,21 @@ def test_the_command_names_the_class_of_a_photo(exported, shared, command, tmp_p
     printed = subprocess.run(arguments, capture_output=True, text=True, check=True).stdout
     ranking = re.findall(r"^ +-?[\d.]+ +(.+) \(\d+\)$", printed, re.MULTILINE)
     assert ranking[:1] == [label], printed
+
+
+def test_mask_rcnn_matches_onnx_runtime(exported, assert_matches_onnx_runtime):
+    path = exported / "mask_rcnn.onnx"
+    session = muntin.Session(path)
+    for shape in [(200, 260), (180, 150)]:
+        feeds = {"image": np.random.default_rng(0).random((1, 3, *shape), np.float32)}
+        outputs = session.run(feeds)
+        assert all(output.size for output in outputs.values())
+        assert_matches_onnx_runtime(path, feeds, outputs)
+
+
+def test_an_embedding_bag_matches_onnx_runtime(exported, assert_matches_onnx_runtime):
+    path = exported / "embedding_bag.onnx"
+    session = muntin.Session(path)
+    for offsets in ([0], [0, 1, 7, 30]):
+        feeds = {"ids": np.arange(40) * 23, "offsets": np.array(offsets)}
+        assert_matches_onnx_runtime(path, feeds, session.run(feeds))

@@ -151,3 +151,66 @@ def test_block_quantized_yunet_equals_its_dequantized_graph(
     onnx.save(model, tmp_path / "float.onnx")
     feeds = on_canvas(picture(PORTRAIT), 640, 640)
     assert_matches_onnx_runtime(tmp_path / "float.onnx", feeds, muntin.Session(path).run(feeds))
+
+
+def assert_near(ours, theirs):
+    for actual, expected in zip(ours, theirs, strict=True):
+        assert np.linalg.norm(actual - expected) <= 1e-4 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "side"), [("face_detection_full_range_sparse", 192), ("selfie_segmentation", 256)]
+)
+def test_mediapipe_matches_litert(shared, picture, name, side):
+    path = shared / "mediapipe" / f"{name}.tflite"
+    image = channels_last(picture, PORTRAIT, side) / 255
+    assert_near(on_every_tier(path, image), litert(path, image))
+
+
+def test_yamnet_hears_a_tone_as_litert_does(shared):
+    path = shared / "yamnet" / "yamnet.tflite"
+    tone = np.sin(np.arange(15600, dtype=np.float32) * 0.2) / 2 + noise(15600) / 100
+    (scores,), (theirs,) = on_every_tier(path, tone), litert(path, tone)
+    assert scores.argmax() == theirs.argmax()
+    assert np.abs(scores - theirs).max() <= 10 / 256
+
+
+def digit_one():
+    digit = np.zeros((1, 28, 28), np.float32)
+    digit[0, 4:24, 13:16] = 1
+    return digit
+
+
+def test_a_float_lstm_matches_litert(shared):
+    path = shared / "lstm" / "trained_lstm.tflite"
+    assert_near(on_every_tier(path, digit_one()), litert(path, digit_one()))
+
+
+def test_an_int8_lstm_reads_a_digit_as_litert_does(shared):
+    path, digit = shared / "lstm" / "keras_lstm_mnist_ptq.tflite", np.uint8(digit_one() * 255)
+    (scores,), (theirs,) = on_every_tier(path, digit), litert(path, digit)
+    assert scores.argmax() == 1
+    assert np.abs(scores.astype(int) - theirs).max() <= 10
+
+
+def test_a_wake_word_detector_keeps_its_state_as_litert_does(shared):
+    path = shared / "micro_wakeword" / "alexa.tflite"
+    frames = np.random.default_rng(0).integers(-128, 0, (100, 1, 3, 40), np.int8)
+    # Its score stays at 0 for noise, so this compares the logit too.
+    model = muntin.Model(path)
+    name = model.inputs[0].name
+    logit = next(node for node in model.nodes if node.operation == "LOGISTIC").inputs[0]
+    session = muntin.Session(muntin.Model(path, outputs=[logit]))
+    ours = np.int32([session.run({name: frame})[logit] for frame in frames])
+
+    runner = Interpreter(str(path), experimental_preserve_all_tensors=True)
+    runner.allocate_tensors()
+    indices = {detail["name"]: detail["index"] for detail in runner.get_tensor_details()}
+    for frame, actual in zip(frames, ours, strict=True):
+        runner.set_tensor(indices[name], frame)
+        runner.invoke()
+        assert np.abs(actual - runner.get_tensor(indices[logit])).max() <= 10
+    assert np.ptp(ours) > 20
+
+    session.reset()
+    assert np.array_equal([session.run({name: frame})[logit] for frame in frames], ours)

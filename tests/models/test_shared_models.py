@@ -64,3 +64,11 @@ def test_dynamic_yunet_follows_changing_sizes(shared, picture, assert_matches_on
         assert_matches_onnx_runtime(path, feeds, results[-1])
     for name, first in results[0].items():
         assert first.tobytes() == results[-1][name].tobytes(), name
+
+
+@pytest.mark.parametrize("isa", muntin.isas())
+def test_openseeface_as_onnx_runtime_saved_it(shared, picture, assert_matches_onnx_runtime, isa):
+    path = shared / "openseeface" / "lm_model0_opt.onnx"
+    session = muntin.Session(path, isa=isa)
+    feeds = {session.inputs[0].name: picture(PORTRAIT, (224, 224)) / 64 - 2}
+    assert_matches_onnx_runtime(path, feeds, session.run(feeds))

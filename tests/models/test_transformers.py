@@ -37,6 +37,15 @@ def test_an_encoder_matches_onnx_runtime(transformer, assert_matches_onnx_runtim
     assert threaded.tobytes() == outputs["last_hidden_state"].tobytes()
 
 
+def test_minilm_as_onnx_runtime_optimises_it_is_fused_again(exported, assert_matches_onnx_runtime):
+    path = exported / "minilm_optimised.onnx"
+    session = muntin.Session(path)
+    feeds = sentences(session, [23, 9])
+    assert_matches_onnx_runtime(path, feeds, session.run(feeds))
+    fused = operations(session)
+    assert (fused["Attention"], fused["LayerNorm"], fused["MatMul+Gelu"]) == (6, 13, 6)
+
+
 def test_quantized_minilm_is_as_near_the_float_one_as_in_onnx_runtime(transformer):
     """One value that rounds the other way moves all that follows, so the two need not agree."""
     path = transformer("minilm_quantized")

@@ -99,5 +99,6 @@ def test_pytorch_s_atan2_gives_a_silent_bin_the_phase_zero():
     y, x = graph.input(ys), graph.input(xs)
     angle, zero, pi = graph.Atan(graph.Div(y, x)), np.float32(0), np.float32(np.pi)
     turned = graph.Where(graph.Greater(y, zero), graph.Add(angle, pi), graph.Sub(angle, pi))
-    model = graph.build(graph.Where(graph.Less(x, zero), turned, angle))
-    assert_gives(model, graph.feeds, np.arctan2(ys, xs), bound=16 * ROUNDING)
+    is_left = graph.Less(x, zero)  # Another use of a part changes nothing.
+    model = graph.build(graph.Where(is_left, turned, angle), is_left)
+    assert_gives(model, graph.feeds, np.arctan2(ys, xs), xs < 0, bound=16 * ROUNDING)

@@ -62,6 +62,13 @@ class MUNTIN_API Kernel : public muntin::Kernel {
   /// The tier that was set, or else `default_isa()`.
   Isa isa() const { return isa_ ? *isa_ : default_isa(); }
 
+  /// @cond
+  /// The whole window on this thread, unchecked: `run_op` has accepted tensors with these infos.
+  void run_again(const TensorPack& tensors, const ThreadInfo& info) const {
+    if (has_work_) execute(tensors, window(), info);
+  }
+  /// @endcond
+
  protected:
   /// A slot and the tensor that it must hold. An empty info marks an optional tensor as left out.
   using Expectation = std::pair<Slot, TensorInfo>;

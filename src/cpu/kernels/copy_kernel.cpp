@@ -1,4 +1,5 @@
 #include "cpu/kernels/copy_kernel.hpp"
+#include <cstring>
 
 namespace muntin::cpu {
 namespace {
@@ -32,6 +33,7 @@ CopyKernel::CopyKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
           micro::select(micro::transpose_table(), isa, micro::word_type(dst.type())).function) {
   const Window window(dst.shape());
   const LoopNest<2> loops = loops_along_dst(window, src, dst);
+  if (src.is_dense() && dst.is_dense()) dense_bytes_ = dst.bytes();
   set_up({.name = transposed_level(loops) ? "CopyKernel/transposing" : "CopyKernel",
           .window = window,
           .cycles = loops[0].strides[0] == 1 ? element_size(dst.type()) / 16.0 : 1,
@@ -53,6 +55,10 @@ void CopyKernel::execute(const TensorPack& tensors, const Window& window,
                          const ThreadInfo& /*info*/) const {
   const ConstTensorView& src = *tensors.get_const_tensor(Slot::Src0);
   const TensorView& dst = *tensors.get_tensor(Slot::Dst0);
+  if (dense_bytes_ > 0 && &window == &this->window()) {
+    std::memmove(dst.data(), src.data(), dense_bytes_);
+    return;
+  }
   LoopNest<2> loops = loops_along_dst(window, src.info(), dst.info());
   const std::optional<int> level = transposed_level(loops);
   if (loops[0].strides[1] != 1) return copy_elements(src, dst, loops);

@@ -24,6 +24,8 @@ class CopyKernel final : public EngineKernel, public Banded {
   Shape shape_;
   /// Bands must not cut across the axis along which src is contiguous.
   bool has_bands_;
+  /// Of either tensor, if both are dense.
+  Index dense_bytes_ = 0;
   micro::Copy copy_;
   micro::Transpose transpose_;
 };

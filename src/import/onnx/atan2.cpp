@@ -17,12 +17,13 @@ graph::Rule atan2_rule() {
   const Pattern is_left = named("Less", {x, scalar(0)});
   const Pattern turned = named("Where", {is_above, angle + scalar(), angle - scalar()});
   const Pattern whole = named("Where", {is_left, turned, angle});
-  return {whole, [=](const graph::Match& match) {
-            const ops::Value zero = match[y].literal(0);
-            const ops::Value is_origin = ops::call("And", {ops::call("Equal", {match[y], zero}),
-                                                           ops::call("Equal", {match[x], zero})});
-            return ops::call("Where", {is_origin, zero, match[whole]});
-          }};
+  const auto guard = [=](const graph::Match& match) {
+    const ops::Value zero = match[y].literal(0);
+    const ops::Value is_origin = ops::call(
+        "And", {ops::call("Equal", {match[y], zero}), ops::call("Equal", {match[x], zero})});
+    return ops::call("Where", {is_origin, zero, match[whole]});
+  };
+  return {.pattern = whole, .replace = guard, .keeps_nodes = true};
 }
 
 }  // namespace

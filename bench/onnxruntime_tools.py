@@ -1,4 +1,4 @@
-"""Writes the QDQ form of an exported classifier, or the F16 form of any model."""
+"""Makes a model's QDQ, F16 or optimised form, with ONNX Runtime's own tools."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from onnxruntime import quantization
-from onnxruntime.transformers import float16
+from onnxruntime.transformers import float16, optimizer
 
 
 class Noise:
@@ -40,4 +40,10 @@ def quantize(source: Path, destination: Path) -> None:
 def convert_to_f16(source: Path, path: Path) -> None:
     partial = path.with_suffix(".partial")
     onnx.save(float16.convert_float_to_float16(onnx.load(source), keep_io_types=True), partial)
+    partial.replace(path)
+
+
+def optimise_bert(source: Path, path: Path) -> None:
+    partial = path.with_suffix(".partial")
+    onnx.save(optimizer.optimize_model(str(source), "bert", opt_level=0).model, partial)
     partial.replace(path)
