@@ -95,8 +95,9 @@ void Executable::bind(int buffer, const Memory& memory) {
       tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
       continue;
     }
+    const Index offset = operand.info.elements() == 0 ? 0 : operand.offset;
     void* address = static_cast<std::byte*>(std::get<void*>(memory)) +
-                    (operand.offset * element_size(operand.info.type()));
+                    (offset * element_size(operand.info.type()));
     if (was_bound && step.kind == Step::Kind::Cpu && !step.is_reference()) {
       tensors_[index].pack.set_address(argument, address);
       continue;
@@ -151,7 +152,8 @@ void Executable::run_kernel(const cpu::Kernel& kernel, const Tensors& tensors,
 void Executable::run_step(std::size_t index, Scheduler& scheduler) const {
   const Step& step = stage_.program.steps[index];
   const Tensors& tensors = tensors_[index];
-  graph::at_node(origin_of(step), [&] {
+  const auto origin = [&] { return origin_of(step); };
+  in_context(origin, [&] {
     switch (step.kind) {
       case Step::Kind::Cpu:
         if (step.is_reference()) {

@@ -13,7 +13,8 @@ using Sum = std::int32_t;
 
 template <class T>
 const T* entry_or_null(const std::vector<T>& list, Index index) {
-  return list.empty() ? nullptr : &list[index % std::ssize(list)];
+  if (list.empty()) return nullptr;
+  return &list[index < std::ssize(list) ? index : index % std::ssize(list)];
 }
 
 /// A converted pixel whose quantized values are all the zero point.

@@ -70,6 +70,10 @@ void DepthwiseKernel<T>::locate_pixels(const T* src, const Coordinates& at,
       const Index row = vertical.source(at[Window::X], ky);
       const Index inside = slice && vertical.is_inside(row) ? width : 0;
       const Index first = src_.offset(ring(), slice.value_or(0), row) + ((start + left) * pitch);
+      if (span_ == 1) {
+        pixels[0] = inside > 0 ? src + first : zeros_.data();
+        continue;
+      }
       std::fill_n(pixels, left, zeros_.data());
 #pragma GCC unroll 4
       for (Index x = 0; x < inside; ++x) pixels[left + x] = src + first + (x * pitch);

@@ -24,6 +24,7 @@ struct Range {
 /// `unit`.
 inline Index even_piece(Index total, Index most, Index unit = 1) {
   const Index units = ceil_div(total, unit);
+  if (units * unit <= most) return units * unit;
   return unit * ceil_div(units, ceil_div(units, std::max<Index>(most / unit, 1)));
 }
 

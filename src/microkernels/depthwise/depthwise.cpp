@@ -139,6 +139,35 @@ HWY_NOINLINE void convolve_pixels(const typename Taps::Row& arguments, Index fir
   }
 }
 
+/// A row of one pixel, as in a stream's step. Its sums are of four vectors of channels at a time,
+/// since one would wait for itself.
+template <class Math>
+void convolve_lone_pixel(const typename Math::Row& arguments) {
+  const typename Math::Row row = arguments;
+  const Index step = lane_count(FloatTag());
+  const AllLanes lanes;
+  for (Index c = 0; c < row.channels; c += 4 * step) {
+    const Index first = std::min(c, row.channels - (4 * step));
+    const auto convolve = [&](auto... sums) MUNTIN_INLINE {
+      Index at = first - step;
+      ((sums = lanes.load(FloatTag(), row.bias + (at += step))), ...);
+      const float* weights = row.weights;
+      for (Index ky = 0; ky < row.kernel_height; ++ky) {
+        for (Index kx = 0; kx < row.kernel_width; ++kx, weights += row.channels) {
+          const auto* pixel = row.pixels[ky][kx * row.dilation];
+          at = first - step;
+          ((at += step, sums = hn::MulAdd(Math::load(lanes, pixel + at),
+                                          lanes.load(FloatTag(), weights + at), sums)),
+           ...);
+        }
+      }
+      at = first - step;
+      (Math::store(row, 0, at += step, lanes, sums), ...);
+    };
+    convolve(splat(0), splat(0), splat(0), splat(0));
+  }
+}
+
 template <class Taps>
 void convolve_row(const typename Taps::Row& row) {
   // Seven sums nearly hide the latency, leave registers for five weights, and divide the widths of
@@ -158,6 +187,8 @@ void depthwise(const typename Math::Row& row) {
   const auto is = [&](Index width, Index stride) {
     return row.dilation == 1 && row.kernel_width == width && row.stride == stride;
   };
+  if (row.width == 1 && row.channels >= 4 * lane_count(FloatTag()))
+    return convolve_lone_pixel<Math>(row);
   if (is(3, 1)) return convolve_row<FixedTaps<Math, 3, 1>>(row);
   if (is(3, 2)) return convolve_row<FixedTaps<Math, 3, 2>>(row);
   if constexpr (std::is_same_v<Math, RealMath>) {
