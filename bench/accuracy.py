@@ -77,3 +77,17 @@ class Labels(Check):
 
     def format(self, error: float) -> str:
         return f"{error:.1%} of labels"
+
+
+class Duration(Check):
+    """Only how much longer or shorter a waveform is, for one in which rounding errors explode."""
+
+    def error(self, actual: Outputs, expected: Outputs) -> float:
+        given, wanted = (outputs[0].astype(np.float64) for outputs in (actual, expected))
+        return self.distance(given, wanted) if np.isfinite(given).all() else math.inf
+
+    def distance(self, actual: Values, expected: Values) -> float:
+        return abs(actual.size / expected.size - 1)
+
+    def format(self, error: float) -> str:
+        return f"{error:.1%} of its length"

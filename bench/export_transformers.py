@@ -1,4 +1,4 @@
-"""Fetches and exports the transformers that the benchmarks and the whole-model tests run."""
+"""Fetches and exports the transformers and speech synthesisers that benchmarks and tests run."""
 
 import contextlib
 import importlib
@@ -10,11 +10,14 @@ from pathlib import Path
 
 import torch
 
-from stand_ins import download_minilm
+from stand_ins import MINILM, download
+
+KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
+PIPER_VOICE = "en/en_US/ljspeech/medium/en_US-ljspeech-medium.onnx"
 
 
-def download(file: str, path: Path) -> None:
-    shutil.copyfile(download_minilm(file), path)
+def fetch(repository: str, file: str, path: Path) -> None:
+    shutil.copyfile(download(repository, file), path)
 
 
 def export(
@@ -51,8 +54,11 @@ def export_vit(path: Path) -> None:
 
 #: What writes each model's file.
 TRANSFORMERS: dict[str, Callable[[Path], None]] = {
-    "minilm": partial(download, "onnx/model.onnx"),
-    "minilm_quantized": partial(download, "onnx/model_quantized.onnx"),
+    "minilm": partial(fetch, MINILM, "onnx/model.onnx"),
+    "minilm_quantized": partial(fetch, MINILM, "onnx/model_quantized.onnx"),
     "distilbert": export_distilbert,
     "vit_base": export_vit,
+    "piper": partial(fetch, "rhasspy/piper-voices", PIPER_VOICE),
+    "kokoro": partial(fetch, KOKORO, "onnx/model.onnx"),
+    "kokoro_quantized": partial(fetch, KOKORO, "onnx/model_quantized.onnx"),
 }

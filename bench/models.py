@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from accuracy import Check, Labels, RelativeL2, Steps
+from accuracy import Check, Duration, Labels, RelativeL2, Steps
 
 Tensors = dict[str, NDArray[np.generic]]
 
@@ -33,8 +33,9 @@ class Input:
     """Uniform random values, over the range that the model's real inputs have."""
 
     shape: tuple[int, ...]
-    low: float = -2.0
-    high: float = 2.0
+    #: For all elements, or for each along the last axis.
+    low: float | tuple[float, ...] = -2.0
+    high: float | tuple[float, ...] = 2.0
     dtype: type[np.generic] = np.float32
 
     def draw(self, generator: np.random.Generator) -> NDArray[np.generic]:
@@ -213,7 +214,62 @@ F16 = {
     "minilm_f16": dataclasses.replace(minilm("MiniLM-L6, F16", "minilm_f16.onnx", 128), check=HALF),
 }
 
-SUITES = {"f32": F32, "int8": INT8, "f16": F16, "other": OTHER}
+
+def kokoro(title: str, file: str) -> Model:
+    inputs = {
+        "input_ids": Input((1, 32), 43, 69, np.int64),
+        "style": Input((1, 256), -0.17, 0.17),
+        "speed": Input((1,), 1, 1),
+    }
+    return Model(title, Source.EXPORTED, file, inputs, Duration(0.05))
+
+
+#: Models with state, signals, sparse weights, or another runtime's own operators.
+SPECIAL = {
+    "openseeface": Model(
+        "OpenSeeFace",
+        Source.SHARED,
+        "openseeface/lm_model0_opt.onnx",
+        {"input": Input((1, 3, 224, 224))},
+    ),
+    "minilm_optimised": minilm("MiniLM-L6, optimised", "minilm_optimised.onnx", 128),
+    "piper": Model(
+        "Piper, no noise",
+        Source.EXPORTED,
+        "piper.onnx",
+        {
+            "input": Input((1, 100), 1, 100, np.int64),
+            "input_lengths": Input((1,), 100, 100, np.int64),
+            "scales": Input((3,), (0, 1, 0), (0, 1, 0)),
+        },
+    ),
+    "kokoro": kokoro("Kokoro", "kokoro.onnx"),
+    "kokoro_quantized": quantized(
+        kokoro("Kokoro, dynamic int8", "kokoro_quantized.onnx"), Duration(0.05)
+    ),
+    "sparse_faces": tflite(
+        "BlazeFace, sparse",
+        "mediapipe/face_detection_full_range_sparse.tflite",
+        Input((1, 192, 192, 3), -1, 1),
+    ),
+    "selfie": tflite(
+        "Selfie segmentation", "mediapipe/selfie_segmentation.tflite", Input((1, 256, 256, 3), 0, 1)
+    ),
+    "yamnet": dataclasses.replace(
+        tflite("YAMNet", "yamnet/yamnet.tflite", Input((15600,), -0.5, 0.5)), check=STEPS
+    ),
+    "lstm": tflite("LSTM", "lstm/trained_lstm.tflite", Input((1, 28, 28), 0, 1)),
+    "lstm_int8": quantized(
+        tflite(
+            "LSTM, int8", "lstm/keras_lstm_mnist_ptq.tflite", Input((1, 28, 28), 0, 256, np.uint8)
+        )
+    ),
+    "micro_wakeword": quantized(
+        tflite("microWakeWord", "micro_wakeword/alexa.tflite", Input((1, 3, 40), -128, 0, np.int8))
+    ),
+}
+
+SUITES = {"f32": F32, "int8": INT8, "f16": F16, "other": OTHER, "special": SPECIAL}
 #: Those that run by default, and that the chart shows.
 MAIN_SUITES = ("f32", "int8")
 MODELS = {name: model for suite in SUITES.values() for name, model in suite.items()}

@@ -77,9 +77,13 @@ class ResNet50:
         return name
 
 
-def download_minilm(file: str = "onnx/model.onnx") -> Path:
+def download(repository: str, file: str) -> Path:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    return Path(importlib.import_module("huggingface_hub").hf_hub_download(MINILM, file))
+    return Path(importlib.import_module("huggingface_hub").hf_hub_download(repository, file))
+
+
+def download_minilm() -> Path:
+    return download(MINILM, "onnx/model.onnx")
 
 
 def write_minilm_graph(path: Path) -> None:

@@ -44,7 +44,7 @@ class Voice:
         scales = [
             self.config["inference"][key] for key in ("noise_scale", "length_scale", "noise_w")
         ]
-        feeds = {
+        feeds: dict[str, NDArray[np.generic]] = {
             "input": ids,
             "input_lengths": np.array([ids.size], np.int64),
             "scales": np.array(scales, np.float32),

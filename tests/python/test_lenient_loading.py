@@ -44,7 +44,7 @@ def test_a_rank_that_an_operator_does_not_take_is_an_error_in_the_run():
     graph = Graph()
     x = graph.Squeeze(graph.input(noise(2, 3), "x", [2, "n"]))
     session = muntin.Session(graph.build(graph.Einsum(x, equation="ij->ji")))
-    with pytest.raises(muntin.Error, match="Einsum.*of this rank"):
+    with pytest.raises(muntin.Error, match=r"Einsum.*of this rank"):
         session.run({"x": noise(2, 1)})
     assert np.array_equal(*session.run(graph.feeds).values(), graph.feeds["x"].T)
 

@@ -53,7 +53,7 @@ def test_a_condition_ends_a_loop_whose_value_grows():
 
 def test_a_value_that_grows_without_end_meets_the_memory_limit_and_the_session_recovers():
     session = muntin.Session(muntin.Model(doubling(2**62), memory_limit=2**22))
-    with pytest.raises(muntin.Error, match="Loop.*memory limit") as error:
+    with pytest.raises(muntin.Error, match=r"Loop.*memory limit") as error:
         session.run({"x": floats(1), "go": np.array(True)})
     assert error.value.code == "out_of_memory"
     (result,) = session.run({"x": floats(1, 2), "go": np.array(False)}).values()

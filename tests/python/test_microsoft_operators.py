@@ -250,5 +250,5 @@ def test_a_retired_operator(operator, attributes):
 
 def test_a_model_that_was_saved_for_one_cpu_is_refused_for_that_reason():
     model, _ = build("ReorderInput", [noise(1, 8, 2, 2)], domain="com.microsoft.nchwc")
-    with pytest.raises(muntin.Error, match="one particular CPU.*NCHWc.*ORT_ENABLE_EXTENDED"):
+    with pytest.raises(muntin.Error, match=r"one particular CPU.*NCHWc.*ORT_ENABLE_EXTENDED"):
         muntin.Model(model)

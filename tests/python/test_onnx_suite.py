@@ -96,7 +96,7 @@ def check_bernoulli(case):
         read_tensors(folder / "test_data_set_0", kind, 1) for kind in ("input", "output")
     )
     session = muntin.Session(folder / "model.onnx", seed=1)
-    draws = np.array([[*session.run({"x": chances}).values()][0] for _ in range(2500)])
+    draws = np.array([next(iter(session.run({"x": chances}).values())) for _ in range(2500)])
     assert draws.dtype == wanted.dtype
     # ONNX's own function for it compares the wrong way round.
     chances = 1 - chances if case.name.endswith("expanded") else chances

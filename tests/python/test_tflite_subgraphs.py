@@ -45,7 +45,9 @@ def test_a_variable_lasts_from_run_to_run_and_belongs_to_its_session():
     model = muntin.Model(graph.build(total))
     first, second = muntin.Session(model), muntin.Session(model)
     (ones,) = named_like(graph, [floats(1, 1, 1)])
-    totals = [[*session.run(ones).values()][0][0] for session in (first, first, second, first)]
+    totals = [
+        next(iter(session.run(ones).values()))[0] for session in (first, first, second, first)
+    ]
     assert totals == [2, 3, 2, 4]
 
 
@@ -101,7 +103,7 @@ def test_a_subgraph_that_calls_itself_is_refused():
 
 def test_a_variable_without_a_value_cannot_be_read():
     graph = TfliteGraph()
-    with pytest.raises(muntin.Error, match="/total.* is read before it has a value"):
+    with pytest.raises(muntin.Error, match=r"/total.* is read before it has a value"):
         muntin.Model(graph.build(graph.add("READ_VARIABLE", [handle(graph)], VECTOR)))
 
 
@@ -136,6 +138,6 @@ def test_a_signature_chooses_a_subgraph_and_names_its_tensors():
 
 
 def test_a_wrong_signature_gets_the_list_of_right_ones():
-    with pytest.raises(muntin.Error, match='no signature "cube".*negate, square') as error:
+    with pytest.raises(muntin.Error, match=r'no signature "cube".*negate, square') as error:
         muntin.Model(with_two_signatures(), signature="cube")
     assert error.value.code == "invalid_argument"

@@ -121,7 +121,7 @@ def test_arithmetic_on_complex_tensors_is_refused():
     graph = TfliteGraph()
     spectrum = graph.add("RFFT2D", [graph.input(noise(1, 8)), i32([1, 8])], Output(np.complex64))
     square = graph.add("MUL", [spectrum, spectrum], Output(np.complex64))
-    with pytest.raises(muntin.Error, match="MUL.*complex"):
+    with pytest.raises(muntin.Error, match=r"MUL.*complex"):
         muntin.Model(graph.build(graph.add("REAL", [square], Output())))
 
 

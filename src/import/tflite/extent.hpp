@@ -1,7 +1,7 @@
 #pragma once
 
+#include <schema_generated.h>
 #include "import/bounds.hpp"
-#include "schema_generated.h"
 
 namespace muntin::tflite {
 

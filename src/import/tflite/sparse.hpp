@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include <schema_generated.h>
 #include "muntin/tensor.hpp"
-#include "schema_generated.h"
 
 namespace muntin::tflite {
 
