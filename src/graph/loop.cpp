@@ -91,7 +91,8 @@ int LoopBuilder::collect(ops::Value part, const Shape& empty_shape) {
 
 int LoopBuilder::stack(ops::Value item, const Shape& declared) {
   const ops::PartialInfo known = item.partial_info();
-  Shape empty = concatenated({0}, known.is_static() ? *known.shape : declared);
+  const bool is_known = known.is_static() || (known.shape && declared.rank() == 0);
+  Shape empty = concatenated({0}, is_known ? *known.shape : declared);
   for (Index& size : empty) size = std::max<Index>(size, 0);
   return collect(ops::unsqueeze(item, {0}), empty);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <variant>
 
@@ -26,6 +27,10 @@ struct Sequence {
     Value ends{};
   };
 
+  /// An optional is a sequence too, which is empty unless it has an element. That is its one item,
+  /// or else all its items but a last one of no meaning.
+  enum class Role : std::uint8_t { Sequence, OptionalTensor, OptionalSequence };
+
   /// As SplitToSequence does it.
   static Sequence split(Value whole, Value sizes, Index axis, bool keeps_axis);
 
@@ -47,6 +52,7 @@ struct Sequence {
   bool has_items = false;
   std::variant<std::monostate, Packed, Slices> head{};
   ValueList tail{};
+  Role role = Role::Sequence;
 };
 
 }  // namespace muntin::ops

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
 #include <fstream>
 #include <limits>
 #include <thread>
@@ -35,11 +36,12 @@ int count_big_cpus(std::span<const int> cpus, const std::filesystem::path& root)
 }
 
 bool reaches_little_cores(int threads) {
-  static const int most_on_big_cores = [] {
+  static constinit std::atomic<int> most_on_big_cores = 0;
+  if (most_on_big_cores == 0) {
     const std::vector<int> cpus = allowed_cpus();
     const int big = count_big_cpus(cpus);
-    return big < std::ssize(cpus) ? big : std::numeric_limits<int>::max();
-  }();
+    most_on_big_cores = big < std::ssize(cpus) ? big : std::numeric_limits<int>::max();
+  }
   return threads > most_on_big_cores;
 }
 

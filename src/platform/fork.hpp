@@ -7,7 +7,8 @@
 
 /// @file
 /// Locks for what sessions share. A child of `fork` has only the thread that forked, so it would
-/// wait for ever on a lock that any other held.
+/// wait for ever on a lock that any other held. That goes for the guard of a function's static
+/// variable too, so nothing that planning or a run is the first to reach has one.
 
 namespace muntin {
 

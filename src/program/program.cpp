@@ -3,6 +3,11 @@
 #include "core/shape_math.hpp"
 
 namespace muntin::program {
+namespace {
+
+const Operand left_out;
+
+}  // namespace
 
 Operand Operand::as(const Shape& shape) const {
   return *this ? view(reshaped(info, shape).value()) : Operand();
@@ -16,9 +21,8 @@ Operand Program::add_buffer(Buffer buffer, const TensorInfo& info) {
 }
 
 const Operand& Step::argument(Slot slot) const {
-  static const Operand none;
   const auto found = std::ranges::find(arguments, slot, &Arguments::value_type::first);
-  return found != arguments.end() ? found->second : none;
+  return found != arguments.end() ? found->second : left_out;
 }
 
 bool Program::is_whole_temporary(const Operand& operand) const {

@@ -130,9 +130,8 @@ void Executable::bind_arena(const Memory& memory) {
   }
 }
 
-const graph::Origin& Executable::origin_of(const Step& step) const {
-  static const graph::Origin output{.type = "Output"};
-  return step.node == no_node ? output : *graph_->nodes[step.node].origin;
+graph::Origin Executable::origin_of(const Step& step) const {
+  return step.node == no_node ? graph::Origin{.type = "Output"} : *graph_->nodes[step.node].origin;
 }
 
 void Executable::run(Scheduler& scheduler) const {

@@ -81,7 +81,7 @@ class Executable {
 
   void bind(int buffer, const Memory& memory);
   void run_kernel(const cpu::Kernel& kernel, const Tensors& tensors, Scheduler& scheduler) const;
-  const graph::Origin& origin_of(const program::Step& step) const;
+  graph::Origin origin_of(const program::Step& step) const;
 
   static inline std::atomic<Index> count_ = 0;
 

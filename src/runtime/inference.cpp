@@ -55,12 +55,11 @@ ValueId Inference::source_of(ValueId value) const {
 }
 
 const Tensor& Inference::operator[](ValueId value) const {
-  static const Tensor absent;
-  if (value == graph::no_value) return absent;
+  if (value == graph::no_value) return absent_;
   value = source_of(value);
   if (const auto found = tensors_.find(value); found != tensors_.end()) return found->second;
   const std::optional<Tensor>& constant = graph_.values[value].constant;
-  return constant ? *constant : absent;
+  return constant ? *constant : absent_;
 }
 
 ops::InputViews Inference::views_of(const graph::Node& node) {

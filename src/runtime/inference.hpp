@@ -40,6 +40,7 @@ class Inference {
   const Staging& staging_;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::unordered_map<ValueId, Tensor> tensors_{&memory_};
+  Tensor absent_;
   std::unordered_map<ValueId, Compact> compact_;
   /// The values that stand for others.
   std::unordered_map<ValueId, ValueId> chosen_;

@@ -16,9 +16,10 @@ std::shared_ptr<T> borrowed(T* object) {
 
 /// All that an `Executable` asks of a graph.
 graph::Graph graph_of(const ops::Operator& op, std::size_t inputs, std::size_t outputs) {
-  static const graph::Origin origin{.type = "with constant inputs"};
+  const auto origin =
+      std::make_shared<graph::Origin>(graph::Origin{.type = "with constant inputs"});
   return {.nodes = {{borrowed(&op), std::vector<ValueId>(inputs), std::vector<ValueId>(outputs),
-                     borrowed(&origin)}}};
+                     origin}}};
 }
 
 }  // namespace

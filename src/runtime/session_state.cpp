@@ -73,7 +73,10 @@ std::vector<Tensor> Session::State::initial_states() const {
 
 void Session::State::reset() {
   executor.reset_states();
-  if (overriding_) overriding_->reset();
+  overriding_.reset();
+  overridden_.clear();
+  is_overridden_ = false;
+  overrides_ = 0;
 }
 
 Session::State& Session::State::take_inputs(NamedList<ConstTensorView> given) {
@@ -84,7 +87,10 @@ Session::State& Session::State::take_inputs(NamedList<ConstTensorView> given) {
     }
   }
   if (!names.empty() && names != overridden_) {
-    overriding_ = std::make_unique<State>(model->with_inputs(names), options);
+    // It must not draw the random numbers of this one, or of those before it.
+    SessionOptions reseeded = options;
+    reseeded.seed = *options.seed + (++overrides_ * 0x9e3779b97f4a7c15);
+    overriding_ = std::make_unique<State>(model->with_inputs(names), reseeded);
     overridden_.swap(names);
     return take_inputs(given);
   }

@@ -59,6 +59,7 @@ class Session::State {
   std::set<std::string> overridden_;
   std::unique_ptr<State> overriding_;
   bool is_overridden_ = false;
+  std::uint64_t overrides_ = 0;
 };
 
 }  // namespace muntin

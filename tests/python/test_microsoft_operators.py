@@ -169,6 +169,8 @@ APART = noise(2, 3, 7, 4), noise(2, 3, 7, 4, seed=1)
         ([TOKENS, KEYS, VALUES], 1, {}),
         ([TOKENS, KEYS, noise(2, 7, 6), weight(noise(30))], 1, {"scale": 0.4}),
         ([TOKENS, *APART], 1, {}),
+        ([TOKENS, OTHER, OTHER, None, I32([5, 3, 0, 1, 2, 0, 5, 10])], 1, {}),
+        ([TOKENS[:, :1], OTHER, OTHER], 1, {"unidirectional": 1}),
         ([TOKENS, OTHER, OTHER, PROJECTION[1], PRESENT, noise(2, 3, 5, 5)], 1, {}),
         ([TOKENS, OTHER, TOKENS, PROJECTION[1], None, None, *APART], 3, {"unidirectional": 1}),
     ],

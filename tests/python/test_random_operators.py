@@ -8,7 +8,7 @@ import pytest
 
 import muntin
 from engines import ENGINES
-from graphs import Graph, floats, single
+from graphs import Graph, floats, single, noise
 from test_loops import loop_body
 
 COUNT = 100_000
@@ -93,3 +93,18 @@ def test_each_iteration_of_a_loop_draws_other_numbers():
     attribute = body.as_attribute(body.Identity(goes_on), body.RandomUniformLike(floats(0, 0)))
     session = muntin.Session(graph.build(graph.Loop(np.int64(20), None, body=attribute)), seed=1)
     assert len(np.unique(runs_of(session))) == 80
+
+
+def test_runs_with_and_without_an_optional_input_draw_other_numbers():
+    graph = Graph()
+    graph.input(noise(4), "w")
+    graph.constant(noise(4), "w")
+    session = muntin.Session(graph.build(graph.RandomUniformLike("w")), seed=1)
+
+    def draws():
+        return [tuple(*session.run(feeds).values()) for feeds in [{}, {"w": noise(4)}] * 2]
+
+    first = draws()
+    session.reset()
+    assert len(set(first)) == 4
+    assert draws() == first

@@ -1,6 +1,7 @@
 """Sequences, which become operators on tensors when a model is loaded."""
 
 import numpy as np
+import onnx.parser
 import pytest
 from onnx import TensorProto, helper
 
@@ -136,3 +137,42 @@ def test_a_sequence_is_no_output():
     graph = Graph()
     with pytest.raises(muntin.Error, match="only tensors"):
         muntin.Model(graph.build(graph.SequenceConstruct(matrix(graph))))
+
+
+def parsed(graph):
+    header = '<ir_version: 9, opset_import: ["": 18]> graph '
+    return onnx.parser.parse_model(header + graph).SerializeToString()
+
+
+@pytest.mark.parametrize(
+    ("kind", "wrap", "unwrap"),
+    [
+        ("float[?]", "Identity(x)", "Neg(got)"),
+        ("seq(float[?])", "SequenceConstruct(x, x)", "ConcatFromSequence<axis=0>(got)"),
+    ],
+)
+def test_a_branch_decides_whether_an_optional_has_an_element(kind, wrap, unwrap):
+    model = parsed(f"""(bool fills, float[N] x) => (bool has, float[M] y) {{
+        maybe = If(fills) <
+            then_branch = full() => (optional({kind}) a) {{ held = {wrap} a = Optional(held) }},
+            else_branch = empty() => (optional({kind}) b) {{ b = Optional<type={kind}>() }}>
+        has = OptionalHasElement(maybe)
+        y = If(has) <
+            then_branch = read() => (c) {{ got = OptionalGetElement(maybe) c = {unwrap} }},
+            else_branch = other() => (d) {{ d = Abs(x) }}>
+    }}""")
+    assert_follows(model, [{"fills": np.array(fills), "x": noise(3)} for fills in (True, False)])
+
+
+def test_a_loop_fills_an_optional_and_widens_a_scalar_sum():
+    model = parsed("""(int64 count, float[N] x) => (bool has, y) {
+        none = Optional<type=float[?]>()
+        zero = Constant<value=float{0}>()
+        last, y = Loop(count, "", none, zero) <body = step(int64 i, bool go, optional(float[?]) a, sum)
+            => (bool go, optional(float[?]) b, next) { b = Optional(x) next = Add(sum, x) }>
+        has = OptionalHasElement(last)
+    }""")
+    session = muntin.Session(model)
+    for count, expected in [(0, 0), (2, [2, 4])]:
+        has, total = session.run({"count": np.array(count), "x": np.float32([1, 2])}).values()
+        assert (has, total.tolist()) == (count > 0, expected)

@@ -103,6 +103,13 @@ void append(std::vector<Item>& list, Item item, Index limit, std::string_view wh
 
 // The numbers below are the field numbers of onnx.proto.
 
+void parse_type(Encoded type, AttributeMessage& attribute) {
+  const std::optional<Encoded> sequence = find_field(type, 4);
+  if (sequence) type = find_field(*sequence, 1).value_or("");
+  attribute.integer = find_integer(find_field(type, 1).value_or(""), 1).value_or(0);
+  attribute.is_sequence = sequence.has_value();
+}
+
 AttributeMessage parse_attribute(Encoded bytes, int depth) {
   using enum AttributeMessage::Kind;
   AttributeMessage attribute{.size = bytes.size()};
@@ -121,6 +128,7 @@ AttributeMessage parse_attribute(Encoded bytes, int depth) {
       case 7: field.append_to(attribute.reals); break;
       case 8: field.append_to(attribute.integers); break;
       case 9: attribute.strings.push_back(field.bytes()); break;
+      case 14: parse_type(field.bytes(), attribute); return;
       case 20: attribute.kind = static_cast<int>(field.integer()); return;
       case 21: attribute.reference = field.bytes(); return;
       case 22:

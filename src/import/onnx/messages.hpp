@@ -55,7 +55,9 @@ struct AttributeMessage {
   std::string_view name;
   int kind = Undefined;
   float real = 0;
+  /// For a type, that of a tensor's elements or of those in a sequence.
   Index integer = 0;
+  bool is_sequence = false;
   /// A string, or a tensor that may be sparse.
   std::string_view bytes;
   std::shared_ptr<const GraphMessage> graph;

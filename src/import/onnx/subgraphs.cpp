@@ -44,8 +44,12 @@ const GraphMessage& subgraph_of(const NodeMessage& node, std::string_view name, 
 
 Sequence like_both(const Sequence& a, const Sequence& b) {
   require(a.type == b.type, "one sequence holds {}, and the other {}", a.type, b.type);
+  if (a.role != b.role) fail(ErrorCode::Unsupported, "a value is an optional only on one side");
   const bool differ = a.has_items && b.has_items && a.rank != b.rank;
-  return {a.type, differ ? std::nullopt : (a.has_items ? a : b).rank, a.has_items || b.has_items};
+  return {.type = a.type,
+          .rank = differ ? std::nullopt : (a.has_items ? a : b).rank,
+          .has_items = a.has_items || b.has_items,
+          .role = a.role};
 }
 
 Entities import_if(Importer& importer, const NodeMessage& node, Scope& outer) {
@@ -90,7 +94,9 @@ void LoopBody::start(std::span<const Entity> initial, std::size_t first_input,
     } else {
       const Value first = as_tensor(initial[i]);
       const auto has_its_rank = [&](const ValueMessage& value) {
-        return !value.shape || std::ssize(*value.shape) == first.partial_info().rank();
+        // A sum that starts as the scalar 0 takes the shape of what is added to it.
+        if (!value.shape) return first.partial_info().rank() != 0 || !is_float(first.type());
+        return std::ssize(*value.shape) == first.partial_info().rank();
       };
       variables_.emplace_back(loop_.start_from(
           first, has_its_rank(input) && has_its_rank(body_.outputs[first_output + i])));

@@ -39,15 +39,19 @@ Value item_at(Value x, Index axis, Index position) {
 }
 
 /// Whether each key is seen, for [batch, 1, queries or 1, keys]. A list gives where each sequence
-/// ends, and then perhaps where each starts.
+/// ends, and then perhaps where each starts, or 2·batch + 2 offsets that only a GPU needs.
 Value seen_keys(Value mask, Value keys) {
   require(mask.rank() >= 1 && mask.rank() <= 3, "the mask cannot have rank {}", mask.rank());
   if (mask.rank() > 1) {
     return ops::unsqueeze(ops::call("Greater", {mask, mask.literal(0)}),
                           mask.rank() == 2 ? Dims{1, 2} : Dims{1});
   }
-  const Value shape =
-      ops::joined({mask.literal(Dims{-1}), ops::axis_size(keys, 0), mask.literal(Dims{1, 1, 1})});
+  const Value batch = ops::axis_size(keys, 0);
+  const Value length = ops::shape_of(mask);
+  const Value has_offsets = ops::call("Equal", {length, (batch * 3) + 2});
+  mask = ops::slice(mask, {0}, mask.literal(Dims{0}),
+                    ops::call("Where", {has_offsets, batch, length}));
+  const Value shape = ops::joined({mask.literal(Dims{-1}), batch, mask.literal(Dims{1, 1, 1})});
   const Value bounds = ops::with_rank(ops::reshape(ops::cast(mask, DataType::S64), shape), 5);
   const Value starts =
       ops::squeeze(ops::reduce(Reduction::Sum, ops::slice(bounds, 0, 1, 2), {0}), {0});
@@ -74,7 +78,11 @@ ValueList attend(Call& node, Heads heads, const Heads& past, Value mask, Value b
         biased(ops::call("Where", {seen_keys(mask, heads.keys), q.literal(0), filter}), addend);
   const float scale = node.attributes.real("scale", 0);
   const Value root = ops::call("Sqrt", ops::cast(ops::axis_size(q, 3), q.type()));
-  const Value earlier = past.keys ? ops::axis_size(past.keys, 2) : q.literal(Dims{0});
+  // A lone query sees every key.
+  const Value earlier =
+      ops::call("Where", {ops::call("Equal", {ops::axis_size(q, 2), q.literal(Dims{1})}),
+                          ops::axis_size(heads.keys, 2),
+                          past.keys ? ops::axis_size(past.keys, 2) : q.literal(Dims{0})});
   const Value result = ops::emit(
       ops::Attention(ops::Attention::Guard::None),
       {q, ops::transpose(ops::widened(heads.keys), {0, 1, 3, 2}), ops::widened(heads.values),
