@@ -5,6 +5,7 @@
 #include "cpu/lower/quantized.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/attention.hpp"
+#include "ops/block_matmul.hpp"
 #include "ops/cast.hpp"
 #include "ops/comparison.hpp"
 #include "ops/convolution.hpp"
@@ -38,6 +39,7 @@ constexpr std::array lowerings{
     row<lower_arithmetic>,
     row<lower_attention>,
     row<lower_bit_cast>,
+    row<lower_block_matmul>,
     row<lower_broadcast_quantization>,
     row<lower_byte_gemm>,
     row<lower_cast>,

@@ -2,6 +2,7 @@
 
 #include "muntin/arithmetic_operation.hpp"
 #include "ops/operator.hpp"
+#include "ops/value.hpp"
 
 namespace muntin::ops {
 
@@ -16,5 +17,9 @@ struct Scatter final : Operator {
   /// How an update is combined with what is there. Without it, that is replaced.
   std::optional<ArithmeticOperation> reduction;
 };
+
+/// A cache [batch, ..., positions, size] with each sequence's update from its start on. It grows to
+/// `least_length` positions, a list of one, if it has fewer.
+Value written_to_cache(Value cache, Value update, Value starts, Value least_length);
 
 }  // namespace muntin::ops

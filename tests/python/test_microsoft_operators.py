@@ -254,3 +254,36 @@ def test_a_model_that_was_saved_for_one_cpu_is_refused_for_that_reason():
     model, _ = build("ReorderInput", [noise(1, 8, 2, 2)], domain="com.microsoft.nchwc")
     with pytest.raises(muntin.Error, match=r"one particular CPU.*NCHWc.*ORT_ENABLE_EXTENDED"):
         muntin.Model(model)
+
+
+def cache(length, seed):
+    return noise(2, 2, length, 32, seed=seed)
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {},
+        {"do_rotary": 1},
+        {"do_rotary": 1, "rotary_interleaved": 1, "scale": 0.5},
+        {"local_window_size": 3},
+        {"softcap": 2.0},
+    ],
+)
+@pytest.mark.parametrize("is_packed", [False, True])
+@pytest.mark.parametrize(("count", "past", "lasts"), [(5, 0, [4, 4]), (1, 6, [6, 3]), (3, 4, [6])])
+def test_group_query_attention(count, past, lasts, is_packed, attributes):
+    batch = len(lasts)
+    parts = [noise(batch, count, heads * 32, seed=i) for i, heads in enumerate([6, 2, 2])]
+    angles = noise(9, 8 if "scale" in attributes else 16)
+    caches = [cache(past, seed)[:batch] for seed in (3, 4)]
+    for each in caches:
+        each[-1, :, lasts[-1] + 1 - count :] = 0
+    operands = [
+        *([np.concatenate(parts, -1), None, None] if is_packed else parts),
+        *caches,
+        I32(lasts),
+        np.array(past + count, I32),
+        *([weight(np.cos(angles)), weight(np.sin(angles))] if "do_rotary" in attributes else []),
+    ]
+    check("GroupQueryAttention", operands, outputs=3, num_heads=6, kv_num_heads=2, **attributes)

@@ -47,7 +47,8 @@ std::vector<Computed> computed_tensors(const Model& model) {
 /// MobileNetV2.
 double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f16) {
   const auto requantizes = [](const ModelSummary::Node& node) {
-    return node.operation.ends_with("QuantizeLinear") || node.operation.starts_with("QLinear");
+    return node.operation.ends_with("QuantizeLinear") || node.operation.starts_with("QLinear") ||
+           node.operation.ends_with("MatMulNBits");
   };
   const auto has = [&](const auto& is_such) {
     return std::ranges::any_of(tensors, is_such,

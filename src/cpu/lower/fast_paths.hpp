@@ -14,6 +14,7 @@ struct ArgReduce;
 struct Arithmetic;
 struct Attention;
 struct BitCast;
+struct BlockMatMul;
 struct BroadcastQuantization;
 struct Cast;
 struct Comparison;
@@ -46,6 +47,7 @@ namespace muntin::cpu {
 Lowered lower_arg_reduce(const ops::ArgReduce& op, const Site& site);
 Lowered lower_arithmetic(const ops::Arithmetic& op, const Site& site);
 Lowered lower_attention(const ops::Attention& op, const Site& site);
+Lowered lower_block_matmul(const ops::BlockMatMul& op, const Site& site);
 Lowered lower_bit_cast(const ops::BitCast& op, const Site& site);
 Lowered lower_broadcast_quantization(const ops::BroadcastQuantization& op, const Site& site);
 Lowered lower_cast(const ops::Cast& op, const Site& site);

@@ -186,6 +186,7 @@ ValueList rotary_embedding(Call& node) {
 std::span<const Row> attention_rows() {
   static constexpr auto rows = std::to_array<Row>({
       {"Attention", attention},
+      {"GroupQueryAttention", group_query_attention},
       {"MultiHeadAttention", multi_head_attention},
       {"QAttention", quantized_attention},
       {"RotaryEmbedding", rotary_embedding},

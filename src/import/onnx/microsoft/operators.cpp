@@ -6,7 +6,7 @@ namespace muntin::onnx::microsoft {
 namespace {
 
 const Row* find_row(std::string_view type) {
-  for (const std::span rows : {attention_rows(), fused_rows(), quantized_rows()}) {
+  for (const std::span rows : {attention_rows(), block_rows(), fused_rows(), quantized_rows()}) {
     const auto row = std::ranges::find(rows, type, &Row::type);
     if (row != rows.end()) return &*row;
   }

@@ -23,8 +23,11 @@ struct Row {
 
 /// One list per family.
 std::span<const Row> attention_rows();
+std::span<const Row> block_rows();
 std::span<const Row> fused_rows();
 std::span<const Row> quantized_rows();
+
+ValueList group_query_attention(Call& node);
 
 /// Adds no node without a bias.
 Value biased(Value x, Value bias);
