@@ -7,7 +7,7 @@
 #include "core/memory_budget.hpp"
 
 template <class T>
-class kissfft;
+class kissfft;  // NOLINT(*-identifier-naming)
 
 namespace muntin {
 

@@ -93,7 +93,7 @@ class Broadcasting {
         lines, concatenated(subshape(shape, 0, batch.rank()), {1, lines.shape()[-1]}));
     strides[-2] = -1;
     strides[-1] = 1;
-    const Compact whole = with_layout({list, {0, lines}}, shape, strides, rows - 1);
+    Compact whole = with_layout({list, {0, lines}}, shape, strides, rows - 1);
     for (const Shape& edge :
          {concatenated(batch, {rows, 1}), concatenated(batch, {1, shape[-1]})}) {
       copy_elements(corner(edge), view_of(list, with_layout(whole, edge, strides).region));

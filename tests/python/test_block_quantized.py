@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from test_microsoft_operators import build, check
 
 import muntin
 from engines import assert_same_network, sessions
 from graphs import noise, weight
+from test_microsoft_operators import build, check
 
 
 def packed(values, bits):

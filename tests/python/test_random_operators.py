@@ -8,7 +8,7 @@ import pytest
 
 import muntin
 from engines import ENGINES
-from graphs import Graph, floats, single, noise
+from graphs import Graph, floats, noise, single
 from test_loops import loop_body
 
 COUNT = 100_000

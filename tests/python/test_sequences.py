@@ -168,7 +168,8 @@ def test_a_loop_fills_an_optional_and_widens_a_scalar_sum():
     model = parsed("""(int64 count, float[N] x) => (bool has, y) {
         none = Optional<type=float[?]>()
         zero = Constant<value=float{0}>()
-        last, y = Loop(count, "", none, zero) <body = step(int64 i, bool go, optional(float[?]) a, sum)
+        last, y = Loop(count, "", none, zero) <
+            body = step(int64 i, bool go, optional(float[?]) a, sum)
             => (bool go, optional(float[?]) b, next) { b = Optional(x) next = Add(sum, x) }>
         has = OptionalHasElement(last)
     }""")

@@ -38,7 +38,7 @@ std::vector<SlowNode> slow_nodes(const std::vector<Profile::Node>& nodes) {
       slow.push_back({node.name, node.operation, node.seconds / total});
     }
   }
-  std::ranges::stable_sort(slow, std::greater(), &SlowNode::share);
+  std::ranges::sort(slow, std::greater(), &SlowNode::share);
   return slow;
 }
 

@@ -16,7 +16,7 @@ class RunningSumsKernel final : public EngineKernel {
     const Shape& shape = src.shape();
     set_up({.name = text("RunningSumsKernel/{}", implementation_.name),
             .window = Window({shape[0], 1}).set(Window::X, {0, shape[2], columns}),
-            .cycles = static_cast<double>(shape[1] * (4 + (std::min(shape[2], columns) / 2))),
+            .cycles = static_cast<double>(shape[1] * (8 + std::min(shape[2], columns))) / 2,
             .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
   }
 

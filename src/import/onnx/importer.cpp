@@ -75,7 +75,7 @@ ops::Attributes Importer::attributes_of(const NodeMessage& node, const Scope& sc
 }
 
 Entities Importer::add_operator(const NodeMessage& node, Scope& scope) {
-  const Entities inputs = scope.inputs_of(node);
+  Entities inputs = scope.inputs_of(node);
   if (node.type == "Identity" && inputs.size() == 1 && inputs[0].index() != 0) return inputs;
   Call call{{scope.builder(), {}, attributes_of(node, scope)},
             node.type,

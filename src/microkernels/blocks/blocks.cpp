@@ -45,7 +45,7 @@ HWY_INLINE Reals dot_block(const std::int32_t* words, const float* a, Index size
   Reals s1 = s0;
   Reals s2 = s0;
   Reals s3 = s0;
-  for (const float* end = a + size; a < end; words += BlockPanel::width) {
+  for (Index k = 0; k < size; k += 32 / Bits, words += BlockPanel::width) {
     const auto add = [&](Reals& sum, Words half, int mask) MUNTIN_INLINE {
       sum = hn::MulAdd(masked(half, mask), hn::Set(d, *a++), sum);
     };

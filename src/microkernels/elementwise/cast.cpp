@@ -36,7 +36,7 @@ template <class To, class From>
 To converted(From value) {
   if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To> && sizeof(To) < 4) {
     using Limits = std::numeric_limits<To>;
-    const From number = value == value ? value : 0;
+    const From number = value == value ? value : 0;  // NOLINT(*-redundant-expression)
     const From above = number > Limits::min() ? number : Limits::min();
     return static_cast<To>(
         static_cast<std::int32_t>(above < Limits::max() ? above : Limits::max()));
