@@ -51,7 +51,8 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
   for (const Sum*& run : a)
     run = runs.emplace_back(kernel.source, depth * per_step, random).template data<Sum>();
   const Index weight_size = kernel.weight_bytes / per_step;
-  Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? kernel.type : F32),
+  const DataType half = kernel.type == BF16 ? BF16 : F16;
+  Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? half : F32),
             round_up(extent.columns, width) * steps * per_step, random);
   if (kernel.largest_weight < micro::any_weight) b.limit_to(kernel.largest_weight);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
