@@ -44,15 +44,18 @@ class Input:
 
 @dataclass(frozen=True)
 class Photograph:
-    """RGB bytes, for a model whose outputs on noise are all the same, and so prove nothing."""
+    """RGB, for a model whose outputs on noise are all the same, and so prove nothing."""
 
     #: In the model's own folder.
     file: str
     side: int
+    #: Floats up to 1, and not bytes.
+    is_real: bool = False
 
     def read(self, folder: Path) -> NDArray[np.generic]:
         with Image.open(folder / self.file) as image:
-            return np.array(image.convert("RGB").resize((self.side, self.side)))[None]
+            pixels = np.array(image.convert("RGB").resize((self.side, self.side)))[None]
+        return pixels / np.float32(255) if self.is_real else pixels
 
 
 @dataclass(frozen=True)
@@ -217,7 +220,7 @@ F16 = {
 
 def kokoro(title: str, file: str) -> Model:
     inputs = {
-        "input_ids": Input((1, 32), 43, 69, np.int64),
+        "input_ids": Input((1, 16), 43, 69, np.int64),
         "style": Input((1, 256), -0.17, 0.17),
         "speed": Input((1,), 1, 1),
     }
@@ -253,7 +256,9 @@ SPECIAL = {
         Input((1, 192, 192, 3), -1, 1),
     ),
     "selfie": tflite(
-        "Selfie segmentation", "mediapipe/selfie_segmentation.tflite", Input((1, 256, 256, 3), 0, 1)
+        "Selfie segmentation",
+        "mediapipe/selfie_segmentation.tflite",
+        Photograph("../images/grace_hopper.bmp", 256, is_real=True),
     ),
     "yamnet": dataclasses.replace(
         tflite("YAMNet", "yamnet/yamnet.tflite", Input((15600,), -0.5, 0.5)), check=STEPS
