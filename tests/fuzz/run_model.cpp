@@ -10,6 +10,8 @@ namespace {
 
 /// Small, so that no model which is merely large counts as one that hangs.
 constexpr Index memory_limit = Index{1} << 20;
+/// A reference may take time quadratic in it, as a pool whose window is half its image does.
+constexpr Index most_input_elements = 8192;
 
 template <class T>
 void fill(const Tensor& tensor, unsigned seed) {
@@ -21,7 +23,7 @@ Tensor made_up(const TensorSpec& spec, unsigned seed) {
   Shape shape = spec.shape.value_or(Shape{2, 3});
   std::ranges::replace(shape, Shape::dynamic, Index{seed % 5});
   const TensorInfo info(shape, storage_type(spec.type));
-  if (info.bytes() > memory_limit / 4) throw Error(ErrorCode::OutOfMemory, "a large input");
+  if (info.elements() > most_input_elements) throw Error(ErrorCode::OutOfMemory, "a large input");
   const Tensor tensor(info);
   switch (info.type()) {
     case DataType::F32: fill<float>(tensor, seed); break;
