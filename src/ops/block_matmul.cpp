@@ -17,15 +17,19 @@ int packed_value_at(const ConstTensorView& rows, Index row, Index position, int 
 
 }  // namespace
 
+BlockFormat::BlockFormat(Index bits, Index block_size)
+    : bits(static_cast<int>(bits)), block_size(block_size) {
+  if (bits != 4 && bits != 8)
+    fail(ErrorCode::Unsupported, "weights have 4 or 8 bits, not {}", bits);
+  require(block_size > 0, "block_size cannot be {}", block_size);
+}
+
 Index BlockFormat::blocks_for(Index depth) const { return ceil_div(depth, block_size); }
 
 Index BlockFormat::bytes_for(Index count) const { return ceil_div(count * bits, Index{8}); }
 
 BlockMatMul::BlockMatMul(BlockFormat format, bool may_quantize_data)
     : format(format), may_quantize_data(may_quantize_data) {
-  if (format.bits != 4 && format.bits != 8) {
-    fail(ErrorCode::Unsupported, "weights have 4 or 8 bits, not {}", format.bits);
-  }
   const Index size = format.block_size;
   require(
       size >= 16 && size <= Index{1} << 24 && std::has_single_bit(static_cast<std::uint64_t>(size)),

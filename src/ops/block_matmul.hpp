@@ -7,6 +7,9 @@ namespace muntin::ops {
 /// How a row of weights is stored: as unsigned integers, low bits first, in blocks that each have a
 /// scale and a zero point. The last block is whole.
 struct BlockFormat {
+  /// Throws unless the bits are 4 or 8, and a block has values.
+  BlockFormat(Index bits, Index block_size);
+
   Index blocks_for(Index depth) const;
   /// For so many values, or zero points.
   Index bytes_for(Index count) const;
@@ -24,7 +27,7 @@ struct BlockMatMul final : Operator {
   static constexpr int zero_points = 3;
   static constexpr int bias = 4;  ///< Optional: [N].
 
-  /// Throws unless there are kernels for the format.
+  /// Throws unless there are kernels for the block size.
   BlockMatMul(BlockFormat format, bool may_quantize_data);
 
   std::string name() const override { return "BlockMatMul"; }

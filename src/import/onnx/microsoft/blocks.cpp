@@ -18,12 +18,8 @@ namespace muntin::onnx::microsoft {
 namespace {
 
 ops::BlockFormat take_format(Call& node, Index default_block_size) {
-  const Index bits = node.attributes.integer("bits", 4);
-  const Index block_size = node.attributes.integer("block_size", default_block_size);
-  if (bits != 4 && bits != 8)
-    fail(ErrorCode::Unsupported, "weights have 4 or 8 bits, not {}", bits);
-  require(block_size > 0, "block_size cannot be {}", block_size);
-  return {static_cast<int>(bits), block_size};
+  return {node.attributes.integer("bits", 4),
+          node.attributes.integer("block_size", default_block_size)};
 }
 
 /// x with these sizes in place of its last `count`.
