@@ -37,6 +37,10 @@ inline nb::object to_text(std::string_view bytes) {
   return nb::bytes(bytes.data(), bytes.size()).attr("decode")("utf-8", "backslashreplace");
 }
 
+/// The steps and the arena's bytes.
+nb::tuple describe_plan(const Plan& plan);
+
+void bind_decoder(nb::module_& module);
 void bind_gles(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_operators(nb::module_& module);

@@ -50,6 +50,7 @@ void bind(nb::module_& module) {
   bind_model(module);
   bind_gles(module);
   bind_session(module);
+  bind_decoder(module);
   bind_operators(module);
   module.def("isas", &isa_names);
   module.def("version", &version);

@@ -17,17 +17,6 @@ struct NamedSession {
   std::vector<nb::str> outputs;
 };
 
-nb::tuple describe_plan(const NamedSession& self) {
-  // It waits for a run on another thread.
-  const Plan plan = without_gil([&] { return self.session->plan(); });
-  nb::list steps;
-  for (const Plan::Step& step : plan.steps) {
-    steps.append(nb::make_tuple(to_text(step.node), to_text(step.operation), to_text(step.kernel),
-                                sizes_of(step.output.shape()), to_string(step.device)));
-  }
-  return nb::make_tuple(steps, plan.arena_bytes);
-}
-
 nb::list profile(const NamedSession& self, nb::handle inputs, nb::handle convert, int runs) {
   const Feeds feeds(self.model, self.inputs, inputs, convert);
   const Profile found = without_gil([&] { return self.session->profile(feeds.views(), runs); });
@@ -66,13 +55,26 @@ auto open_session(const Model& model, int threads, std::string_view device,
 
 }  // namespace
 
+nb::tuple describe_plan(const Plan& plan) {
+  nb::list steps;
+  for (const Plan::Step& step : plan.steps) {
+    steps.append(nb::make_tuple(to_text(step.node), to_text(step.operation), to_text(step.kernel),
+                                sizes_of(step.output.shape()), to_string(step.device)));
+  }
+  return nb::make_tuple(steps, plan.arena_bytes);
+}
+
 void bind_session(nb::module_& module) {
   nb::class_<NamedSession>(module, "Session")
       .def_rw("inputs", &NamedSession::inputs)
       .def_rw("outputs", &NamedSession::outputs)
       .def("threads", [](const NamedSession& self) { return self.session->threads(); })
       .def("isa", [](const NamedSession& self) { return to_string(self.session->isa()); })
-      .def("plan", &describe_plan)
+      .def("plan",
+           [](const NamedSession& self) {
+             // It waits for a run on another thread.
+             return describe_plan(without_gil([&] { return self.session->plan(); }));
+           })
       .def("profile", &profile, nb::arg().none(), nb::arg(), nb::arg())
       .def(
           "reset", [](const NamedSession& self) { self.session->reset(); }, WithoutGil())

@@ -5,6 +5,7 @@
 
 // IWYU pragma: begin_exports
 #include "muntin/cpu/arithmetic_kernel.hpp"
+#include "muntin/cpu/block_gemm.hpp"
 #include "muntin/cpu/gemm.hpp"
 #include "muntin/cpu/gemm_lowp.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"

@@ -122,6 +122,7 @@ class MUNTIN_API Model {
   DataFiles data_files() const;
 
  private:
+  friend class Decoder;
   friend class GraphBuilder;
   friend class Session;
   class MUNTIN_HIDDEN State;

@@ -5,6 +5,7 @@
 
 // IWYU pragma: begin_exports
 #include "muntin/cpu_info.hpp"
+#include "muntin/decoder.hpp"
 #include "muntin/graph_builder.hpp"
 #include "muntin/model.hpp"
 #include "muntin/session.hpp"

@@ -5,6 +5,7 @@
 """
 
 from muntin import _engine, gles
+from muntin._decoder import Decoder
 from muntin._engine import Error
 from muntin._model import Model, Quantization, TensorSpec
 from muntin._operators import (
@@ -22,10 +23,12 @@ from muntin._operators import (
     squared_difference,
     subtract,
 )
+from muntin._plan import Plan
 from muntin._profile import Profile
-from muntin._session import Plan, Session
+from muntin._session import Session
 
 __all__ = [
+    "Decoder",
     "Error",
     "Model",
     "Plan",

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,31 +11,9 @@ from muntin import _engine, _pickling
 from muntin._arrays import Input, is_bfloat16, readable
 from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
+from muntin._plan import Plan, plan_from
 from muntin._profile import Profile
 from muntin.gles import Context
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What a run does. The names in it are for people to read, and may change between releases."""
-
-    @dataclass(frozen=True)
-    class Step:
-        """One call of a kernel."""
-
-        node: str
-        #: With what was fused into it: "Conv+Add+Relu".
-        operation: str
-        #: "Upload" or "Download" for a step that moves a tensor to the GPU or from it.
-        kernel: str
-        #: As the kernel sees it: images are channels-last, and axes may be merged.
-        output_shape: tuple[int, ...]
-        #: "cpu" or "gles".
-        device: str
-
-    steps: tuple[Step, ...]
-    #: The memory for intermediate tensors and scratch, on all devices together.
-    arena_bytes: int
 
 
 class Session:
@@ -149,14 +126,7 @@ class Session:
 
     def plan(self) -> Plan:
         """The steps of a run at the last run's shapes, or at the model's own if they are static."""
-        steps, arena_bytes = self._session.plan()
-        return Plan(
-            tuple(
-                Plan.Step(node, operation, kernel, tuple(sizes), device)
-                for node, operation, kernel, sizes, device in steps
-            ),
-            arena_bytes,
-        )
+        return plan_from(*self._session.plan())
 
     def _arrays(self, inputs: Mapping[str, Input]) -> tuple[list[NDArray[Any]], list[int]]:
         """The inputs as the engine takes them: in the model's order, and then the optional ones.

@@ -8,6 +8,11 @@
 
 namespace muntin {
 
+inline void check_activation(const Activation& activation) {
+  require(activation.function <= Activation::Function::Round, "there is no activation number {}",
+          static_cast<int>(activation.function));
+}
+
 /// The rules of each device's `Gemm`, whose `GemmInfo` this takes. Returns the settled dst.
 template <class Info>
 TensorInfo checked_gemm(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c,
@@ -23,8 +28,7 @@ TensorInfo checked_gemm(const TensorInfo& a, const TensorInfo& b, const TensorIn
   }
   require(std::isfinite(info.alpha) && std::isfinite(info.beta),
           "alpha and beta must be finite, not {} and {}", info.alpha, info.beta);
-  require(info.activation.function <= Activation::Function::Round,
-          "there is no activation number {}", static_cast<int>(info.activation.function));
+  check_activation(info.activation);
   return settle_output("dst", dst, {shape, a.type()});
 }
 

@@ -25,4 +25,12 @@ std::shared_ptr<void> allocate(Index bytes) {
   return memory;
 }
 
+std::shared_ptr<void> allocate_pages(Index bytes) {
+  const Reservation held(bytes);
+  const std::size_t size = std::max<Index>(bytes, 1);
+  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
+  return {pages, [size, held](void* start) { munmap(start, size); }};
+}
+
 }  // namespace muntin

@@ -13,4 +13,8 @@ inline constexpr Index memory_alignment = 64;
 /// until it is freed. Throws OutOfMemory.
 std::shared_ptr<void> allocate(Index bytes);
 
+/// The same, straight from the system, which gives a page only once it is written and takes all
+/// back when it is freed.
+std::shared_ptr<void> allocate_pages(Index bytes);
+
 }  // namespace muntin

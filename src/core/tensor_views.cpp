@@ -8,14 +8,6 @@
 #include "core/visit_type.hpp"
 
 namespace muntin {
-namespace {
-
-/// An empty region may start beyond its tensor, where no pointer may go.
-Index byte_offset(const Region& region) {
-  return region.info.elements() == 0 ? 0 : region.offset * element_size(region.info.type());
-}
-
-}  // namespace
 
 Region slab(const TensorInfo& info, int axis, Index start, Index count) {
   Shape shape = info.shape();
@@ -24,11 +16,11 @@ Region slab(const TensorInfo& info, int axis, Index start, Index count) {
 }
 
 ConstTensorView view_of(const ConstTensorView& tensor, const Region& region) {
-  return {data_of<std::byte>(tensor) + byte_offset(region), region.info};
+  return {data_of<std::byte>(tensor) + byte_offset(region.offset, region.info), region.info};
 }
 
 TensorView view_of(const TensorView& tensor, const Region& region) {
-  return {data_of<std::byte>(tensor) + byte_offset(region), region.info};
+  return {data_of<std::byte>(tensor) + byte_offset(region.offset, region.info), region.info};
 }
 
 void copy_elements(const ConstTensorView& source, const TensorView& destination) {

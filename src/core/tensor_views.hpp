@@ -17,6 +17,12 @@ struct Region {
   TensorInfo info;
 };
 
+/// Where a region starts, in bytes. An empty one may start beyond its tensor, where no pointer may
+/// go.
+inline Index byte_offset(Index offset, const TensorInfo& info) {
+  return info.elements() == 0 ? 0 : offset * element_size(info.type());
+}
+
 /// The positions from `start` on along `axis`, `count` of them.
 Region slab(const TensorInfo& info, int axis, Index start, Index count);
 

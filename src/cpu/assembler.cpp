@@ -1,6 +1,7 @@
 #include "cpu/assembler.hpp"
 
 #include "core/shape_math.hpp"
+#include "cpu/gemm/narrowest_type.hpp"
 #include "cpu/kernels/copy_kernel.hpp"
 
 namespace muntin::cpu {
@@ -50,6 +51,15 @@ Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
   return program().add_buffer(
       {Buffer::Kind::Constant, 0, resources_.weights.get(key, buffer.constant, compute), key},
       result);
+}
+
+DataType Assembler::narrowest_type(const Operand& weights) {
+  const Buffer& buffer = program().buffer_of(weights);
+  if (buffer.key.empty() || buffer.constant.type() != DataType::F32) return weights.info.type();
+  const Tensor type = resources_.weights.get(buffer.key + ", narrowest type", buffer.constant, [&] {
+    return scalar_tensor(static_cast<std::int32_t>(narrowest_exact_type(buffer.constant)));
+  });
+  return static_cast<DataType>(*data_of<std::int32_t>(type));
 }
 
 Operand Assembler::in_place(const Operand& table) {

@@ -22,6 +22,9 @@ struct CpuResources {
   bool references_only = false;
   /// Whether a convolution may use Winograd's method.
   bool winograd = true;
+  /// Whether runs mostly wait for weights, as a decoder's do. A matmul's are then packed in 16 bits
+  /// if that loses nothing.
+  bool narrows_weights = false;
 };
 
 /// Writes the CPU's steps.
@@ -49,6 +52,9 @@ class Assembler final : public program::Assembler {
   Operand derive(std::unique_ptr<Kernel> kernel, const Operand& source, const TensorInfo& result);
   Operand derive_in_each_run(std::unique_ptr<Kernel> kernel, const Operand& source,
                              const TensorInfo& result);
+  /// A 16-bit type that holds all of a model's F32 constant exactly, or else the operand's own.
+  DataType narrowest_type(const Operand& weights);
+
   /// Dense, for a kernel that reads a little of it, and at any alignment. A large constant is
   /// left in the model's file.
   Operand in_place(const Operand& table);

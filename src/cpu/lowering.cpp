@@ -20,9 +20,11 @@
 #include "ops/recurrent.hpp"
 #include "ops/reduction.hpp"
 #include "ops/resize.hpp"
+#include "ops/rotary.hpp"
 #include "ops/scatter.hpp"
 #include "ops/selection.hpp"
 #include "ops/softmax.hpp"
+#include "ops/tensor_scatter.hpp"
 #include "ops/unary.hpp"
 #include "program/movement.hpp"
 
@@ -42,6 +44,7 @@ constexpr std::array lowerings{
     row<lower_block_matmul>,
     row<lower_broadcast_quantization>,
     row<lower_byte_gemm>,
+    row<lower_cached_attention>,
     row<lower_cast>,
     row<lower_col2im>,
     row<lower_comparison>,
@@ -75,10 +78,12 @@ constexpr std::array lowerings{
     row<program::lower_reshaping<Site>>,
     row<lower_resize>,
     row<lower_roi_align>,
+    row<lower_rotary>,
     row<lower_scale_shift>,
     row<lower_scatter>,
     row<lower_softmax>,
     row<lower_suppress_boxes>,
+    row<lower_tensor_scatter>,
     row<lower_top_positions>,
     row<lower_unary>,
     row<lower_where>,
@@ -146,8 +151,8 @@ bool has_empty_data(const ops::Operator& op, const Site& site) {
 }  // namespace
 
 Lowered lower_node(const ops::Operator& op, const Site& site) {
-  const bool is_concat = op.as<ops::Concat>() != nullptr;
-  if (!site.assembler.resources().references_only && (is_concat || !has_empty_data(op, site))) {
+  const bool appends = op.as<ops::Concat>() != nullptr || op.as<ops::TensorScatter>() != nullptr;
+  if (!site.assembler.resources().references_only && (appends || !has_empty_data(op, site))) {
     if (Lowered results = lower_without_repeats(op, site); !results.empty()) return results;
     for (const auto lowering : lowerings) {
       if (Lowered results = lowering(op, site); !results.empty()) return results;

@@ -66,6 +66,7 @@ constexpr std::array rows{
     row<ops::Reduce, program::lower_reduce>,
     row<ops::Reshaping, program::lower_reshaping>,
     row<ops::Resize, lower_resize, accepts_resize>,
+    row<ops::Rotary, lower_rotary, accepts_rotary>,
     row<ops::Softmax, lower_softmax, accepts_softmax>,
     row<ops::Unary, lower_unary>,
 };

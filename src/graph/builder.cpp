@@ -11,6 +11,7 @@
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/choice.hpp"
+#include "ops/reshape.hpp"
 
 namespace muntin::graph {
 namespace {
@@ -45,6 +46,11 @@ bool can_fold(const ops::Operator& op, const ops::ValueList& inputs, const ops::
     if (inputs[i] && op.reads(i) && !inputs[i].is_constant()) return false;
   }
   return !computes_in_16_bits(op, outputs) && !begins_a_mask(op, views, outputs[0]);
+}
+
+/// Weights stay where they lie in the model's file.
+Tensor reshaped_constant(const Tensor& constant, const TensorInfo& info) {
+  return {std::shared_ptr<void>(std::make_shared<Tensor>(constant), constant.data()), info};
 }
 
 std::vector<ops::PartialInfo> partial_outputs(const ops::Operator& op, const ops::ValueList& inputs,
@@ -153,6 +159,9 @@ ops::ValueList Builder::add_node(ops::OperatorPtr op, const ops::ValueList& inpu
   if (const auto operands = static_views(*op, inputs)) {
     const ops::InfoList infos = op->infer(*operands);
     if (can_fold(*op, inputs, *operands, infos)) {
+      if (op->as<ops::Reshaping>() != nullptr && infos[0].rank() > 1) {
+        return share_constant(reshaped_constant(*stored(inputs[0].id()), infos[0]));
+      }
       ops::ValueList results;
       for (const Tensor& result : evaluate(*op, *operands, infos)) {
         results.push_back(share_constant(result));

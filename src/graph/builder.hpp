@@ -11,6 +11,8 @@ namespace muntin::graph {
 class Builder : public ops::NodeBuilder {
  public:
   Builder() = default;
+  /// Goes on with a graph, whose values keep their numbers.
+  explicit Builder(Graph graph) : graph_(std::move(graph)) {}
   /// For the body of a loop in `outer`. `first_key` gives what its random keys are made from.
   Builder(const Builder& outer, std::function<ops::Value()> first_key)
       : origin_(outer.origin_), all_values_(outer.all_values_), first_key_(std::move(first_key)) {}

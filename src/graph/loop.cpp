@@ -23,7 +23,7 @@ void Loop::evaluate(const ops::InputViews& /*inputs*/, ops::Results /*results*/)
   fail(ErrorCode::Unsupported, "only a session runs a loop");
 }
 
-Graph with_bodies(Graph graph, Graph (*pass)(const Graph&)) {
+Graph with_bodies(Graph graph, const std::function<Graph(const Graph&)>& pass) {
   for (Node& node : graph.nodes) {
     const Loop* loop = node.op->as<Loop>();
     if (loop == nullptr) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <unordered_map>
 
 #include "graph/builder.hpp"
@@ -39,7 +40,7 @@ struct Loop final : ops::Operator {
 };
 
 /// The graph, with `pass` applied to the body of each of its own loops.
-Graph with_bodies(Graph graph, Graph (*pass)(const Graph&));
+Graph with_bodies(Graph graph, const std::function<Graph(const Graph&)>& pass);
 
 /// Builds a loop's body, and then adds the loop to the outer graph.
 class LoopBuilder {

@@ -31,9 +31,14 @@ Graph propagate_layout(const Graph& graph);
 /// Makes a LayerNorm of an instance normalisation that the layout has left channels-first.
 Graph recognise_instance_norms(const Graph& graph);
 
-/// Turns float operators between a Dequantize and a Quantize into integer ones, and computes the
-/// weights that are left to dequantize.
+/// Turns float operators between a Dequantize and a Quantize into integer ones.
 Graph fuse_quantized(const Graph& graph);
+
+/// Turns a matmul of floats by a large matrix of quantized weights into a `BlockMatMul`.
+Graph keep_weights_packed(const Graph& graph);
+
+/// Computes the weights that are left to dequantize.
+Graph dequantize_weights(const Graph& graph);
 
 /// Moves zero padding into the convolution or average pooling that follows it.
 Graph fuse_padding(const Graph& graph);
@@ -49,16 +54,15 @@ Graph merge_siblings(const Graph& graph);
 /// spares every plan the nodes that computed it.
 Graph fold_reshape_targets(const Graph& graph);
 
-inline Graph optimise(const Graph& graph) {
-  // First, while a constant's type still tells how closely it can match a pattern's.
-  Graph latest = recognise_activations(graph);
-  if (has_16_bit_floats(latest)) latest = recognise_activations(widen_floats(latest));
-  for (const auto pass :
-       {recognise_norms, recognise_attention, propagate_layout, recognise_instance_norms,
-        fuse_quantized, fuse_padding, fuse_epilogues, merge_siblings, fold_reshape_targets}) {
-    latest = pass(latest);
-  }
-  return with_bodies(std::move(latest), optimise);
-}
+/// What a graph is optimised for.
+struct Target {
+  auto operator<=>(const Target&) const = default;
+
+  /// Whether quantized weights may stay so beside float data. Only the CPU has kernels for that.
+  bool keeps_weights_packed = true;
+};
+
+/// All passes, on the graph and on the bodies of its loops.
+Graph optimise(const Graph& graph, const Target& target = {});
 
 }  // namespace muntin::graph

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <vector>
 
 #include "core/error.hpp"
 #include "ops/elements.hpp"
@@ -145,6 +146,46 @@ PartialInfo Attention::partial_info(PartialInfoList inputs, int /*output*/) cons
     rank = rank && inputs[input].rank() ? std::max(rank, inputs[input].rank()) : std::nullopt;
   }
   return PartialInfo::of_rank(inputs[queries].type, rank);
+}
+
+InfoList CachedAttention::infer(const InputViews& inputs) const {
+  Shape shape = inputs.shape(Attention::queries);
+  shape[-1] = inputs.shape(Attention::values)[-1];
+  return {TensorInfo(shape, inputs.type(Attention::queries))};
+}
+
+void CachedAttention::evaluate(const InputViews& inputs, Results outputs) const {
+  // With a matrix for each query, and the keys transposed.
+  const auto whole = [&](int past, int last) {
+    const AxisSplit old(inputs.shape(past), inputs.info(past).rank() - 2);
+    const TensorInfo rows({batch.elements(), old.size + 1, old.inner}, outputs[0].type());
+    const bool are_keys = past == past_keys;
+    Tensor result(densified(are_keys ? matrix_transposed(rows) : rows));
+    const Strides strides = are_keys ? matrix_transposed(result.info()).strides() : rows.strides();
+    for_each_position(rows.shape(), [&](const Dims& at) {
+      const Index head = at[0] / (batch.elements() / old.outer);
+      set_real(result, dot(at, strides),
+               at[1] < old.size
+                   ? real_at(inputs[past], (((head * old.size) + at[1]) * old.inner) + at[2])
+                   : real_at(inputs[last], (head * old.inner) + at[2]));
+    });
+    return result;
+  };
+  const Tensor keys = whole(past_keys, Attention::keys);
+  const Tensor values = whole(past_values, Attention::values);
+  const auto in_batch = [&](const TensorInfo& info) {
+    return with_shape(info,
+                      concatenated(batch, subshape(info.shape(), info.rank() - 2, info.rank())));
+  };
+  const float one = 1;
+  std::vector<ConstTensorView> views(inputs.begin(), inputs.begin() + past_keys);
+  views[Attention::queries] = {inputs[Attention::queries].data(),
+                               in_batch(inputs.info(Attention::queries))};
+  views[Attention::keys] = {keys.data(), in_batch(keys.info())};
+  views[Attention::values] = {values.data(), in_batch(values.info())};
+  if (!inputs.has(Attention::scale)) views[Attention::scale] = {&one, Shape{}};
+  const std::array results{TensorView(outputs[0].data(), in_batch(outputs[0].info()))};
+  Attention(guard).evaluate(views, results);
 }
 
 void Attention::evaluate(const InputViews& inputs, Results outputs) const {

@@ -42,4 +42,26 @@ struct Attention final : Operator {
   Guard guard;
 };
 
+/// `Attention` of one new token, whose keys and values follow those of a cache. They are read where
+/// they lie, so the cache's length is no part of a plan.
+///
+/// The inputs are numbered as those of `Attention`, which has the keys transposed. Here they are
+/// [..., 1, D]. The queries may have a multiple of the keys' heads, and then neighbours share one.
+/// There is no diagonal, and the scale is optional.
+struct CachedAttention final : Operator {
+  /// Shaped as the new ones, but with any number of rows. Each of the four may be F16.
+  static constexpr int past_keys = Attention::fills + 1;
+  static constexpr int past_values = past_keys + 1;
+
+  CachedAttention(Attention::Guard guard, const Shape& batch) : guard(guard), batch(batch) {}
+
+  std::string name() const override { return "CachedAttention"; }
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+
+  Attention::Guard guard;
+  /// The queries' batch axes, as the mask and the fills are broadcast against them.
+  Shape batch;
+};
+
 }  // namespace muntin::ops

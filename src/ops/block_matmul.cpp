@@ -1,21 +1,11 @@
 #include "ops/block_matmul.hpp"
 
-#include <bit>
-
 #include "core/error.hpp"
 #include "core/math.hpp"
+#include "core/nibbles.hpp"
 #include "core/tensor_views.hpp"
 
 namespace muntin::ops {
-namespace {
-
-int packed_value_at(const ConstTensorView& rows, Index row, Index position, int bits) {
-  const Index bit = position * bits;
-  const int byte = data_of<std::uint8_t>(rows)[(row * rows.shape()[1]) + (bit / 8)];
-  return (byte >> (bit % 8)) & ((1 << bits) - 1);
-}
-
-}  // namespace
 
 BlockFormat::BlockFormat(Index bits, Index block_size)
     : bits(static_cast<int>(bits)), block_size(block_size) {
@@ -31,53 +21,54 @@ Index BlockFormat::bytes_for(Index count) const { return ceil_div(count * bits, 
 BlockMatMul::BlockMatMul(BlockFormat format, bool may_quantize_data)
     : format(format), may_quantize_data(may_quantize_data) {
   const Index size = format.block_size;
-  require(
-      size >= 16 && size <= Index{1} << 24 && std::has_single_bit(static_cast<std::uint64_t>(size)),
-      "a block's size is a power of 2 from 16 on, not {}", size);
+  require(size >= 16 && size <= Index{1} << 24 && size % 16 == 0,
+          "a block's size is a multiple of 16, not {}", size);
 }
 
-InfoList BlockMatMul::infer(const InputViews& inputs) const {
+Shape BlockMatMul::unfused_shape(const InputViews& inputs) const {
   Shape shape = inputs.shape(data);
-  require(shape.rank() > 0 && inputs.info(values).rank() == 2, "it takes rows and a matrix");
-  const Index columns = inputs.shape(values)[0];
-  const Index blocks = format.blocks_for(shape[-1]);
+  require(shape.rank() > 0 && inputs.info(weights).rank() == 2 && inputs.info(values).rank() == 2,
+          "it takes rows and a matrix");
+  const Index depth = shape[-1];
+  const Index columns = inputs.shape(weights)[0];
+  const Index blocks = format.blocks_for(depth);
   const auto expect = [&](int input, std::string_view role, const TensorInfo& wanted) {
     require(!inputs.has(input) || densified(inputs.info(input)) == wanted,
             "for the data {}, its {} must be {}, not {}", shape, role, wanted,
             inputs.has(input) ? inputs.info(input) : wanted);
   };
+  const bool is_padded = inputs.shape(values)[1] != format.bytes_for(depth);
   expect(data, "data", {shape, DataType::F32});
+  expect(weights, "scales", {{columns, blocks}, DataType::F32});
   expect(values, "weights",
-         {{columns, format.bytes_for(blocks * format.block_size)}, DataType::U8});
-  expect(scales, "scales", {{columns, blocks}, DataType::F32});
+         {format.is_transposed
+              ? Shape{depth, format.bytes_for(columns)}
+              : Shape{columns, format.bytes_for(is_padded ? blocks * format.block_size : depth)},
+          format.is_signed ? DataType::S8 : DataType::U8});
   expect(zero_points, "zero points", {{columns, format.bytes_for(blocks)}, DataType::U8});
-  expect(bias, "bias", {{columns}, DataType::F32});
   shape[-1] = columns;
-  return {{shape, DataType::F32}};
+  return shape;
 }
 
-PartialInfo BlockMatMul::partial_info(PartialInfoList inputs, int /*output*/) const {
-  return PartialInfo::of_rank(DataType::F32, inputs[data].rank());
-}
-
-void BlockMatMul::evaluate(const InputViews& inputs, Results outputs) const {
-  const Index depth = inputs.shape(data)[-1];
-  const Index columns = inputs.shape(scales)[0];
-  const Index blocks = inputs.shape(scales)[1];
-  for (Index i = 0; i < outputs[0].info().elements(); ++i) {
-    const Index n = i % columns;
-    const float* row = data_of<float>(inputs[data]) + (i / columns * depth);
-    double sum = inputs.has(bias) ? data_of<float>(inputs[bias])[n] : 0;
-    for (Index k = 0; k < depth; ++k) {
-      const Index block = k / format.block_size;
-      const int zero = inputs.has(zero_points)
-                           ? packed_value_at(inputs[zero_points], n, block, format.bits)
-                           : 1 << (format.bits - 1);
-      const double scale = data_of<float>(inputs[scales])[(n * blocks) + block];
-      sum += row[k] * (scale * (packed_value_at(inputs[values], n, k, format.bits) - zero));
-    }
-    data_of<float>(outputs[0])[i] = static_cast<float>(sum);
+double BlockMatMul::sum_at(const InputViews& inputs, const Shape& shape, const Dims& at) const {
+  const auto value_at = [&](int input, Index row, Index position) {
+    return packed_value_at(data_of<std::uint8_t>(inputs[input]) + (row * inputs.shape(input)[1]),
+                           position, format.bits);
+  };
+  const Index n = at[-1];
+  const int middle = 1 << (format.bits - 1);
+  const float* row = data_of<float>(inputs[data]) +
+                     dot(subshape(at, 0, shape.rank() - 1), inputs.info(data).strides());
+  const float* scales = data_of<float>(inputs[weights]) + (n * inputs.shape(weights)[1]);
+  double sum = 0;
+  for (Index k = 0; k < inputs.shape(data)[-1]; ++k) {
+    const Index block = k / format.block_size;
+    const int stored = format.is_transposed ? value_at(values, k, n) : value_at(values, n, k);
+    const int zero = inputs.has(zero_points) ? value_at(zero_points, n, block) : middle;
+    sum +=
+        row[k] * (double{scales[block]} * ((format.is_signed ? stored ^ middle : stored) - zero));
   }
+  return sum;
 }
 
 }  // namespace muntin::ops

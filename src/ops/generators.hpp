@@ -7,6 +7,7 @@ namespace muntin::ops {
 /// The input's shape, as a list of S64.
 struct ShapeOf final : Operator {
   std::string name() const override { return "Shape"; }
+  bool equals(const Operator& other) const override { return have_same(*this, other); }
   InfoList infer(const InputViews& inputs) const override;
   void evaluate(const InputViews& inputs, Results outputs) const override;
   PartialInfo partial_info(PartialInfoList inputs, int output) const override;

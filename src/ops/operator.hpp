@@ -10,6 +10,7 @@
 
 #include "core/shape_math.hpp"
 #include "muntin/tensor.hpp"
+#include "ops/info_list.hpp"
 
 namespace muntin::ops {
 
@@ -42,7 +43,6 @@ class InputViews : public std::span<const ConstTensorView> {
 
 using Results = std::span<const TensorView>;
 using PartialInfoList = std::span<const PartialInfo>;
-using InfoList = std::vector<TensorInfo>;
 
 /// What passes and the planner may know about an operator without knowing its class.
 struct Properties {

@@ -21,6 +21,9 @@ struct Pad final : Operator {
   explicit Pad(Mode mode) : mode(mode) {}
 
   std::string name() const override { return "Pad"; }
+  bool equals(const Operator& other) const override {
+    return have_same(*this, other, &Pad::mode, &Pad::axes);
+  }
   Properties properties() const override { return {.selects_elements = true}; }
   InfoList infer(const InputViews& inputs) const override;
   void evaluate(const InputViews& inputs, Results outputs) const override;

@@ -3,12 +3,14 @@
 #include <array>
 #include <cmath>
 
+#include "core/nibbles.hpp"
 #include "core/tensor_views.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
 #include "ops/dynamic_quantization.hpp"
 #include "ops/elements.hpp"
 #include "ops/generators.hpp"
+#include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
 #include "ops/unary.hpp"
@@ -81,6 +83,42 @@ Value quantize_as(DataType type, Value x, Value scale, Value zero_point, const S
   return by_tensors(type, wide, wide.literal(1), zero_point, sharing);
 }
 
+/// A default value unless all are constants, and the values a matrix of 8 bits or fewer.
+Value as_blocks(Value bytes, Value scale, Value zero_point, const Sharing& sharing, int bits) {
+  const bool are_constant =
+      bytes.is_constant() && scale.is_constant() && (!zero_point || zero_point.is_constant());
+  if (!are_constant || bytes.rank() != 2 || element_size(bytes.type()) != 1 ||
+      bytes.partial_info().elements() == 0)
+    return {};
+  Shape block = *bytes.partial_info().shape;
+  block[1] *= 8 / bits;
+  Shape counts{1, 1};
+  if (scale.partial_info().elements() != 1) {
+    const int axis = resolve_axis(sharing.axis, 2);
+    require(scale.rank() == (sharing.block == 0 ? 1 : 2), "the scales cannot have rank {}",
+            scale.rank());
+    counts[axis] = -1;
+    if (sharing.block != 0) counts = *scale.partial_info().shape;
+    if (sharing.block != 0) block[1 - axis] = 1;
+    block[axis] = std::max<Index>(sharing.block, 1);
+  }
+  const Value scales = reshape(cast(scale, DataType::F32), counts);
+  if (!zero_point) zero_point = bytes.literal(0);
+  zero_point = zero_point.partial_info().elements() == 1
+                   ? expand(reshape(zero_point, Shape{}), shape_of(scales))
+                   : reshape(zero_point, counts);
+  return emit(DequantizeBlocks(bits, block), {bytes, scales, zero_point});
+}
+
+/// The values of a 4-bit type, with a byte each.
+Value widened_nibbles(Value bytes) {
+  require(bytes.is_constant() && bytes.rank() > 0 && element_size(bytes.type()) == 1,
+          "only constant bytes can hold 4-bit values");
+  Shape shape = *bytes.partial_info().shape;
+  shape[-1] *= 2;
+  return bytes.builder().add_constant(unpack_nibbles(bytes.data(), shape));
+}
+
 Value dequantize_as(DataType type, Value quantized, Value scale, Value zero_point,
                     const Sharing& sharing) {
   require_quantized_type(quantized.type());
@@ -92,6 +130,8 @@ Value dequantize_as(DataType type, Value quantized, Value scale, Value zero_poin
         emit(DequantizeChannels(known, resolve_axis(sharing.axis, quantized.rank())), {quantized}),
         type);
   }
+  if (const Value blocks = as_blocks(quantized, scale, zero_point, sharing, 8))
+    return cast(blocks, type);
   return cast(by_tensors(DataType::F32, quantized, scale, zero_point, sharing), type);
 }
 
@@ -115,7 +155,13 @@ ValueList define_dequantize(Call& node) {
   require(!node[2] || node[2].type() == node[0].type(), "the zero point must be {}",
           node[0].type());
   const DataType type = node.attributes.take<DataType>("output_dtype").value_or(node[1].type());
-  return dequantize_as(type, node[0], node[1], node[2], read_sharing(node.attributes));
+  const Sharing sharing = read_sharing(node.attributes);
+  if (node.attributes.integer(stored_bits, 8) != 4)
+    return dequantize_as(type, node[0], node[1], node[2], sharing);
+  require_float(type);
+  const Value blocks = as_blocks(node[0], node[1], node[2], sharing, 4);
+  return blocks ? cast(blocks, type)
+                : dequantize_as(type, widened_nibbles(node[0]), node[1], node[2], sharing);
 }
 
 ValueList define_dynamic_quantize(Call& node) {
@@ -183,6 +229,36 @@ void BroadcastQuantization::evaluate(const InputViews& inputs, Results outputs) 
         set_real(outputs[0], at[3],
                  type == DataType::F32 ? (x - zero_point) * scale : steps + zero_point);
       });
+}
+
+InfoList DequantizeBlocks::infer(const InputViews& inputs) const {
+  require_quantized_type(inputs.type(0));
+  const Shape shape{inputs.shape(0)[0], inputs.shape(0)[1] * (8 / bits)};
+  const Shape counts{ceil_div(shape[0], block[0]), ceil_div(shape[1], block[1])};
+  require(inputs.shape(1) == counts && inputs.shape(2) == counts,
+          "the values {} need {} scales and zero points, not {} and {}", shape, counts,
+          inputs.shape(1), inputs.shape(2));
+  return {TensorInfo(shape, DataType::F32)};
+}
+
+void DequantizeBlocks::evaluate(const InputViews& inputs, Results outputs) const {
+  const Shape& shape = outputs[0].shape();
+  const int sign = inputs.type(0) == DataType::S8 ? 1 << (bits - 1) : 0;
+  float* reals = data_of<float>(outputs[0]);
+  for (Index row = 0; row < shape[0]; ++row) {
+    const std::uint8_t* bytes = data_of<std::uint8_t>(inputs[0]) + (row * inputs.shape(0)[1]);
+    for (Index first = 0, at = row / block[0] * inputs.shape(1)[1]; first < shape[1];
+         first += block[1], ++at) {
+      const float scale = data_of<float>(inputs[1])[at];
+      const int zero_point =
+          sign != 0 ? data_of<std::int8_t>(inputs[2])[at] : data_of<std::uint8_t>(inputs[2])[at];
+      for (Index column = first; column < shape[1] && column - first < block[1]; ++column) {
+        *reals++ =
+            static_cast<float>((packed_value_at(bytes, column, bits) ^ sign) - sign - zero_point) *
+            scale;
+      }
+    }
+  }
 }
 
 InfoList DequantizeChannels::infer(const InputViews& inputs) const {

@@ -76,6 +76,27 @@ struct DequantizeChannels final : Operator {
   int axis;
 };
 
+/// An attribute that ONNX does not have, for an operator whose first input is of a 4-bit type. With
+/// the value 4, that input's bytes each hold two neighbours along the last axis, low bits first.
+/// With 8 they hold one, as those of its zero points always do.
+inline constexpr const char* stored_bits = "stored_bits";
+
+/// The same for a matrix of constants in blocks. Inputs: the bytes, the scales in F32, and zero
+/// points of the bytes' type. The last two are matrices, with one element for each block.
+struct DequantizeBlocks final : Operator {
+  DequantizeBlocks(int bits, const Shape& block) : bits(bits), block(block) {}
+
+  std::string name() const override { return "Dequantize"; }
+  Properties properties() const override { return {.dequantizes = true}; }
+  InfoList infer(const InputViews& inputs) const override;
+  void evaluate(const InputViews& inputs, Results outputs) const override;
+
+  /// 4 or 8.
+  int bits;
+  /// A block's rows and columns. Those at the ends may have fewer.
+  Shape block;
+};
+
 /// `Quantize`, or the other way, by scales and zero points that are tensors. Inputs: the data, and
 /// those two in F32, which broadcast.
 struct BroadcastQuantization final : Elementwise<BroadcastQuantization> {

@@ -126,23 +126,6 @@ struct Split final : Rearrangement {
   int parts;
 };
 
-/// Inputs: the data, and a shape to broadcast it with.
-struct Expand final : Rearrangement {
-  std::string name() const override { return "Expand"; }
-  bool equals(const Operator& other) const override { return have_same(*this, other); }
-
-  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
-    if (!inputs[0].rank() || !inputs[1].elements()) return {inputs[0].type};
-    return PartialInfo::of_rank(inputs[0].type,
-                                std::max<int>(*inputs[0].rank(), *inputs[1].elements()));
-  }
-
-  Region region(const InputViews& inputs, int /*output*/) const override {
-    const Shape shape = broadcast(inputs.shape(0), inputs.integers(1));
-    return strided(inputs.info(0), shape, broadcast_strides(inputs.info(0), shape));
-  }
-};
-
 /// Inputs: the data, and how often to repeat it along each axis.
 struct Tile final : Rearrangement {
   std::string name() const override { return "Tile"; }
@@ -326,6 +309,17 @@ Value reversed(Value x, const Dims& axes) {
   const Value back = x.literal(Dims::filled(axes.rank(), -1));
   return slice(x, axes, back,
                x.literal(Dims::filled(axes.rank(), std::numeric_limits<Index>::min())), back);
+}
+
+PartialInfo Expand::partial_info(PartialInfoList inputs, int /*output*/) const {
+  if (!inputs[0].rank() || !inputs[1].elements()) return {inputs[0].type};
+  return PartialInfo::of_rank(inputs[0].type,
+                              std::max<int>(*inputs[0].rank(), *inputs[1].elements()));
+}
+
+Region Expand::region(const InputViews& inputs, int /*output*/) const {
+  const Shape shape = broadcast(inputs.shape(0), inputs.integers(1));
+  return strided(inputs.info(0), shape, broadcast_strides(inputs.info(0), shape));
 }
 
 Value expand(Value x, Value shape) { return emit(Expand(), {x, shape}); }

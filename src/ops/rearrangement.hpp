@@ -34,6 +34,14 @@ struct Transpose final : Rearrangement {
   Dims order;
 };
 
+/// Inputs: the data, and a shape to broadcast it with.
+struct Expand final : Rearrangement {
+  std::string name() const override { return "Expand"; }
+  bool equals(const Operator& other) const override { return have_same(*this, other); }
+  PartialInfo partial_info(PartialInfoList inputs, int output) const override;
+  Region region(const InputViews& inputs, int output) const override;
+};
+
 /// Adds no node for the identity.
 Value transpose(Value x, const Dims& order);
 

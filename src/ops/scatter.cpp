@@ -10,6 +10,7 @@
 #include "ops/rearrangement.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
+#include "ops/tensor_scatter.hpp"
 
 namespace muntin::ops {
 namespace {
@@ -76,79 +77,12 @@ ValueList define_scatter(Call& call) {
   return emit(op, call.inputs);
 }
 
-/// Writes steps into a cache. Inputs: the cache, the steps, and optionally where each sequence's
-/// go.
-struct TensorScatter final : Operator {
-  /// An input that ONNX does not have: zeros are added to a cache that is shorter.
-  static constexpr int least_length = 3;
-
-  TensorScatter(Index axis, bool wraps) : axis(axis), wraps(wraps) {}
-
-  std::string name() const override { return "TensorScatter"; }
-
-  InfoList infer(const InputViews& inputs) const override {
-    require_same_type(inputs, 2);
-    Shape cache = inputs.shape(0);
-    const int along = resolve_axis(axis, cache.rank());
-    require(along > 0, "the axis cannot be the batch's");
-    if (inputs.has(least_length))
-      cache[along] = std::max(cache[along], inputs.integers(least_length)[0]);
-    Shape steps = cache;
-    steps[along] = std::min(cache[along], inputs.shape(1)[along]);
-    require(inputs.shape(1) == steps, "the update {} does not suit the cache {}", inputs.shape(1),
-            cache);
-    if (inputs.has(2)) require_one_per_sequence(inputs, 2, cache[0]);
-    return {with_shape(inputs.info(0), cache)};
-  }
-
-  PartialInfo partial_info(PartialInfoList inputs, int /*output*/) const override {
-    return std::ssize(inputs) > least_length
-               ? PartialInfo::of_rank(inputs[0].type, inputs[0].rank())
-               : inputs[0];
-  }
-
-  bool shapes_need(int input) const override { return input == least_length; }
-
-  void evaluate(const InputViews& inputs, Results outputs) const override {
-    const int along = resolve_axis(axis, inputs.info(0).rank());
-    const AxisSplit cache(outputs[0].shape(), along);
-    const Index old_length = inputs.shape(0)[along] * cache.inner;
-    const Index length = cache.size * cache.inner;
-    const Index size = element_size(inputs.type(0));
-    for (Index outer = 0; outer < cache.outer && length > 0; ++outer) {
-      copy_run(inputs[0], outer * old_length, outputs[0], outer * length, old_length);
-      std::fill_n(data_of<std::byte>(outputs[0]) + (((outer * length) + old_length) * size),
-                  (length - old_length) * size, std::byte{});
-    }
-    if (inputs.info(1).elements() == 0) return;
-    const Index steps = inputs.shape(1)[along];
-    for (Index outer = 0; outer < cache.outer; ++outer) {
-      const Index sequence = outer / (cache.outer / inputs.shape(0)[0]);
-      const Index start = inputs.has(2) ? integer_at(inputs[2], sequence) : 0;
-      require(start >= 0 && (wraps || start <= cache.size - steps),
-              "{} steps from {} on do not fit a cache of {}", steps, start, cache.size);
-      for (Index step = 0; step < steps; ++step) {
-        const Index place = ((start % cache.size) + step) % cache.size;
-        copy_run(inputs[1], ((outer * steps) + step) * cache.inner, outputs[0],
-                 ((outer * cache.size) + place) * cache.inner, cache.inner);
-      }
-    }
-  }
-
-  Index axis;
-  bool wraps;
-};
-
 ValueList define_tensor_scatter(Call& call) {
   const bool wraps = call.attributes.choice<bool>("mode", {{"linear", false}, {"circular", true}});
   return emit(TensorScatter(call.attributes.integer("axis", -2), wraps), call.inputs);
 }
 
 }  // namespace
-
-Value written_to_cache(Value cache, Value update, Value starts, Value least_length) {
-  return emit(TensorScatter(-2, false), {cache, update, starts, least_length});
-}
 
 DefinitionTable scatter_definitions() {
   static constexpr auto definitions = std::to_array<Definition>({

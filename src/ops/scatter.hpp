@@ -18,8 +18,4 @@ struct Scatter final : Operator {
   std::optional<ArithmeticOperation> reduction;
 };
 
-/// A cache [batch, ..., positions, size] with each sequence's update from its start on. It grows to
-/// `least_length` positions, a list of one, if it has fewer.
-Value written_to_cache(Value cache, Value update, Value starts, Value least_length);
-
 }  // namespace muntin::ops

@@ -13,6 +13,7 @@
 #include "ops/reduction.hpp"
 #include "ops/registry.hpp"
 #include "ops/reshape.hpp"
+#include "ops/rotary.hpp"
 #include "ops/softmax.hpp"
 #include "ops/unary.hpp"
 #include "ops/wide_range.hpp"
@@ -64,15 +65,18 @@ ValueList attention_inputs(Call& node, Value queries, Value keys, Value values) 
   const std::optional<float> scale = node.attributes.take<float>("scale");
   const Value root = unary({Activation::Function::Sqrt}, cast(axis_size(q, 3), q.type()));
   Value mask = node[3] ? additive_mask(node[3], widened(keys)) : Value();
+  const bool is_causal = node.attributes.flag("is_causal");
   Value diagonal = node[4] ? axis_size(node[4], 2) : q.literal(Dims{0});
   if (node[6]) {
     require(node[6].rank() == 1, "the lengths must be a list, not of rank {}", node[6].rank());
     const Value lengths = cast(node[6], DataType::S64);
-    const Value padding =
-        hiding(call("Less", {positions_of(keys), unsqueeze(lengths, {1, 2, 3})}), q);
-    mask = mask ? mask + padding : padding;
-    // The queries are the last of the keys that count.
+    // The queries are the last of the keys that count, so a causal one sees no padding.
     diagonal = lengths - axis_size(q, 2);
+    if (!is_causal) {
+      const Value padding =
+          hiding(call("Less", {positions_of(keys), unsqueeze(lengths, {1, 2, 3})}), q);
+      mask = mask ? mask + padding : padding;
+    }
   }
   if (mask) mask = grouped(expand(mask, mask.literal(Dims{1, 1, 1, 1})), keys);
   return {grouped(q, keys),
@@ -80,7 +84,7 @@ ValueList attention_inputs(Call& node, Value queries, Value keys, Value values) 
           unsqueeze(widened(values), {2}),
           scale ? q.literal(*scale) : q.literal(1) / root,
           mask,
-          node.attributes.flag("is_causal") ? unsqueeze(diagonal, {1, 2, 3, 4}) : Value()};
+          is_causal ? unsqueeze(diagonal, {1, 2, 3, 4}) : Value()};
 }
 
 /// The scores after each step: scaled, capped, masked, and as weights.
@@ -132,28 +136,13 @@ ValueList define_rotary_embedding(Call& node) {
   const Value x = widened(split_heads(node[0], node.attributes.integer("num_heads", 0)));
   const Index rotated = node.attributes.integer("rotary_embedding_dim", 0);
   require(rotated >= 0, "rotary_embedding_dim cannot be {}", rotated);
-  const Value head = rotated > 0 ? slice(x, 3, 0, rotated) : x;
-
-  // The two halves of each pair get an axis of their own.
-  const bool is_interleaved = node.attributes.flag("interleaved");
-  const Index axis = is_interleaved ? 4 : 3;
-  const Value two = x.literal(Dims{2});
-  const Value count = axis_size(node[1], -1);
-  const Value pairs =
-      reshape(head, joined({slice(shape_of(x), 0, 0, 3), is_interleaved ? count : two,
-                            is_interleaved ? two : count}));
   const auto factors = [&](Value cache) {
     const Value table = node[3] ? emit(Gather(0), {cache, node[3]}) : cache;
     require(table.rank() == 3, "a cache has rank 2 with positions, and rank 3 without");
-    return unsqueeze(cast(table, x.type()), {1, axis});
+    return cast(table, x.type());
   };
-  const Value cosines = factors(node[1]);
-  const Value sines = factors(node[2]);
-  const Value a = slice(pairs, axis, 0, 1);
-  const Value b = slice(pairs, axis, 1, 2);
-  Value y =
-      reshape(joined({a * cosines - b * sines, a * sines + b * cosines}, axis), shape_of(head));
-  if (rotated > 0) y = joined({y, slice(x, 3, rotated, std::numeric_limits<Index>::max())}, 3);
+  const Rotary op(node.attributes.flag("interleaved"), rotated > 0 ? rotated : Rotary::whole);
+  const Value y = emit(op, {x, factors(node[1]), factors(node[2])});
   return cast(node[0].rank() == 3 ? merge_heads(y) : y, node[0].type());
 }
 

@@ -95,9 +95,8 @@ void Executable::bind(int buffer, const Memory& memory) {
       tensors_[index].gpu[position] = gles::tensor_at(*base, operand);
       continue;
     }
-    const Index offset = operand.info.elements() == 0 ? 0 : operand.offset;
     void* address = static_cast<std::byte*>(std::get<void*>(memory)) +
-                    (offset * element_size(operand.info.type()));
+                    byte_offset(operand.offset, operand.info);
     if (was_bound && step.kind == Step::Kind::Cpu && !step.is_reference()) {
       tensors_[index].pack.set_address(argument, address);
       continue;
@@ -112,6 +111,12 @@ void Executable::bind(int buffer, const Memory& memory) {
     } else {
       tensors_[index].inputs[number_of(slot)] = view;
     }
+  }
+}
+
+void Executable::bind_growing_import(std::size_t index, const ConstTensorView& tensor) {
+  for (const auto [step, argument] : bindings_[stage_.imports[index].buffer].uses) {
+    tensors_[step].pack.set({stage_.program.steps[step].arguments[argument].first, tensor});
   }
 }
 

@@ -32,6 +32,8 @@ class Executable {
   void bind_import(std::size_t index, const Memory& memory) {
     bind(stage_.imports[index].buffer, memory);
   }
+  /// For an import that only kernels read, whole and at whatever sizes and strides it has.
+  void bind_growing_import(std::size_t index, const ConstTensorView& tensor);
   void bind_export(std::size_t index, const Memory& memory) {
     bind(stage_.exports[index].buffer, memory);
   }

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "core/memory_budget.hpp"
+#include "runtime/decoding/token_planner.hpp"
 #include "runtime/loop_runner.hpp"
 #include "runtime/timeline.hpp"
 
@@ -52,6 +53,11 @@ Executor::Executor(const graph::Graph& graph, const SessionResources& resources,
 
 Executor::~Executor() = default;
 
+void Executor::expect_tokens(const DecoderSignature& signature) {
+  tokens_ = TokenPlanner::create(graph_, staging_, signature, resources_);
+  resources_.cpu.narrows_weights = tokens_ != nullptr;
+}
+
 void Executor::advance_states() { std::ranges::for_each(states_, &DoubleBuffer::advance); }
 
 void Executor::reset_states() {
@@ -77,10 +83,10 @@ decltype(auto) Executor::recovering(const Action& action) {
 void Executor::release_memory() {
   for (StageCache& cache : caches_) {
     cache.plans.clear();
-    cache.plan_bytes = 0;
     cache.loop.reset();
     std::ranges::fill(cache.exports, GrowingBuffer());
   }
+  if (tokens_) tokens_->release_memory();
   arena_ = {};
   gpu_arena_ = {};
 }
@@ -119,6 +125,7 @@ Executor::CachedPlan Executor::plan_anew(const Stage& stage) const {
 }
 
 void Executor::keep(StageCache& cache, CachedPlan plan) const {
+  if (cache.plans.empty()) cache.plan_bytes = 0;
   cache.plans.push_front(std::move(plan));
   cache.plan_bytes += cache.plans.front().bytes;
   const Index allowed = std::min(most_plan_bytes, MemoryBudget::current()->limit() / plans_share) /
@@ -137,6 +144,7 @@ Executable& Executor::prepare(std::size_t index) {
   if (found != plans.end()) {
     plans.splice(plans.begin(), plans, found);
   } else {
+    if (!resources_.keeps_plans) plans.clear();
     keep(caches_[index], plan_anew(stage));
   }
   Executable& executable = plans.front().executable;
@@ -154,8 +162,12 @@ Executable& Executor::prepare(std::size_t index) {
 void Executor::run(std::span<const ConstTensorView> inputs, OutputSource& outputs,
                    Timeline* timeline) {
   resources_.boundary = Device::Cpu;
-  set_inputs(inputs);
-  recovering([&] { run_stages({}, outputs, timeline); });
+  recovering([&] {
+    if (TokenPlan* plan = tokens_ ? tokens_->prepare(inputs) : nullptr)
+      return plan->run(outputs, timeline);
+    set_inputs(inputs);
+    run_stages({}, outputs, timeline);
+  });
 }
 
 void Executor::enqueue(std::span<const gles::Tensor> inputs, OutputSource& outputs) {
@@ -216,6 +228,7 @@ std::vector<TensorInfo> Executor::reshape(std::span<const ConstTensorView> input
   const Stage& stage = staging_.stages.front();
   if (std::ranges::any_of(stage.imports, &Stage::Import::is_watched)) return outputs;
   set_inputs(inputs);
+  if (tokens_) tokens_->step_aside();
   const Executable& executable = *recovering([&] { return &prepare(0); });
   for (std::size_t i = 0; i < stage.exports.size(); ++i) {
     if (const auto output = stage.exports[i].output) outputs[*output] = executable.export_info(i);
@@ -225,6 +238,11 @@ std::vector<TensorInfo> Executor::reshape(std::span<const ConstTensorView> input
 
 Plan Executor::plan() const {
   Plan plan;
+  if (const TokenPlan* token = tokens_ ? tokens_->latest() : nullptr) {
+    token->executable().describe(plan.steps);
+    plan.arena_bytes = token->executable().arena_bytes(Device::Cpu);
+    return plan;
+  }
   Index host_bytes = 0;
   Index gpu_bytes = 0;
   for (const StageCache& cache : caches_) {

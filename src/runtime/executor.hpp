@@ -9,6 +9,7 @@
 
 #include "runtime/executable.hpp"
 #include "runtime/growing_buffer.hpp"
+#include "runtime/output_source.hpp"
 
 /// @file
 /// The executor is the part of a session that decides when to plan.
@@ -27,25 +28,22 @@ namespace muntin::runtime {
 
 class LoopRunner;
 class Timeline;
+class TokenPlanner;
+struct DecoderSignature;
 
 /// Runs a graph, stage by stage in one arena, and plans a stage anew when what it depends on has
 /// changed. Its callers have checked the inputs against the graph's.
 class Executor {
  public:
-  /// Supplies the memory for the graph's outputs, once their shapes are known.
-  class OutputSource {
-   public:
-    virtual ~OutputSource() = default;
-    /// Dense memory for `info`, on the device of the inputs.
-    virtual Memory memory_for(int output, const TensorInfo& info) = 0;
-  };
-
   /// `states` are as `Network` has them, with none empty.
   Executor(const graph::Graph& graph, const SessionResources& resources,
            std::vector<Tensor> states = {});
   Executor(const Executor&) = delete;
   Executor& operator=(const Executor&) = delete;
   ~Executor();
+
+  /// If the signature is a decoder's, its next tokens share one plan from now on.
+  void expect_tokens(const DecoderSignature& signature);
 
   const SessionResources& resources() const { return resources_; }
 
@@ -106,6 +104,7 @@ class Executor {
   SessionResources resources_;
   Staging staging_;
   std::vector<StageCache> caches_;
+  std::unique_ptr<TokenPlanner> tokens_;
   std::vector<Tensor> initial_states_;
   std::vector<DoubleBuffer> states_;
   /// Where the values that stages import are, during a run.

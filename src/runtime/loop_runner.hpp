@@ -6,7 +6,7 @@
 namespace muntin::runtime {
 
 /// Runs a loop: an executor for its body, and the memory of what that carries and collects.
-class LoopRunner final : private Executor::OutputSource {
+class LoopRunner final : private OutputSource {
  public:
   /// An input that is no constant.
   struct Import {

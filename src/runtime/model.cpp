@@ -1,5 +1,6 @@
 #include "import/chosen_outputs.hpp"
 #include "import/import.hpp"
+#include "ops/block_matmul.hpp"
 #include "runtime/model_state.hpp"
 
 namespace muntin {
@@ -45,6 +46,21 @@ std::shared_ptr<Model::State> Model::State::with_inputs(const std::set<std::stri
   ModelFiles sources = files;
   graph::Network changed = import_model(sources, {}, {.outputs = chosen_outputs_}, names);
   return std::make_shared<State>(std::move(changed), sources);
+}
+
+Model::State::Variant Model::State::optimised_for(graph::Target target) {
+  const auto turn = optimising_.lock();
+  const auto is_packed = [](const graph::Node& node) {
+    return node.op->as<ops::BlockMatMul>() != nullptr;
+  };
+  if (std::ranges::none_of(optimised_.at({}).nodes, is_packed)) target.keeps_weights_packed = true;
+  if (!optimised_.contains(target)) {
+    graph::Graph graph = graph::optimise(network.graph, target);
+    const auto guard = hold_off_forks();
+    optimised_.emplace(target, std::move(graph));
+  }
+  return {optimised_.at(target),
+          text("optimised{} ", target.keeps_weights_packed ? "" : ", unpacked")};
 }
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <new>
 #include <set>
 
@@ -9,6 +10,7 @@
 #include "graph/folding.hpp"
 #include "graph/passes.hpp"
 #include "muntin/model.hpp"
+#include "platform/fork.hpp"
 #include "runtime/kernel_folding.hpp"
 
 namespace muntin {
@@ -21,9 +23,9 @@ class Model::State {
       : budget(MemoryBudget::current()),
         files(std::move(sources)),
         network(std::move(imported)),
-        optimised(graph::optimise(network.graph)),
         weights(files),
         chosen_outputs_(std::move(chosen_outputs)) {
+    optimised_.emplace(graph::Target(), graph::optimise(network.graph));
     if (graph::has_16_bit_floats(network.graph)) widened_ = graph::widen_floats(network.graph);
   }
 
@@ -31,19 +33,29 @@ class Model::State {
   /// other and packed, so it has to be imported again.
   std::shared_ptr<State> with_inputs(const std::set<std::string>& names) const;
 
+  /// A graph, and what begins the keys of its weights.
+  struct Variant {
+    const graph::Graph& graph;
+    std::string name;
+  };
+
+  /// It is made when it is first asked for.
+  Variant optimised_for(graph::Target target);
+
   /// As it was imported, but that it too computes in no less than F32.
-  const graph::Graph& reference() const { return widened_ ? *widened_ : network.graph; }
+  Variant reference() const { return {widened_ ? *widened_ : network.graph, "imported "}; }
 
   const std::shared_ptr<MemoryBudget> budget;
   const ModelFiles files;
   const graph::Network network;
-  const graph::Graph optimised;
   cpu::WeightCache weights;
   gles::WeightCache gpu_weights;
 
  private:
   std::vector<std::string> chosen_outputs_;
   std::optional<graph::Graph> widened_;
+  ProcessMutex optimising_;
+  std::map<graph::Target, graph::Graph> optimised_;
 };
 
 /// What each public call that may build or plan a graph has in scope.

@@ -36,6 +36,8 @@ struct SessionResources {
   Device boundary = Device::Cpu;
   /// Begins the keys of the graph's weights, and so tells it from the model's other graphs.
   std::string graph_name{};
+  /// Whether a stage keeps more plans than its last.
+  bool keeps_plans = true;
 };
 
 /// A stage at fixed shapes.

@@ -13,7 +13,7 @@ namespace muntin::runtime {
 namespace {
 
 /// Outputs that nobody reads.
-class Discard final : public Executor::OutputSource {
+class Discard final : public OutputSource {
  public:
   Memory memory_for(int output, const TensorInfo& info) override {
     Tensor& tensor = tensors_[output];

@@ -18,6 +18,8 @@ std::shared_ptr<ResultPool::Block> ResultPool::free_block(Index bytes) {
   if (suits(blocks_[1]) || !is_free(blocks_[0])) std::swap(blocks_[0], blocks_[1]);
   if (suits(blocks_[0])) return blocks_[0];
 
+  // Results that grow a little with each run, as a decoder's presents do, get room for that.
+  if (is_free(blocks_[0]) && blocks_[0]->bytes < bytes) bytes += bytes / 8;
   blocks_[0].reset();  // First, so that the old and the new never add up.
   // It counts against the model's budget only while it is a result.
   const MemoryBudget::Scope own_budget;

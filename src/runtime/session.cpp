@@ -21,7 +21,7 @@ runtime::Memory memory_of(const gles::Tensor& tensor) { return tensor; }
 
 /// Outputs that `make(output, info)` allocates.
 template <class AnyTensor, class Make>
-class NewOutputs final : public runtime::Executor::OutputSource {
+class NewOutputs final : public runtime::OutputSource {
  public:
   NewOutputs(Specs specs, std::vector<AnyTensor>& tensors, Make make)
       : specs_(specs), tensors_(tensors), make_(make) {}
@@ -39,7 +39,7 @@ class NewOutputs final : public runtime::Executor::OutputSource {
 };
 
 template <class AnyTensor>
-class CallersOutputs final : public runtime::Executor::OutputSource {
+class CallersOutputs final : public runtime::OutputSource {
  public:
   CallersOutputs(Specs specs, const std::vector<AnyTensor>& tensors)
       : specs_(specs), tensors_(tensors) {}
@@ -71,7 +71,10 @@ const Tensor& Outputs::operator[](std::string_view name) const& {
 }
 
 Session::Session(const Model& model, const SessionOptions& options)
-    : state_(with_memory_errors([&] { return std::make_unique<State>(model.state_, options); })) {
+    : state_(with_memory_errors([&] {
+        const CallScope call(model.state_->budget);
+        return std::make_unique<State>(model.state_, options);
+      })) {
   if (std::ranges::all_of(inputs(), has_static_shape)) reshape({});
 }
 

@@ -1,60 +1,34 @@
 #include "runtime/session_state.hpp"
 
-#include <random>
-
 #include "gles/storage.hpp"
 #include "platform/isa.hpp"
 #include "runtime/arguments.hpp"
+#include "runtime/decoding/signature.hpp"
+#include "runtime/session_options.hpp"
 
 namespace muntin {
-namespace {
-
-std::optional<gles::Context> context_for(const SessionOptions& options) {
-  if (options.device == Device::Gles) {
-    require(!options.reference, "the reference runs on the CPU alone");
-    return options.context ? *options.context : gles::Context::shared();
-  }
-  require(options.device == Device::Cpu, "there is no device number {}",
-          static_cast<int>(options.device));
-  require(!options.context && !options.f16_storage,
-          "a GPU context and F16 storage need the device \"gles\"");
-  return std::nullopt;
-}
-
-std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
-  if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
-  require(options.threads == 0, "a session takes either threads or a scheduler, not both");
-  return options.scheduler;
-}
-
-SessionOptions completed(SessionOptions options) {
-  options.isa = options.isa ? usable_isa(*options.isa) : default_isa();
-  options.scheduler = scheduler_for(options);
-  options.threads = 0;
-  options.context = context_for(options);
-  if (!options.seed) options.seed = std::random_device()();
-  return options;
-}
-
-}  // namespace
 
 Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions& given)
     : model(std::move(shared)),
       network(model->network),
       output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
-      options(completed(given)),
-      executor(options.reference ? model->reference() : model->optimised, resources(),
-               initial_states()),
+      options(runtime::completed(given)),
+      variant(options.reference
+                  ? model->reference()
+                  : model->optimised_for({.keeps_weights_packed = options.device == Device::Cpu})),
+      executor(variant.graph, resources(), initial_states()),
       inputs(network.inputs.size()),
       outputs(network.outputs.size()),
       gpu_inputs(inputs.size()),
       gpu_outputs(outputs.size()),
-      result_pools(outputs.size()) {}
+      result_pools(outputs.size()) {
+  executor.expect_tokens(runtime::DecoderSignature(network));
+}
 
 runtime::SessionResources Session::State::resources() const {
   runtime::SessionResources resources{.cpu = {*options.isa, *options.scheduler, model->weights,
                                               options.reference, options.winograd},
-                                      .graph_name = options.reference ? "imported " : "optimised "};
+                                      .graph_name = variant.name};
   if (options.context) {
     resources.gles.emplace(
         gles::GpuResources{*options.context, model->gpu_weights, options.f16_storage});

@@ -41,6 +41,7 @@ class Session::State {
   const std::shared_ptr<const std::vector<TensorSpec>> output_specs;
   /// With the tier, the scheduler, the seed and a GPU's context filled in.
   const SessionOptions options;
+  const Model::State::Variant variant;
   runtime::Executor executor;
   /// The current call's tensors, in the model's order.
   std::vector<ConstTensorView> inputs;

@@ -1,11 +1,12 @@
-"""MatMulNBits and GatherBlockQuantized, against the weights that they stand for."""
+"""Block-quantized weights in all their forms, against the weights that they stand for."""
 
 import numpy as np
 import pytest
+from onnx import TensorProto, helper
 
 import muntin
 from engines import assert_same_network, sessions
-from graphs import noise, weight
+from graphs import Graph, noise, weight
 from test_microsoft_operators import build, check
 
 
@@ -110,7 +111,7 @@ def test_weights_stay_packed():
     ("attributes", "cause"),
     [
         ({"bits": 3}, "4 or 8 bits"),
-        ({"block_size": 24}, "power of 2"),
+        ({"block_size": 24}, "multiple of 16"),
         ({"block_size": 16}, "scales must be"),
         ({"K": 63}, "64"),
     ],
@@ -134,3 +135,135 @@ def test_gathered_rows_match_onnx_runtime(depth, bits, zero_points):
         blocks.stored_zeros,
     ]
     check("GatherBlockQuantized", operands, bits=bits, block_size=32)
+
+
+@pytest.mark.parametrize("isa", muntin.isas())
+@pytest.mark.parametrize("accuracy_level", [0, 4])
+@pytest.mark.parametrize(("depth", "size"), [(32, 32), (64, 32), (1100, 32), (300, 64)])
+def test_scales_that_bfloat16_holds_give_the_same_bits(depth, size, accuracy_level, isa):
+    """One scale that it does not hold, in the last column, keeps all in F32."""
+    blocks, results = Blocks(35, depth, 4, size, None), []
+    blocks.scales = np.float32(blocks.scales.astype("bfloat16"))
+    for _ in range(2):
+        model, feeds = blocks.matmul(noise(1, depth), accuracy_level=accuracy_level)
+        session = muntin.Session(model, isa=isa)
+        results.append(
+            [
+                session.run(dict.fromkeys(feeds, noise(rows, depth)))["y0"][:, :-1]
+                for rows in (1, 30)
+            ]
+        )
+        blocks.scales[-1, 0] = 0.1
+    for narrow, wide in zip(*results, strict=True):
+        np.testing.assert_array_equal(narrow, wide)
+
+
+def stored_as(values, type_name):
+    return values.astype(helper.tensor_dtype_to_np_dtype(getattr(TensorProto, type_name)))
+
+
+def quantized_matrix(type_name, shape, axis, block, has_zero_points):
+    """DequantizeLinear's inputs, and the weights that they stand for. A `block` of None is all."""
+    generator = np.random.default_rng(shape[0])
+    count = 16 if "4" in type_name else 256
+    least = 0 if type_name.startswith("U") else -count // 2
+    values = generator.integers(least, least + count, shape)
+    counts = [-(-size // block) if block and at == axis else size for at, size in enumerate(shape)]
+    if not block:
+        counts = [size if block == 0 and at == axis else 1 for at, size in enumerate(shape)]
+    scales = generator.uniform(0.01, 0.1, counts).astype(np.float32) / count
+    zeros = generator.integers(least, least + count, counts) * has_zero_points
+    spread = [
+        x.repeat(block, axis).take(range(shape[axis]), axis) if block else x
+        for x in (scales, zeros)
+    ]
+    listed = [x if block else x.ravel() for x in (scales, stored_as(zeros, type_name))]
+    return [stored_as(values, type_name), *listed[: 1 + has_zero_points]], np.float64(
+        values - spread[1]
+    ) * spread[0]
+
+
+@pytest.mark.parametrize("has_zero_points", [False, True])
+@pytest.mark.parametrize("type_name", ["INT4", "UINT4", "INT8", "UINT8"])
+@pytest.mark.parametrize(
+    ("shape", "axis", "block", "how", "stays_packed"),
+    [
+        ((530, 500), 0, 48, "MatMul", True),
+        ((500, 530), 1, 32, "Gemm", True),
+        ((500, 530), 1, 64, "Transpose", True),
+        ((530, 500), 1, 0, "MatMul", True),
+        ((500, 530), 0, None, "Gemm", True),
+        ((530, 500), 0, 20, "MatMul", False),
+        ((530, 500), 0, 0, "MatMul", False),
+        ((9, 7), 0, 4, "MatMul", False),
+    ],
+)
+def test_large_weights_that_are_only_dequantized_stay_packed(
+    shape, axis, block, how, stays_packed, type_name, has_zero_points
+):
+    operands, reals = quantized_matrix(type_name, shape, axis, block, has_zero_points)
+    reals = reals if how == "MatMul" else reals.T
+    graph, bias = Graph(21), noise(reals.shape[1])
+    x = graph.input(noise(1, len(reals)), "x", [None, len(reals)])
+    weights = graph.DequantizeLinear(*operands, axis=axis, block_size=block or 0)
+    if how == "Gemm":
+        y = graph.Gemm(x, weights, bias, transB=1)
+    else:
+        y = graph.Add(
+            graph.MatMul(x, graph.Transpose(weights) if how == "Transpose" else weights), bias
+        )
+    for engine, session in sessions(graph.build(graph.Relu(y))):
+        for rows in (1, 5):
+            data = noise(rows, len(reals))
+            (actual,) = session.run({"x": data}).values()
+            assert_same_network(actual, np.float32(np.maximum(data @ reals + bias, 0)), engine)
+        if engine in muntin.isas():
+            assert [step.operation for step in session.plan().steps] == [
+                "BlockMatMul+Relu" if stays_packed else "MatMul+Relu"
+            ]
+        if engine == "gles":
+            assert {step.device for step in session.plan().steps} == {"gles"}
+
+
+@pytest.mark.parametrize("has_zero_points", [False, True])
+@pytest.mark.parametrize("type_name", ["INT4", "UINT4"])
+@pytest.mark.parametrize("width", [80, 33])
+def test_rows_of_a_4_bit_type_are_gathered(width, type_name, has_zero_points):
+    (values, *rest), reals = quantized_matrix(type_name, (6, width), 1, 32, has_zero_points)
+    rows = np.int64([[5, 0, 2]])
+    model, feeds = build(
+        "GatherBlockQuantized", [weight(values), rows, *map(weight, rest)], block_size=32
+    )
+    for engine, session in sessions(model):
+        (actual,) = session.run(feeds).values()
+        assert_same_network(actual, np.float32(reals[rows]), engine)
+
+
+def test_a_4_bit_type_is_only_dequantized():
+    graph = Graph(21)
+    graph.QuantizeLinear(
+        graph.input(noise(4)), np.float32(0.01), stored_as(np.array(1), "INT4"), outputs=["q"]
+    )
+    with pytest.raises(
+        muntin.Error, match="int4 is supported only for weights that are dequantized"
+    ):
+        muntin.Model(graph.build(graph.DequantizeLinear("q", np.float32(1))))
+
+
+@pytest.mark.parametrize("accuracy_level", [0, 4])
+@pytest.mark.parametrize("rows", [1, 80])
+def test_a_residual_and_an_activation_are_fused(rows, accuracy_level):
+    blocks, graph = Blocks(70, 64, 4, 32, None), Graph()
+    x, residual = np.float32(np.tile([127, -3, 50, 1], (rows, 16))) / 64, noise(rows, 70)
+    y = graph.MatMulNBits(
+        graph.input(x), packed(blocks.values, 4), blocks.scales,
+        domain="com.microsoft", accuracy_level=accuracy_level, **blocks.attributes,
+    )  # fmt: skip
+    model = graph.build(graph.Sigmoid(graph.Add(y, graph.input(residual))))
+    for engine, session in sessions(model):
+        (actual,) = session.run(graph.feeds).values()
+        assert_same_network(
+            actual, np.float32(1 / (1 + np.exp(-x @ blocks.reals().T - residual))), engine
+        )
+        if engine != "reference":
+            assert [step.operation for step in session.plan().steps] == ["BlockMatMul+Add+Sigmoid"]

@@ -11,6 +11,7 @@
 #include <simde/x86/avx512/fmadd.h>
 #include <simde/x86/avx512/loadu.h>
 #include <simde/x86/avx512/madd.h>
+#include <simde/x86/avx512/maddubs.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
 #include <simde/x86/avx512/set1.h>
@@ -74,6 +75,7 @@ inline __m512i shift_left(__mmask16 mask, __m512i v, unsigned bits) {
 #define _mm512_loadu_ps simde_mm512_loadu_ps
 #define _mm512_loadu_si512 simde_mm512_loadu_si512
 #define _mm512_madd_epi16 simde_mm512_madd_epi16
+#define _mm512_maddubs_epi16 simde_mm512_maddubs_epi16
 #define _mm512_maskz_max_ps simde_mm512_maskz_max_ps
 #define _mm512_maskz_min_ps simde_mm512_maskz_min_ps
 #define _mm512_set1_epi32 simde_mm512_set1_epi32

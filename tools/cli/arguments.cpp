@@ -189,6 +189,15 @@ void add_bench(CLI::App& app, Options& options) {
     options.runs = parse_count(text);
   })->excludes(seconds);
   add_picture_options(bench, options.picture);
+
+  const std::string group = "For a decoder, which is timed in tokens a second";
+  add_value(bench, "--prompt", "N", "The prompt's tokens. Default: 64",
+            [&](const std::string& text) { options.prompt = parse_count(text); })
+      ->group(group);
+  add_value(bench, "--new-tokens", "N", "How many to generate after it. Default: 64",
+            [&](const std::string& text) { options.new_tokens = parse_count(text); })
+      ->group(group);
+  bench.add_flag("--f16-cache", options.f16_cache, "Keep keys and values in F16")->group(group);
 }
 
 void add_profile(CLI::App& app, Options& options) {

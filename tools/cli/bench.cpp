@@ -1,26 +1,14 @@
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <utility>
 
+#include "bench_decoder.hpp"
 #include "commands.hpp"
 #include "devices.hpp"
+#include "stopwatch.hpp"
 
 namespace muntin::cli {
 namespace {
-
-class Stopwatch {
- public:
-  /// The milliseconds since the last lap, or the start.
-  double lap() {
-    const Clock::time_point now = Clock::now();
-    return std::chrono::duration<double, std::milli>(now - std::exchange(start_, now)).count();
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 std::vector<Named<Shape>> shapes_of(const std::vector<Input>& inputs) {
   std::vector<Named<Shape>> shapes;
@@ -57,11 +45,12 @@ double quantile(const std::vector<double>& sorted, double fraction) {
 
 }  // namespace
 
-BenchReport bench(const Options& options) {
+Report bench(const Options& options) {
   BenchReport report;
   Stopwatch loading;
   const Model model = Model::load(options.model, options.load);
   report.load = loading.lap();
+  if (wants_tokens(model, options)) return bench_decoder(model, options, report.load);
 
   report.inputs = read_inputs(model, options, WithoutFile::MadeUpValues);
   const std::vector inputs = views_of(report.inputs);

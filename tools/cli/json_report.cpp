@@ -141,6 +141,18 @@ Json encode(const BenchReport& report) {
           {"slow_nodes", encode(report.slow_nodes)}};
 }
 
+Json encode(const DecoderReport& report) {
+  return {{"isa", to_string(report.isa)},
+          {"threads", report.threads},
+          {"load_ms", report.load},
+          {"prepare_ms", report.prepare},
+          {"runs", report.runs},
+          {"prompt_tokens", report.prompt},
+          {"new_tokens", report.new_tokens},
+          {"prompt_tokens_per_second", report.prompt_rate},
+          {"new_tokens_per_second", report.new_token_rate}};
+}
+
 Json encode(const ProfileReport& report) {
   return {{"inputs", encode(report.inputs)},
           {"nodes", encode(report.nodes)},

@@ -45,6 +45,9 @@ struct Options {
 
   std::optional<int> runs;
   double seconds = 2;
+  std::optional<int> prompt;
+  std::optional<int> new_tokens;
+  bool f16_cache = false;
   std::optional<std::string> trace;
 
   std::optional<double> tolerance;

@@ -46,6 +46,20 @@ struct BenchReport {
   std::vector<SlowNode> slow_nodes;
 };
 
+/// What `bench` finds for a decoder. Times are in milliseconds, and rates are medians in tokens a
+/// second.
+struct DecoderReport {
+  Isa isa = Isa::Portable;
+  int threads = 0;
+  double load = 0;
+  double prepare = 0;  ///< The first two tokens, for which it packs the weights and plans.
+  Index runs = 0;
+  Index prompt = 0;
+  Index new_tokens = 0;
+  double prompt_rate = 0;
+  double new_token_rate = 0;
+};
+
 struct ProfileReport {
   std::vector<Input> inputs;
   /// Slowest first.
@@ -106,8 +120,8 @@ struct InfoReport {
 };
 
 /// What a command found, apart from how it is printed.
-using Report =
-    std::variant<RunReport, BenchReport, ProfileReport, VerifyReport, InspectReport, InfoReport>;
+using Report = std::variant<RunReport, BenchReport, DecoderReport, ProfileReport, VerifyReport,
+                            InspectReport, InfoReport>;
 
 std::string to_text(const Report& report);
 /// One JSON object, on one line.

@@ -112,6 +112,14 @@ std::string describe(const BenchReport& report) {
          describe(report.slow_nodes);
 }
 
+std::string describe(const DecoderReport& report) {
+  return format("Instruction set {}, threads {}\n", to_string(report.isa), report.threads) +
+         format("Load {:.3f} ms, prepare {:.3f} ms, median of {} runs\n", report.load,
+                report.prepare, report.runs) +
+         format("Prompt of {}: {:.1f} tokens/s\n", report.prompt, report.prompt_rate) +
+         format("Next {}: {:.1f} tokens/s\n", report.new_tokens, report.new_token_rate);
+}
+
 std::string describe(const ProfileReport& report) {
   double total = 0;
   for (const Profile::Node& node : report.nodes) total += node.seconds;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "cpu/blocks/pack_words_kernel.hpp"
 #include "cpu/gemm/thread_grid.hpp"
 #include "cpu/kernels/engine_kernel.hpp"
+#include "cpu/kernels/epilogue.hpp"
 #include "cpu/kernels/range.hpp"
 #include "microkernels/blocks/blocks.hpp"
 #include "microkernels/gemm/gemm.hpp"
@@ -16,8 +18,14 @@ namespace muntin::cpu {
 /// - For more, a few panels at a time are dequantized into scratch, for the GEMM driver.
 ///
 /// Its slots are the operator's inputs, with the weights' three as `PackWordsKernel` writes them.
+/// The residual has the shape of dst, and may be its very memory.
 class BlockGemmKernel final : public EngineKernel {
  public:
+  /// How `PackWordsKernel` is to pack one of the weights' inputs, for K and N.
+  static PackWordsKernel::Layout layout_of(const ops::BlockFormat& format, int input, Index depth,
+                                           Index columns);
+
+  /// The scales may also be packed with 16 bits, if they are BF16 numbers and a column has several.
   BlockGemmKernel(Isa isa, const ops::BlockMatMul& op, const std::vector<TensorInfo>& inputs,
                   const TensorInfo& dst);
 
@@ -37,6 +45,7 @@ class BlockGemmKernel final : public EngineKernel {
   /// In whole blocks.
   Index padded_depth_;
   Method method_ = nullptr;
+  Epilogue epilogue_;
   /// How many rows of the data, or dequantized columns of the weights, the scratch holds.
   Index held_ = 0;
   micro::QuantizeChunks quantize_;

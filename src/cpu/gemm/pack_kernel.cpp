@@ -14,6 +14,7 @@ std::int32_t packed_value_offset(const TensorInfo& quantized,
 PackKernel::PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, Index taps)
     : transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
       src_(src),
+      packed_type_(needs.packed_type.value_or(src.type())),
       taps_(taps) {
   Shape shape = src.shape();
   const auto adopt = [&](const auto& tile) {
@@ -28,7 +29,7 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, I
   };
   if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, needs);
   const char* name = integer_tile_ != nullptr ? adopt(*integer_tile_)
-                                              : adopt(micro::select_float_gemm(isa, src.type()));
+                                              : adopt(micro::select_float_gemm(isa, packed_type_));
   dst_ = {shape, DataType::U8};
   set_up({.name = text("PackKernel/{} taps for {}", taps, name),
           .window = Window(shape).set(Window::X, {}),
@@ -73,6 +74,10 @@ void PackKernel::pack_floats(const std::byte* from, Index columns, std::byte* pa
   const bool packs_16_bits = element_bytes_ == sizeof(Half);
   if (src_.type() == DataType::F32) {
     if (!packs_16_bits) return pack_panel<float>(from, columns, floats, std::identity());
+    if (packed_type_ == DataType::BF16) {
+      return pack_panel<float>(from, columns, reinterpret_cast<BFloat16*>(panel),
+                               [](float value) { return BFloat16(value); });
+    }
     return pack_panel<float>(from, columns, halves, [](float value) { return Half(value); });
   }
   if (packs_16_bits) return pack_panel<Half>(from, columns, halves, std::identity());

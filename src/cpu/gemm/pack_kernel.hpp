@@ -34,6 +34,7 @@ class PackKernel final : public EngineKernel {
   micro::Transpose transpose_;
   TensorInfo src_;
   TensorInfo dst_;
+  DataType packed_type_;
   Index taps_;
   /// Null for floats.
   const micro::GemmMicrokernel<std::int32_t>* integer_tile_ = nullptr;

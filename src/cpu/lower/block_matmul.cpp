@@ -1,46 +1,46 @@
-#include "ops/block_matmul.hpp"
-
 #include "cpu/blocks/block_gemm_kernel.hpp"
-#include "cpu/blocks/pack_words_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
+#include "program/gemm.hpp"
 
 namespace muntin::cpu {
-namespace {
-
-Operand packed_words(const Site& site, int input) {
-  Operand rows = site.given(input);
-  if (!rows) return {};
-  if (!rows.info.is_dense()) rows = site.input(input, Arrangement::Dense);
-  auto packer = site.assembler.make<PackWordsKernel>(rows.info);
-  const TensorInfo panels = packer->packed_info();
-  return site.assembler.derive(std::move(packer), rows, panels);
-}
-
-Operand as_matrix(Assembler& assembler, const Operand& rows) {
-  const Index width = rows.shape()[-1];
-  return assembler.reshape(rows, {rows.info.elements() / width, width});
-}
-
-}  // namespace
 
 Lowered lower_block_matmul(const ops::BlockMatMul& op, const Site& site) {
   using ops::BlockMatMul;
   Assembler& assembler = site.assembler;
-  const Operand result = site.destination(Arrangement::Dense);
-  const Operand dst = as_matrix(assembler, result);
-  const std::array operands{as_matrix(assembler, site.input(BlockMatMul::data, Arrangement::Dense)),
-                            packed_words(site, BlockMatMul::values),
-                            packed_words(site, BlockMatMul::scales),
-                            packed_words(site, BlockMatMul::zero_points),
-                            site.input(BlockMatMul::bias, Arrangement::Dense)};
+  const Index depth = site.views.shape(BlockMatMul::data)[-1];
+  const Shape shape{site.views.info(BlockMatMul::data).elements() / depth,
+                    site.views.shape(BlockMatMul::weights)[0]};
+  const auto packed = [&](int input) {
+    Operand rows = site.given(input);
+    if (!rows) return rows;
+    if (!rows.info.is_dense()) rows = site.input(input, Arrangement::Dense);
+    PackWordsKernel::Layout layout = BlockGemmKernel::layout_of(op.format, input, depth, shape[1]);
+    if (layout.bits == 32 && layout.depth > 1 && assembler.narrowest_type(rows) == DataType::BF16)
+      layout.bits = 16;
+    auto packer = assembler.make<PackWordsKernel>(rows.info, layout);
+    const TensorInfo panels = packer->packed_info();
+    return assembler.derive(std::move(packer), rows, panels);
+  };
+  const program::EpilogueLowering epilogue(op, site, program::Fuses::Everything);
+  const std::array operands{
+      site.input(BlockMatMul::data, Arrangement::Pitched).as({shape[0], depth}),
+      packed(BlockMatMul::weights),
+      site.input(BlockMatMul::bias, Arrangement::Dense),
+      epilogue.residual.as(shape),
+      packed(BlockMatMul::values),
+      packed(BlockMatMul::zero_points)};
+  const Operand dst = epilogue.dst.as(shape);
   Arguments arguments{{Slot::Dst0, dst}};
   std::vector<TensorInfo> infos;
   for (const Operand& operand : operands) {
     arguments.emplace_back(src_slot(static_cast<int>(infos.size())), operand);
     infos.push_back(operand.info);
   }
-  assembler.add(assembler.make<BlockGemmKernel>(op, infos, dst.info), std::move(arguments));
-  return {result};
+  BlockMatMul fused = op;
+  fused.activation = epilogue.activation;
+  assembler.add(assembler.make<BlockGemmKernel>(fused, infos, dst.info), std::move(arguments),
+                {residual_slot});
+  return epilogue.finish();
 }
 
 }  // namespace muntin::cpu

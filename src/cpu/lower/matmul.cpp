@@ -57,11 +57,17 @@ void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
     return add_unpacked_gemm(assembler, operands, activation);
   const auto& [a, b, given_bias, residual, dst] = operands;
   const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
-  const Operand packed = packed_panels(assembler, b, {dst.shape()[-2]}, geometry);
+  const bool narrows =
+      assembler.resources().narrows_weights && !geometry &&
+      micro::select(micro::gemm_table(), assembler.resources().isa, DataType::F16).weight_bytes ==
+          2;
+  const DataType type = narrows ? assembler.narrowest_type(b) : b.info.type();
+  const Operand packed =
+      packed_panels(assembler, b, {.rows = dst.shape()[-2], .packed_type = type}, geometry);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
   assembler.add(assembler.make<GemmKernel>(tensors, GemmKernel::Settings{.activation = activation,
                                                                          .geometry = geometry,
-                                                                         .weights = b.info.type()}),
+                                                                         .weights = type}),
                 {{Slot::Src0, a},
                  {weights_slot, packed},
                  {bias_slot, bias},

@@ -1,7 +1,9 @@
 #include "gles/launches/elements.hpp"
 #include "gles/lower/shader_paths.hpp"
 #include "ops/arithmetic.hpp"
+#include "ops/concat.hpp"
 #include "ops/reduction.hpp"
+#include "ops/rotary.hpp"
 #include "ops/unary.hpp"
 
 /// @file
@@ -93,6 +95,36 @@ Operand spell(const ops::ScaleShift& /*op*/, Speller& speller) {
   return speller.step(ArithmeticOperation::Add, scaled, speller.input(2));
 }
 
+Operand spell(const ops::Rotary& op, Speller& speller) {
+  using enum ArithmeticOperation;
+  const Operand x = speller.input(ops::Rotary::data);
+  const auto factors = [&](int input) {
+    const Shape shape = speller.input(input).shape();
+    return speller.input(input).as({shape[0], 1, shape[1], 1, shape[2]});
+  };
+  const Operand cosines = factors(ops::Rotary::cosines);
+  const Operand sines = factors(ops::Rotary::sines);
+  const Index pairs = cosines.shape()[-1];
+  // [batch, heads, positions, 2, pairs], or the last two swapped if the pairs are interleaved.
+  const Operand head = x.view(slab(x.info, 3, 0, 2 * pairs));
+  const Shape rows = subshape(x.shape(), 0, 3);
+  const Operand halves =
+      head.as(concatenated(rows, op.is_interleaved ? Shape{pairs, 2} : Shape{2, pairs}));
+  const int axis = op.is_interleaved ? 4 : 3;
+  const auto product = [&](Index half, const Operand& factor) {
+    return speller.step(Mul, halves.view(slab(halves.info, axis, half, 1)),
+                        op.is_interleaved ? factor.view(matrix_transposed(factor.info)) : factor);
+  };
+  const Operand turned =
+      speller
+          .step(ops::Concat(axis), {speller.step(Sub, product(0, cosines), product(1, sines)),
+                                    speller.step(Add, product(0, sines), product(1, cosines))})
+          .as(head.shape());
+  if (head.shape() == x.shape()) return turned;
+  return speller.step(ops::Concat(3),
+                      {turned, x.view(slab(x.info, 3, 2 * pairs, x.shape()[3] - (2 * pairs)))});
+}
+
 Operand spell(const ops::Attention& /*op*/, Speller& speller) {
   using enum ArithmeticOperation;
   using ops::Attention;
@@ -136,6 +168,12 @@ bool accepts_scale_shift(const ops::ScaleShift& op, const Candidate& candidate) 
 Lowered lower_scale_shift(const ops::ScaleShift& op, const Site& site) {
   return lower_spelling(op, site);
 }
+
+bool accepts_rotary(const ops::Rotary& op, const Candidate& candidate) {
+  return accepts_spelling(op, candidate);
+}
+
+Lowered lower_rotary(const ops::Rotary& op, const Site& site) { return lower_spelling(op, site); }
 
 /// A guard depends on NaN and infinities, which OpenGL ES does not promise. Without a mask, only
 /// scores that have overflowed could set it off.

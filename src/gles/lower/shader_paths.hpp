@@ -8,6 +8,7 @@
 #include "ops/layer_norm.hpp"
 #include "ops/pad.hpp"
 #include "ops/resize.hpp"
+#include "ops/rotary.hpp"
 #include "ops/softmax.hpp"
 #include "program/gemm.hpp"
 
@@ -20,6 +21,8 @@ namespace muntin::gles {
 /// Whether a shader reaches this many floats.
 bool can_bind(Index elements, const Candidate& candidate);
 
+bool accepts_rotary(const ops::Rotary& op, const Candidate& candidate);
+Lowered lower_rotary(const ops::Rotary& op, const Site& site);
 bool accepts_attention(const ops::Attention& op, const Candidate& candidate);
 bool accepts_convolution(const ops::Convolution& op, const Candidate& candidate);
 bool accepts_layer_norm(const ops::LayerNorm& op, const Candidate& candidate);

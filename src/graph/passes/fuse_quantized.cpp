@@ -146,18 +146,9 @@ Graph fuse_quantized(const Graph& graph) {
     return node.op->as<ops::Quantize>() || node.op->properties().dequantizes;
   };
   if (std::ranges::none_of(graph.nodes, is_quantization)) return graph;
-  const Graph fused =
-      rebuild(graph, [](Builder& builder, const Node& node, const ValueList& inputs) {
-        return Fusion(builder).add(node, inputs);
-      });
-  // The weights that no integer operator took become floats.
-  return rebuild(
-      fused, [](Builder& builder, const Node& node, const ValueList& inputs) -> ValueList {
-        const ValueList results = builder.add_node(node.op, inputs, std::ssize(node.outputs));
-        const auto weights =
-            results[0].is_constant() ? std::nullopt : real_constant(builder, results[0]);
-        return weights ? builder.share_constant(*weights) : results;
-      });
+  return rebuild(graph, [](Builder& builder, const Node& node, const ValueList& inputs) {
+    return Fusion(builder).add(node, inputs);
+  });
 }
 
 }  // namespace muntin::graph

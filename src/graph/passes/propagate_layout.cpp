@@ -1,9 +1,12 @@
 #include <algorithm>
 #include <limits>
+#include <unordered_set>
 
 #include "graph/passes.hpp"
 #include "graph/reshape_order.hpp"
 #include "graph/rewrite.hpp"
+#include "ops/choice.hpp"
+#include "ops/concat.hpp"
 #include "ops/gather.hpp"
 #include "ops/generators.hpp"
 #include "ops/rearrangement.hpp"
@@ -40,6 +43,12 @@ class Propagation {
  public:
   explicit Propagation(const Graph& source) : source_(source) {
     for (const Value leaf : copy_leaves(source, builder_)) layouts_.push_back({Layout(leaf)});
+    for (const ValueId output : source.outputs) {
+      outputs_.insert(output);
+      const std::optional<int> node = source.values[output].producer;
+      if (!node || source.nodes[*node].op->as<ops::Choice>() == nullptr) continue;
+      outputs_.insert(source.nodes[*node].inputs.begin(), source.nodes[*node].inputs.end());
+    }
   }
 
   Graph run() && {
@@ -74,6 +83,11 @@ class Propagation {
     return y;
   }
 
+  double size_of(ValueId value) const {
+    constexpr Index large = std::numeric_limits<int>::max();
+    return static_cast<double>(partial_info(value).elements().value_or(large));
+  }
+
   /// Roughly how many elements must move for a node to run in this order; unset if it cannot.
   std::optional<double> cost(const Node& node, const Dims& order) const {
     double moved = 0;
@@ -83,9 +97,13 @@ class Propagation {
       const std::optional<int> rank = partial_info(input).rank();
       if (order.rank() > 0 && (!rank || *rank > order.rank())) return std::nullopt;
       if (source_.values[input].constant || find(input, order) != nullptr) continue;
-      constexpr Index large = std::numeric_limits<int>::max();
-      moved += static_cast<double>(partial_info(input).elements().value_or(large));
+      moved += size_of(input);
     }
+    // So a decoder's present is made from its past as that lies.
+    const bool joins =
+        node.op->as<ops::Concat>() != nullptr || node.op->as<ops::Choice>() != nullptr;
+    if (joins && outputs_.contains(node.outputs[0]) && order.rank() > 0)
+      moved += size_of(node.outputs[0]);
     return moved;
   }
 
@@ -146,6 +164,8 @@ class Propagation {
   }
 
   const Graph& source_;
+  /// The graph's, and what a branch gives for one.
+  std::unordered_set<ValueId> outputs_;
   Builder builder_;
   /// For each old value, the layout that it is computed in, and then any copies in others.
   std::vector<std::vector<Layout>> layouts_;

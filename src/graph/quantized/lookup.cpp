@@ -95,9 +95,11 @@ std::optional<Tensor> real_constant(Builder& graph, Value value) {
   }
   const Node* node = graph.producer(value);
   if (node == nullptr || !node->op->properties().dequantizes) return std::nullopt;
-  const Tensor* quantized = graph.stored(node->inputs[0]);
-  if (quantized == nullptr) return std::nullopt;
-  const std::array<ConstTensorView, 1> operands{*quantized};
+  std::vector<ConstTensorView> operands;
+  for (const ValueId input : node->inputs) {
+    if (graph.stored(input) == nullptr) return std::nullopt;
+    operands.push_back(*graph.stored(input));
+  }
   return evaluate(*node->op, operands, node->op->infer(operands))[0];
 }
 

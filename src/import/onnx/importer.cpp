@@ -2,15 +2,39 @@
 
 #include <ranges>
 
+#include "core/nibbles.hpp"
 #include "import/booleans.hpp"
 #include "import/onnx/microsoft/operators.hpp"
 #include "import/onnx/node_order.hpp"
+#include "ops/quantization.hpp"
+#include "ops/reshape.hpp"
 
 namespace muntin::onnx {
 namespace {
 
 graph::Origin origin_in(const Scope& scope, const NodeMessage& node) {
   return origin_of(node.type, scope.frame().prefix + std::string(name_of(node)));
+}
+
+/// Turns quantized values and zero points of a 4-bit type into bytes; see `ops::stored_bits`.
+void take_nibbles(Entities& inputs, Call& call) {
+  if (inputs.empty() || !std::holds_alternative<Nibbles>(inputs[0])) return;
+  const auto widened = [&](const Nibbles& values) {
+    return call.builder.add_constant(unpack_nibbles(values.bytes, values.shape));
+  };
+  const Nibbles values = std::get<Nibbles>(inputs[0]);
+  Shape shape = values.shape;
+  const bool rows_are_bytes = shape.rank() > 0 && shape[-1] > 0 && shape[-1] % 2 == 0;
+  if (rows_are_bytes) shape[-1] /= 2;
+  inputs[0] = rows_are_bytes ? ops::reshape(call.builder.add_constant(values.bytes), shape)
+                             : widened(values);
+  call.attributes.set({ops::stored_bits, Index{rows_are_bytes ? 4 : 8}});
+  const std::size_t zero_points = call.type == "DequantizeLinear" ? 2 : 3;
+  if (inputs.size() > zero_points) {
+    const auto* zeros = std::get_if<Nibbles>(&inputs[zero_points]);
+    require(zeros != nullptr, "the zero points must have the values' type");
+    inputs[zero_points] = widened(*zeros);
+  }
 }
 
 }  // namespace
@@ -28,22 +52,33 @@ Tensor Importer::counted(const Tensor& weights) {
   return with_valid_booleans(weights);
 }
 
+Entity Importer::initializer(const TensorMessage& message, graph::Builder& builder) {
+  const std::optional<Nibbles> nibbles = tensors_.read_nibbles(message);
+  if (!nibbles) return builder.add_constant(counted(tensors_.read(message)));
+  counted(nibbles->bytes);
+  return *nibbles;
+}
+
+Entity Importer::initializer(const SparseMessage& message, graph::Builder& builder) {
+  return builder.add_constant(counted(tensors_.read(message)));
+}
+
 /// Of two with one name the last counts, as in ONNX Runtime.
 void Importer::add_initializers(const GraphMessage& graph, Scope& scope,
                                 std::unordered_set<std::string_view> skipped) {
   const auto add = [&](std::string_view name, const auto& message) {
     if (!skipped.insert(name).second || !scope.is_used(name)) return;
     at_tensor("initializer", name, [&] {
-      scope.define(name, scope.builder().add_constant(counted(tensors_.read(message))));
+      scope.define(name, initializer(message, scope.builder()));
       check_tensor_count(scope.builder());
     });
   };
-  for (const Encoded initializer : std::views::reverse(graph.sparse_initializers)) {
-    const SparseMessage message = parse_sparse(initializer);
+  for (const Encoded encoded : std::views::reverse(graph.sparse_initializers)) {
+    const SparseMessage message = parse_sparse(encoded);
     add(message.values.name, message);
   }
-  for (const Encoded initializer : std::views::reverse(graph.initializers)) {
-    const TensorMessage message = parse_tensor(initializer);
+  for (const Encoded encoded : std::views::reverse(graph.initializers)) {
+    const TensorMessage message = parse_tensor(encoded);
     add(message.name, message);
   }
 }
@@ -81,6 +116,8 @@ Entities Importer::add_operator(const NodeMessage& node, Scope& scope) {
             node.type,
             scope.frame().opset,
             static_cast<int>(node.outputs.size())};
+  if (node.type == "DequantizeLinear" || node.type == "GatherBlockQuantized")
+    take_nibbles(inputs, call);
   std::ranges::transform(inputs, std::back_inserter(call.inputs), as_tensor);
   for (int i = 0; i < std::ssize(node.outputs); ++i) {
     if (node.outputs[i].empty()) continue;

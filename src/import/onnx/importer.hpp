@@ -39,6 +39,8 @@ class Importer {
 
  private:
   Tensor counted(const Tensor& weights);
+  Entity initializer(const TensorMessage& message, graph::Builder& builder);
+  Entity initializer(const SparseMessage& message, graph::Builder& builder);
   Attribute::Value value_of(const AttributeMessage& attribute);
   Entities add_operator(const NodeMessage& node, Scope& scope);
   Entities add_call(const NodeMessage& node, const FunctionMessage& function, Scope& caller);

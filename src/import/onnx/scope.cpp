@@ -5,6 +5,11 @@
 namespace muntin::onnx {
 
 ops::Value as_tensor(const Entity& entity) {
+  if (const auto* nibbles = std::get_if<Nibbles>(&entity)) {
+    fail(ErrorCode::Unsupported,
+         "the data type {} is supported only for weights that are dequantized",
+         nibbles->bytes.type() == DataType::S8 ? "int4" : "uint4");
+  }
   require(std::holds_alternative<ops::Value>(entity), "a sequence is given for a tensor");
   return std::get<ops::Value>(entity);
 }
@@ -38,6 +43,7 @@ const Entity& Scope::find(std::string_view name) {
   if (const auto found = entities_.find(name); found != entities_.end()) return found->second;
   if (outer_ == nullptr) fail(ErrorCode::InvalidModel, "nothing defines the tensor \"{}\"", name);
   const Entity& outer = outer_->find(name);
+  if (std::holds_alternative<Nibbles>(outer)) return outer;
   const auto* sequence = std::get_if<ops::Sequence>(&outer);
   return entities_[name] =
              sequence != nullptr ? Entity(sequence->mapped(capture_)) : capture_(as_tensor(outer));

@@ -5,15 +5,16 @@
 
 #include "graph/builder.hpp"
 #include "import/onnx/messages.hpp"
+#include "import/onnx/tensor_reader.hpp"
 #include "ops/sequence.hpp"
 
 namespace muntin::onnx {
 
 /// What a name in a file stands for. A default one is left out, or is an optional with no element.
-using Entity = std::variant<ops::Value, ops::Sequence>;
+using Entity = std::variant<ops::Value, ops::Sequence, Nibbles>;
 using Entities = std::vector<Entity>;
 
-/// Both throw if it is of the other kind.
+/// Both throw if it is of another kind.
 ops::Value as_tensor(const Entity& entity);
 const ops::Sequence& as_sequence(const Entity& entity);
 

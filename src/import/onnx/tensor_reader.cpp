@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "core/error.hpp"
+#include "core/math.hpp"
 #include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/elements.hpp"
@@ -92,7 +93,19 @@ TensorReader::TensorReader(ModelFiles& files, fs::path path, const LoadOptions& 
     : files_(files), path_(std::move(path)), options_(options) {}
 
 Tensor TensorReader::read(const TensorMessage& message) {
-  const TensorInfo info(Shape(message.shape), data_type(message.type));
+  return read_as(message, {Shape(message.shape), data_type(message.type)});
+}
+
+std::optional<Nibbles> TensorReader::read_nibbles(const TensorMessage& message) {
+  const std::string_view type =
+      message.type >= 0 && message.type < std::ssize(types) ? types[message.type].name : "";
+  if (type != "int4" && type != "uint4") return std::nullopt;
+  const TensorInfo values(Shape(message.shape), type == "int4" ? S8 : U8);
+  return Nibbles{read_as(message, with_shape(values, {1, ceil_div(values.elements(), Index{2})})),
+                 values.shape()};
+}
+
+Tensor TensorReader::read_as(const TensorMessage& message, const TensorInfo& info) {
   if (message.external) return read_external(*message.external, info);
   if (message.raw) {
     check_count(message.raw->size(), info.bytes(), "bytes", info);

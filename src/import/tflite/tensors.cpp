@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/math.hpp"
+#include "core/nibbles.hpp"
 #include "core/tensor_views.hpp"
 #include "import/booleans.hpp"
 #include "import/tflite/sparse.hpp"
@@ -53,16 +54,6 @@ std::vector<Index> zero_points_in(const file::Tensor& tensor) {
 bool is_byte(DataType type) { return type == DataType::U8 || type == DataType::S8; }
 
 bool is_quantizable(DataType type) { return is_byte(type) || type == DataType::S16; }
-
-/// Two to a byte, the low half first.
-Tensor widened_nibbles(std::span<const std::byte> bytes, const TensorInfo& info) {
-  Tensor tensor = zeros(info);
-  for (Index i = 0; i < info.elements(); ++i) {
-    const auto on_top = static_cast<std::int8_t>(bytes[i / 2] << (i % 2 == 0 ? 4 : 0));
-    data_of<std::int8_t>(tensor)[i] = static_cast<std::int8_t>(on_top >> 4);
-  }
-  return tensor;
-}
 
 /// The size of a value's last axis, if its partial shape has it.
 std::optional<Index> last_size(const std::optional<Shape>& shape) {
@@ -181,7 +172,8 @@ Tensor Tensors::read(int index) const {
   require(!bytes.empty(), "nothing defines the tensor \"{}\"", name);
   require(std::ssize(bytes) >= (has_nibbles ? ceil_div(info.bytes(), 2) : info.bytes()),
           "the tensor \"{}\" is {}, but has {} bytes", name, info, bytes.size());
-  return has_nibbles ? widened_nibbles(bytes, info) : file_.tensor_at(bytes.data(), info);
+  return has_nibbles ? unpack_nibbles({bytes.data(), info}, info.shape())
+                     : file_.tensor_at(bytes.data(), info);
 }
 
 const Contents& Tensors::contents(int index) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "core/math.hpp"
 #include "microkernels/table.hpp"
@@ -91,10 +92,12 @@ std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table();
 /// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table,
 /// if that has their type.
 const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
-/// What the choice of an integer tile depends on.
+/// What the choice of a tile depends on.
 struct TileNeeds {
   Index rows;
   int largest_weight = any_weight;
+  /// For floats: the type of the tile's weights, if it is not the one that they are given in.
+  std::optional<DataType> packed_type{};
 };
 const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, TileNeeds needs);
 

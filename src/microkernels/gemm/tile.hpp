@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "microkernels/gemm/gemm.hpp"
+#include "microkernels/unrolling.hpp"
 
 /// @file
 /// The register tile, for any instruction set. A tier's file includes this where its instructions
@@ -23,14 +24,6 @@
 ///     add_steps<Count>(sums, a, k, b)      Count is 4, or `least_steps`
 ///     Partials<Height, Width>              which add_steps then gets, and partial_sum(partials, m,
 ///     n)
-
-// The tests that emulate a tier define these two as nothing.
-#ifndef MUNTIN_UNROLLED
-#define MUNTIN_UNROLLED _Pragma("GCC unroll 32")
-/// Keeps a sum's update in its place: GCC otherwise reorders the unrolled steps until sums spill to
-/// the stack. Further arguments are operands of `asm`, whose registers the sum must not move into.
-#define MUNTIN_PIN(sum, ...) asm volatile("" : "+v"(sum) : __VA_ARGS__)
-#endif
 
 namespace muntin::micro {
 

@@ -9,6 +9,7 @@
 #include "ops/concat.hpp"
 #include "ops/gather.hpp"
 #include "ops/generators.hpp"
+#include "ops/quantization.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reduction.hpp"
 #include "ops/reshape.hpp"
@@ -62,9 +63,8 @@ ValueList matmul_n_bits(Call& node) {
   const Value scales = ops::widened(by_column(node[2]));
   const Value zero_points = by_column(node[3]);
   const bool has_real_zero_points = zero_points && zero_points.type() != DataType::U8;
-  Value result =
-      ops::emit(op, {data, by_column(node[1]), scales, has_real_zero_points ? Value() : zero_points,
-                     node[5] ? ops::widened(node[5]) : Value()});
+  Value result = ops::emit(op, {data, scales, node[5] ? ops::widened(node[5]) : Value(), Value(),
+                                by_column(node[1]), has_real_zero_points ? Value() : zero_points});
   if (has_real_zero_points) result = result - zero_point_term(data, scales, zero_points, op.format);
   return ops::cast(result, node[0].type());
 }
@@ -74,20 +74,24 @@ Value unpacked(Value bytes, int bits) {
   const Value reals = ops::cast(bytes, DataType::F32);
   if (bits == 8) return reals;
   const Value high = ops::call("Floor", reals * 0x1p-4);
-  const Value pairs =
-      ops::joined({ops::unsqueeze(reals - (high * 16), {-1}), ops::unsqueeze(high, {-1})}, -1);
+  Value low = reals - (high * 16);
+  if (bytes.type() == DataType::S8) low = low - (ops::call("Floor", low * 0x1p-3) * 16);
+  const Value pairs = ops::joined({ops::unsqueeze(low, {-1}), ops::unsqueeze(high, {-1})}, -1);
   return with_last_axes(pairs, 2, ops::axis_size(bytes, -1) * 2);
 }
 
 /// Only the rows that are gathered are dequantized.
 ValueList gather_block_quantized(Call& node) {
-  const ops::BlockFormat format = take_format(node, 128);
+  ops::BlockFormat format = take_format(node, 128);
+  // Of a 4-bit type the zero points have a byte each, and are 0 by default.
+  const Index type_bits = node.attributes.integer(ops::stored_bits, 0);
+  if (type_bits != 0) format = {type_bits, format.block_size};
   const int rank = node[0].rank();
-  if (node[0].type() != DataType::U8 || rank < 2 ||
+  if ((node[0].type() != DataType::U8 && type_bits == 0) || rank < 2 ||
       resolve_axis(node.attributes.integer("gather_axis", 0), rank) != 0 ||
       resolve_axis(node.attributes.integer("quantize_axis", 1), rank) != rank - 1) {
     fail(ErrorCode::Unsupported,
-         "it takes U8, gathered along the first axis and quantized along the last");
+         "it takes U8 or a 4-bit type, gathered along the first axis and quantized along the last");
   }
   const auto gathered = [&](int input) {
     return ops::emit(ops::Gather(0), {node[input], node[1]});
@@ -96,8 +100,9 @@ ValueList gather_block_quantized(Call& node) {
   const Value scales = ops::widened(gathered(2));
   const Value blocks = ops::axis_size(scales, -1);
   const Value zero_points =
-      node[3] ? ops::unsqueeze(resized(unpacked(gathered(3), format.bits), blocks), {-1})
-              : values.literal(1 << (format.bits - 1));
+      node[3] ? ops::unsqueeze(
+                    resized(unpacked(gathered(3), type_bits != 0 ? 8 : format.bits), blocks), {-1})
+              : values.literal(type_bits != 0 ? 0 : 1 << (format.bits - 1));
   const Value reals =
       (in_blocks(values, blocks, format.block_size) - zero_points) * ops::unsqueeze(scales, {-1});
   const Value rows = with_last_axes(reals, 2, blocks * node[0].literal(Dims{format.block_size}));

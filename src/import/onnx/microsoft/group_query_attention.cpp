@@ -5,11 +5,13 @@
 #include "ops/any_rank.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/cast.hpp"
+#include "ops/gather.hpp"
 #include "ops/generators.hpp"
 #include "ops/heads.hpp"
 #include "ops/rearrangement.hpp"
 #include "ops/reshape.hpp"
-#include "ops/scatter.hpp"
+#include "ops/rotary.hpp"
+#include "ops/tensor_scatter.hpp"
 
 namespace muntin::onnx::microsoft {
 namespace {
@@ -41,15 +43,17 @@ ValueList grouped_heads(Call& node) {
           ops::slice(all, 1, count + shared, count + (2 * shared))};
 }
 
-Value rotated(const Call& node, Value heads, Value positions, bool is_interleaved) {
-  const Value width = ops::axis_size(node[input::cosines], 1) * 2;
-  const std::optional<double> known = width.scalar();
-  ops::Call rotation{
-      node.builder,
-      {heads, node[input::cosines], node[input::sines], positions},
-      ops::Attributes({{"interleaved", is_interleaved},
-                       {"rotary_embedding_dim", static_cast<Index>(known.value_or(0))}})};
-  return ops::define("RotaryEmbedding", rotation)[0];
+/// Rotates the queries and the keys.
+void rotate(const Call& node, ValueList& heads, Value positions, bool is_interleaved) {
+  const auto rows = [&](int table) {
+    return ops::widened(ops::emit(ops::Gather(0), {ops::with_rank(node[table], 2), positions}));
+  };
+  const Value cosines = rows(input::cosines);
+  const Value sines = rows(input::sines);
+  for (Value& x : std::span(heads).first(2)) {
+    x = ops::cast(ops::emit(ops::Rotary(is_interleaved), {ops::widened(x), cosines, sines}),
+                  x.type());
+  }
 }
 
 /// A mask for the scores, [batch, heads, queries, keys]. `places` are the queries' in the cache.
@@ -84,12 +88,11 @@ ValueList group_query_attention(Call& node) {
 
   const bool is_interleaved = node.attributes.flag("rotary_interleaved");
   if (node.attributes.flag("do_rotary")) {
-    const Value positions = node[input::positions] ? node[input::positions] : places;
-    for (const int i : {0, 1}) heads[i] = rotated(node, heads[i], positions, is_interleaved);
+    rotate(node, heads, node[input::positions] ? node[input::positions] : places, is_interleaved);
   }
   const auto present = [&](int past, Value update) {
     const Value cache = node[past] ? ops::with_rank(node[past], 4) : ops::slice(update, 2, 0, 0);
-    return ops::written_to_cache(cache, update, starts, longest);
+    return ops::emit(ops::TensorScatter(-2, false), {cache, update, starts, longest});
   };
   const Value keys = present(input::past_keys, heads[1]);
   const Value values = present(input::past_values, heads[2]);

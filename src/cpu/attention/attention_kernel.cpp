@@ -1,4 +1,4 @@
-#include "cpu/kernels/attention_kernel.hpp"
+#include "cpu/attention/attention_kernel.hpp"
 
 #include <cmath>
 #include <limits>
@@ -6,6 +6,7 @@
 #include <span>
 #include <utility>
 
+#include "cpu/attention/matrix_offset.hpp"
 #include "cpu/gemm/kernel_base.hpp"
 
 namespace muntin::cpu {
@@ -40,15 +41,6 @@ Index unhidden_keys(const float* row, Index least, Index keys) {
   return keys;
 }
 
-/// Where the matrix of a broadcast tensor starts, for a position of the batch axes.
-Index matrix_offset(const TensorInfo& info, const Shape& batch, Index position) {
-  Index offset = 0;
-  for (int axis = -1; axis >= 2 - info.rank(); position /= batch[axis--]) {
-    if (info.shape()[axis - 2] > 1) offset += position % batch[axis] * info.strides()[axis - 2];
-  }
-  return offset;
-}
-
 }  // namespace
 
 /// One position of the batch axes, with its keys and values packed in a thread's scratch.
@@ -58,7 +50,7 @@ class AttentionKernel::Head {
       : kernel_(kernel),
         scores_{scratch + kernel.packed_keys_ + kernel.packed_values_, kernel.scores_stride_},
         scale_(*source(tensors, src_slot(Attention::scale))) {
-    const Shape batch = subshape(kernel.dst_.shape(), 0, kernel.dst_.rank() - 2);
+    const Shape batch = batch_of(kernel.dst_);
     const auto offset = [&](int input) {
       return matrix_offset(kernel.inputs_[input], batch, position);
     };
@@ -295,7 +287,7 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
   const Index rows = std::min(block_rows_, dst.shape()[-2]);
   const double cycles_per_score = 1 + (static_cast<double>(depth_ + width_) / 16);
   set_up({.name = text("AttentionKernel/{}", tile_.name),
-          .window = Window({subshape(dst.shape(), 0, dst.rank() - 2).elements() * blocks_}),
+          .window = Window({batch_of(dst).elements() * blocks_}),
           .cycles = static_cast<double>(rows) * static_cast<double>(keys_) * cycles_per_score,
           .scratch_bytes =
               (packed_keys_ + packed_values_ + (rows * scores_stride_)) * Index{sizeof(float)},

@@ -1,0 +1,1 @@
+"""The benchmark of text generation and transcription. `bench/run --decoders` runs it."""

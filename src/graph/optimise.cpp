@@ -1,0 +1,21 @@
+#include "graph/passes.hpp"
+
+namespace muntin::graph {
+
+Graph optimise(const Graph& graph, const Target& target) {
+  // First, while a constant's type still tells how closely it can match a pattern's.
+  Graph latest = recognise_activations(graph);
+  if (has_16_bit_floats(latest)) latest = recognise_activations(widen_floats(latest));
+  for (const auto pass : {recognise_norms, recognise_attention, propagate_layout,
+                          recognise_instance_norms, fuse_quantized}) {
+    latest = pass(latest);
+  }
+  if (target.keeps_weights_packed) latest = keep_weights_packed(latest);
+  for (const auto pass :
+       {dequantize_weights, fuse_padding, fuse_epilogues, merge_siblings, fold_reshape_targets}) {
+    latest = pass(latest);
+  }
+  return with_bodies(std::move(latest), [&](const Graph& body) { return optimise(body, target); });
+}
+
+}  // namespace muntin::graph
