@@ -185,6 +185,23 @@ INT8 = {
             Input((1, 49, 10, 1), 70, 96, np.int8),
         )
     ),
+    "person_detect": quantized(
+        tflite(
+            "Person detection, int8 TFLite",
+            "person_detect/person_detect.tflite",
+            Input((1, 96, 96, 1), -128, 128, np.int8),
+        )
+    ),
+    "tiny_resnet8_int8": quantized(
+        tflite(
+            "ResNet-8, int8 TFLite",
+            "tiny_resnet8/pretrainedResnet_quant.tflite",
+            Input((1, 32, 32, 3), -128, 128, np.int8),
+        )
+    ),
+    "micro_wakeword": quantized(
+        tflite("microWakeWord", "micro_wakeword/alexa.tflite", Input((1, 3, 40), -128, 0, np.int8))
+    ),
     # One value that rounds the other way moves all that follows. The float model is 0.2 away.
     "minilm_quantized": quantized(
         minilm("MiniLM-L6, dynamic int8", "minilm_quantized.onnx", 128), RelativeL2(0.1)
@@ -268,9 +285,6 @@ SPECIAL = {
         tflite(
             "LSTM, int8", "lstm/keras_lstm_mnist_ptq.tflite", Input((1, 28, 28), 0, 256, np.uint8)
         )
-    ),
-    "micro_wakeword": quantized(
-        tflite("microWakeWord", "micro_wakeword/alexa.tflite", Input((1, 3, 40), -128, 0, np.int8))
     ),
 }
 

@@ -14,8 +14,11 @@ namespace {
 using Tokens = nb::ndarray<const Index, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 
 auto open_decoder(const Model& model, int threads, std::optional<std::string_view> isa,
-                  std::optional<Index> max_length, bool f16_cache) {
-  DecoderOptions options{.threads = threads, .max_length = max_length, .f16_cache = f16_cache};
+                  std::optional<Index> max_length, bool f16_cache, std::string_view precision) {
+  DecoderOptions options{.threads = threads,
+                         .precision = parse_precision(precision),
+                         .max_length = max_length,
+                         .f16_cache = f16_cache};
   if (isa) options.isa = parse_isa(*isa);
   return std::make_unique<Decoder>(model, options);
 }
@@ -53,9 +56,10 @@ void bind_decoder(nb::module_& module) {
             return self.sample({temperature, top_p, seed});
           },
           nb::arg(), nb::arg(), nb::arg().none(), WithoutGil())
+      .def("precision", [](const Decoder& self) { return to_string(self.precision()); })
       .def("plan", [](const Decoder& self) { return describe_plan(self.plan()); });
   module.def("open_decoder", &open_decoder, nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg().none(), nb::arg(), WithoutGil());
+             nb::arg().none(), nb::arg(), nb::arg(), WithoutGil());
 }
 
 }  // namespace muntin::python

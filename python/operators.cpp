@@ -53,7 +53,8 @@ OutputArray multiply(const std::array<ConstTensorView, 3>& sources, TensorInfo d
     Product product;
     product.configure(a.info(), b.info(), c.info(), dst_info, info);
     Tensor dst(dst_info);
-    TensorPack tensors{{Slot::Src0, a}, {Slot::Src1, b}, {Slot::Dst0, dst}};
+    product.prepare(b, pool);
+    TensorPack tensors{{Slot::Src0, a}, {Slot::Dst0, dst}};
     if (!c.info().empty()) tensors.set({Slot::Src2, c});
     product.run(tensors, pool);
     return dst;
@@ -61,9 +62,10 @@ OutputArray multiply(const std::array<ConstTensorView, 3>& sources, TensorInfo d
 }
 
 OutputArray gemm(const InputArray& a, const InputArray& b, const OptionalArray& c,
-                 const GemmFields& fields, ThreadPool& pool) {
-  return multiply<cpu::Gemm>({view_of(a), view_of(b), view_of_optional(c)}, {},
-                             gemm_info<cpu::GemmInfo>(fields), pool);
+                 const GemmFields& fields, const std::string& precision, ThreadPool& pool) {
+  auto info = gemm_info<cpu::GemmInfo>(fields);
+  info.precision = parse_precision(precision);
+  return multiply<cpu::Gemm>({view_of(a), view_of(b), view_of_optional(c)}, {}, info, pool);
 }
 
 OutputArray gles_gemm(const InputArray& a, const InputArray& b, const OptionalArray& c,

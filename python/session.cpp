@@ -41,13 +41,14 @@ nb::dict run(const NamedSession& self, nb::handle inputs, nb::handle convert) {
 auto open_session(const Model& model, int threads, std::string_view device,
                   std::optional<std::string_view> isa, bool reference,
                   const Owner<gles::Context>* context, bool f16_storage, bool winograd,
-                  std::optional<std::uint64_t> seed) {
+                  std::optional<std::uint64_t> seed, std::string_view precision) {
   SessionOptions options{.threads = threads,
                          .device = parse_device(device),
                          .reference = reference,
                          .f16_storage = f16_storage,
                          .winograd = winograd,
-                         .seed = seed};
+                         .seed = seed,
+                         .precision = parse_precision(precision)};
   if (isa) options.isa = parse_isa(*isa);
   if (context != nullptr) options.context = **context;
   return std::make_unique<NamedSession>(model, options);
@@ -70,6 +71,8 @@ void bind_session(nb::module_& module) {
       .def_rw("outputs", &NamedSession::outputs)
       .def("threads", [](const NamedSession& self) { return self.session->threads(); })
       .def("isa", [](const NamedSession& self) { return to_string(self.session->isa()); })
+      .def("precision",
+           [](const NamedSession& self) { return to_string(self.session->precision()); })
       .def("plan",
            [](const NamedSession& self) {
              // It waits for a run on another thread.
@@ -80,7 +83,8 @@ void bind_session(nb::module_& module) {
           "reset", [](const NamedSession& self) { self.session->reset(); }, WithoutGil())
       .def("run", &run, nb::arg().none(), nb::arg());
   module.def("open_session", &open_session, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), WithoutGil());
+             nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
+             WithoutGil());
 }
 
 }  // namespace muntin::python

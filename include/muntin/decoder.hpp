@@ -16,10 +16,11 @@ namespace muntin {
 
 /// How a decoder runs its model, which is always on the CPU.
 struct DecoderOptions {
-  /// These three are as in `SessionOptions`.
+  /// These four are as in `SessionOptions`.
   int threads = 0;
   std::optional<Isa> isa{};
   std::shared_ptr<Scheduler> scheduler{};
+  Precision precision = Precision::F32;
   /// The most tokens that it may hold. By default only the model and the memory limit them.
   std::optional<Index> max_length{};
   /// Rounds the cache's keys and values to F16, which halves its size and the time to read it.
@@ -78,6 +79,9 @@ class MUNTIN_API Decoder {
   /// stops early if that returns false. Returns the new tokens.
   std::vector<Index> generate(std::span<const Index> tokens, const GenerationOptions& options = {},
                               const std::function<bool(Index)>& on_token = {});
+
+  /// As `Session::precision`.
+  Precision precision() const;
 
   /// The steps of the model's last run.
   Plan plan() const;

@@ -16,6 +16,7 @@
 #include "muntin/export.hpp"
 #include "muntin/gles/tensor.hpp"
 #include "muntin/model.hpp"
+#include "muntin/precision.hpp"
 #include "muntin/profile.hpp"
 #include "muntin/tensor.hpp"
 
@@ -45,6 +46,8 @@ struct SessionOptions {
   /// For random operators: equal seeds give equal numbers, on any tier and any number of threads.
   /// By default each session draws one.
   std::optional<std::uint64_t> seed{};
+  /// What may be rounded on the CPU, for speed. `Session::precision` tells what is.
+  Precision precision = Precision::F32;
 };
 
 /// A value for the input or output called `name`. A model's only input or output may be unnamed.
@@ -118,6 +121,8 @@ class MUNTIN_API Session {
   const std::vector<TensorSpec>& outputs() const;
   int threads() const;
   Isa isa() const;
+  /// The one in the options, or F32 where that would gain nothing, as on the GPU.
+  Precision precision() const;
 
   /// Runs the model. Inputs are read in place, and may have any strides. Any of the model's
   /// `optional_inputs` may be among them.

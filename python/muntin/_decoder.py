@@ -25,6 +25,7 @@ class Decoder:
         max_length: The most tokens that it may hold. By default only the model and the memory
             limit them.
         f16_cache: Round the cache to float16, which halves its size and the time to read it.
+        precision: As for `Session`.
 
     Calls from several threads take turns. One that raises leaves the tokens as they were.
     """
@@ -39,6 +40,7 @@ class Decoder:
         isa: str | None = None,
         max_length: int | None = None,
         f16_cache: bool = False,
+        precision: str = "f32",
     ) -> None:
         model = model if isinstance(model, Model) else Model(model)
         self._decoder = _engine.open_decoder(
@@ -47,6 +49,7 @@ class Decoder:
             isa,
             None if max_length is None else operator.index(max_length),
             bool(f16_cache),
+            precision,
         )
         self._lock = threading.Lock()
 
@@ -55,6 +58,11 @@ class Decoder:
         """All so far, fed or generated."""
         with self._lock:
             return self._decoder.tokens()
+
+    @property
+    def precision(self) -> str:
+        """The one that was asked for, or "f32" where that would gain nothing."""
+        return self._decoder.precision()
 
     def set_encoder_output(self, output: Input) -> None:
         """Starts a new sequence, which attends to a copy of an encoder's output.

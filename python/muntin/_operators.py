@@ -26,12 +26,14 @@ def gemm(
     activation: str | None = None,
     device: str = "cpu",
     threads: int | None = None,
+    precision: str = "f32",
 ) -> Array:
     """activation(alpha × a @ b + beta × c), in float32 or float16.
 
     `a` is [..., M, K] and `b` [..., K, N]; a transposed view, such as `w.T`, is read in place.
     Batch axes broadcast, and so does `c`. `activation` is "relu", "relu6", "sigmoid", "tanh",
-    "gelu", "gelu_tanh", "swish" or "hard_swish". `device` is "cpu" or "gles".
+    "gelu", "gelu_tanh", "swish" or "hard_swish". `device` is "cpu" or "gles". `precision` is as
+    for `Session`; "int8" is for two matrices, and a `c` that is a bias.
     """
     (left, transpose_a), (right, transpose_b) = _matrices(a, "a"), _matrices(b, "b")
     addend = None if c is None else _rows(c, "c")
@@ -40,7 +42,7 @@ def gemm(
         return _engine.gles_gemm(left, right, addend, info)
     if device != "cpu":
         raise Error(f'there is no device "{device}"; the devices are: cpu, gles')
-    return _engine.gemm(left, right, addend, info, _pool(threads))
+    return _engine.gemm(left, right, addend, info, precision, _pool(threads))
 
 
 def gemm_lowp(

@@ -32,6 +32,9 @@ class Session:
             NaN, an infinity or the rounding error of a huge pixel over up to 4×4 outputs.
         seed: For random operators: equal seeds give equal numbers, on any tier and any number of
             threads. By default each session draws one.
+        precision: What may be rounded on the CPU, for speed. "f32" is nothing. "bf16" is the factors
+            of matmuls, convolutions and attention, where this CPU gains from that. "int8" is the
+            weights and the data of large matmuls. The property tells what is.
 
     It pickles as its model and these options. What was left to a default is chosen anew where it
     is unpickled, and it starts there as after `reset`.
@@ -52,6 +55,7 @@ class Session:
         f16_storage: bool = False,
         winograd: bool = True,
         seed: int | None = None,
+        precision: str = "f32",
     ) -> None:
         if not isinstance(context, Context | None):
             raise TypeError(f"context is a muntin.gles.Context, not {type(context).__name__}")
@@ -66,6 +70,7 @@ class Session:
             bool(f16_storage),
             bool(winograd),
             None if seed is None else operator.index(seed) % 2**64,
+            precision,
         )
         self._options = {
             "threads": threads,
@@ -76,6 +81,7 @@ class Session:
             "f16_storage": f16_storage,
             "winograd": winograd,
             "seed": seed,
+            "precision": precision,
         }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._session.inputs = [(spec.name, spec.dtype.char) for spec in self.inputs]
@@ -104,6 +110,11 @@ class Session:
     @property
     def isa(self) -> str:
         return self._session.isa()
+
+    @property
+    def precision(self) -> str:
+        """The one that was asked for, or "f32" where that would gain nothing."""
+        return self._session.precision()
 
     def run(self, inputs: Mapping[str, Input]) -> dict[str, NDArray[Any]]:
         """Runs the model, with the GIL released, on an array of the right dtype for each input.

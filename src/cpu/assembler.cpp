@@ -36,21 +36,26 @@ Operand Assembler::derive_in_each_run(std::unique_ptr<Kernel> kernel, const Oper
 
 Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
                           const TensorInfo& result) {
-  const Buffer& buffer = program().buffer_of(source);
-  if (buffer.kind != Buffer::Kind::Constant)
-    return derive_in_each_run(std::move(kernel), source, result);
-  const auto compute = [&] {
+  if (!is_constant(source)) return derive_in_each_run(std::move(kernel), source, result);
+  return derive(source, kernel->name(), [&](const ConstTensorView& from) {
     Tensor tensor(result);
-    const ConstTensorView from = view_of(buffer.constant, {source.offset, source.info});
     resources_.scheduler.schedule_op(*kernel, {{Slot::Src0, from}, {Slot::Dst0, tensor}});
     return tensor;
-  };
+  });
+}
+
+Operand Assembler::derive(const Operand& source, std::string_view name,
+                          const std::function<Tensor(const ConstTensorView&)>& make) {
+  const Buffer& buffer = program().buffer_of(source);
+  const auto compute = [&] { return make(elements_of(source)); };
   if (buffer.key.empty()) return constant(compute());
-  const std::string key =
-      text("{}, {} at {}, {}", buffer.key, source.info, source.offset, kernel->name());
-  return program().add_buffer(
-      {Buffer::Kind::Constant, 0, resources_.weights.get(key, buffer.constant, compute), key},
-      result);
+  const std::string key = text("{}, {} at {}, {}", buffer.key, source.info, source.offset, name);
+  const Tensor derived = resources_.weights.get(key, buffer.constant, compute);
+  return program().add_buffer({Buffer::Kind::Constant, 0, derived, key}, derived.info());
+}
+
+ConstTensorView Assembler::elements_of(const Operand& constant) const {
+  return view_of(program().buffer_of(constant).constant, {constant.offset, constant.info});
 }
 
 DataType Assembler::narrowest_type(const Operand& weights) {

@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/engine_kernel.hpp"
 #include "cpu/weight_cache.hpp"
+#include "muntin/precision.hpp"
 #include "muntin/scheduler.hpp"
 #include "program/assembler.hpp"
 
@@ -22,6 +23,8 @@ struct CpuResources {
   bool references_only = false;
   /// Whether a convolution may use Winograd's method.
   bool winograd = true;
+  /// One that this tier uses.
+  Precision precision = Precision::F32;
   /// Whether runs mostly wait for weights, as a decoder's do. A matmul's are then packed in 16 bits
   /// if that loses nothing.
   bool narrows_weights = false;
@@ -50,8 +53,14 @@ class Assembler final : public program::Assembler {
   void add_reference(Arguments arguments) { add(nullptr, std::move(arguments)); }
   /// What `kernel` makes of `source`: computed now if that is a constant, and else in each run.
   Operand derive(std::unique_ptr<Kernel> kernel, const Operand& source, const TensorInfo& result);
+  /// The same for any function of a constant, which `name` tells from all others.
+  Operand derive(const Operand& source, std::string_view name,
+                 const std::function<Tensor(const ConstTensorView&)>& make);
   Operand derive_in_each_run(std::unique_ptr<Kernel> kernel, const Operand& source,
                              const TensorInfo& result);
+  /// A constant's elements.
+  ConstTensorView elements_of(const Operand& constant) const;
+
   /// A 16-bit type that holds all of a model's F32 constant exactly, or else the operand's own.
   DataType narrowest_type(const Operand& weights);
 

@@ -15,6 +15,7 @@ Graph optimise(const Graph& graph, const Target& target) {
        {dequantize_weights, fuse_padding, fuse_epilogues, merge_siblings, fold_reshape_targets}) {
     latest = pass(latest);
   }
+  if (target.int8 != Target::Int8::No) latest = quantize_matmuls(latest, target.int8);
   return with_bodies(std::move(latest), [&](const Graph& body) { return optimise(body, target); });
 }
 

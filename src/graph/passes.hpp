@@ -56,11 +56,23 @@ Graph fold_reshape_targets(const Graph& graph);
 
 /// What a graph is optimised for.
 struct Target {
+  /// Whether matmuls of floats run in 8 bits, and how many weights or data share a scale.
+  enum class Int8 : std::uint8_t {
+    No,
+    ByRow,
+    /// Slower for many rows, but the outliers of a language model then spoil only their neighbours.
+    ByBlock,
+  };
+
   auto operator<=>(const Target&) const = default;
 
   /// Whether quantized weights may stay so beside float data. Only the CPU has kernels for that.
   bool keeps_weights_packed = true;
+  Int8 int8 = Int8::No;
 };
+
+/// Rounds the weights of large matmuls to 8 bits, and has each run do the same to their data.
+Graph quantize_matmuls(const Graph& graph, Target::Int8 method);
 
 /// All passes, on the graph and on the bodies of its loops.
 Graph optimise(const Graph& graph, const Target& target = {});

@@ -12,6 +12,15 @@
 /// byte outside their arguments. Each family has one table, best row first, from which kernels
 /// select and over which the tests run.
 
+/// For a row whose function exists on one architecture.
+#if defined(__x86_64__)
+#define MUNTIN_ON_X86(function) function
+#define MUNTIN_ON_ARM(function) nullptr
+#else
+#define MUNTIN_ON_X86(function) nullptr
+#define MUNTIN_ON_ARM(function) function
+#endif
+
 namespace muntin::micro {
 
 template <class Function>

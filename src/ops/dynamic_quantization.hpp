@@ -10,6 +10,8 @@ namespace muntin::ops {
 
 /// ONNX's DynamicQuantizeLinear. From F32 to U8 values, their scale and their zero point.
 struct DynamicQuantize final : Operator {
+  explicit DynamicQuantize(bool is_by_row = false) : is_by_row(is_by_row) {}
+
   /// For values between these two, and for zero. A NaN gives the scale NaN.
   static Encoding encoding_of(float least, float most);
 
@@ -17,6 +19,9 @@ struct DynamicQuantize final : Operator {
   InfoList infer(const InputViews& inputs) const override;
   void evaluate(const InputViews& inputs, Results outputs) const override;
   PartialInfo partial_info(PartialInfoList inputs, int output) const override;
+
+  /// Whether each row has a scale and a zero point of its own. They are then lists.
+  bool is_by_row;
 };
 
 /// Quantizes some values so, and dequantizes them again.
@@ -32,7 +37,7 @@ void round_dynamically(std::span<T> values) {
 ///
 ///     (sums(data, weights) − data_zero_point·weight_sums) · (data_scale·weight_scales)
 struct DynamicMatMul final : GemmLike {
-  /// One element each: an F32, and one of the data's type.
+  /// One for all, or for each row: in F32, and of the data's type.
   static constexpr int data_scale = 4;
   static constexpr int data_zero_point = 5;
   /// One for each channel: in F32, and in S32.

@@ -72,9 +72,6 @@ IntegerGemm::IntegerGemm(std::shared_ptr<const GemmLike> gemm, const ConstTensor
     return -split.outer * split.inner * (flip + zero);
   });
   const auto* bytes = data_of<std::uint8_t>(weights);
-  for (const std::uint8_t byte : std::span(bytes, weights.info().elements())) {
-    largest_weight = std::max(largest_weight, std::abs((byte ^ flip) - 128));
-  }
   for (Index outer = 0; outer < split.outer; ++outer) {
     for (Index& sum : sums) {
       sum = std::accumulate(bytes, bytes + split.inner, sum,

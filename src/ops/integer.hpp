@@ -65,6 +65,10 @@ struct IntegerGemm final : Operator {
   void evaluate(const InputViews& inputs, Results outputs) const override;
   PartialInfo partial_info(PartialInfoList inputs, int output) const override;
 
+  bool has_one_zero_point() const {
+    return std::equal(weights_zero_points.begin() + 1, weights_zero_points.end(),
+                      weights_zero_points.begin());
+  }
   DataType result_type() const { return stage ? stage->encoding.type : DataType::S32; }
 
   std::shared_ptr<const GemmLike> gemm;
@@ -73,8 +77,7 @@ struct IntegerGemm final : Operator {
   std::vector<std::int32_t> weights_zero_points;
   std::vector<std::int32_t> weight_sums;
   std::vector<std::int32_t> bias;
-  /// The largest size among the weights, as signed bytes. Quantizers can keep it to 64.
-  int largest_weight = 0;
+
   /// Without it, the result is the sum in S32.
   std::optional<Requantization> stage;
   /// For all four lists of channels.

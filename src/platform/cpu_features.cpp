@@ -39,6 +39,7 @@ std::vector<Feature> known_features() {
       {"avx512dq", __builtin_cpu_supports("avx512dq")},
       {"avx512bw", __builtin_cpu_supports("avx512bw")},
       {"avx512_vnni", __builtin_cpu_supports("avx512vnni")},
+      {"avx512_bf16", __builtin_cpu_supports("avx512bf16")},
   };
 }
 
@@ -52,6 +53,7 @@ std::vector<Feature> known_features() {
       {"asimd", (first & HWCAP_ASIMD) != 0},     {"asimdhp", (first & HWCAP_ASIMDHP) != 0},
       {"asimddp", (first & HWCAP_ASIMDDP) != 0}, {"i8mm", (second & HWCAP2_I8MM) != 0},
       {"sve", (first & HWCAP_SVE) != 0},         {"sve2", (second & HWCAP2_SVE2) != 0},
+      {"bf16", (second & HWCAP2_BF16) != 0},
   };
 }
 

@@ -86,6 +86,19 @@ Isa usable_isa(Isa isa) {
   return isa;
 }
 
+Precision usable_precision(Precision precision, Isa isa) {
+  if (parse_precision(to_string(precision)) != Precision::BF16) return precision;
+  const char* wish = std::getenv("MUNTIN_BF16");
+  if (wish != nullptr && std::string_view(wish) == "always") return precision;
+  // Against F32, the dot products run at 2x on Zen 4 and 5 and at 4x on Neoverse V1, but at 0.5x on
+  // Sapphire Rapids and 0.6x on Apple's M4. The figures are those of pigirons/cpufp.
+  const CpuInfo& cpu = CpuInfo::host();
+  const bool gains =
+      (includes(isa, Isa::Avx512Vnni) && cpu.has("avx512_bf16") && cpu.model.starts_with("AMD")) ||
+      (includes(isa, Isa::NeonI8mm) && cpu.has("bf16") && !cpu.model.starts_with("Apple"));
+  return gains ? precision : Precision::F32;
+}
+
 Isa default_isa() {
   const char* name = std::getenv("MUNTIN_ISA");
   if (name == nullptr || *name == '\0') return isas().front();

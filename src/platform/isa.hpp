@@ -1,6 +1,7 @@
 #pragma once
 
 #include "muntin/cpu_info.hpp"
+#include "muntin/precision.hpp"
 
 namespace muntin {
 
@@ -9,5 +10,8 @@ bool can_run(Isa isa);
 
 /// Returns `isa`, or throws Unsupported if this machine cannot run it.
 Isa usable_isa(Isa isa);
+
+/// The precision that a tier computes in when it is allowed this one.
+Precision usable_precision(Precision precision, Isa isa);
 
 }  // namespace muntin

@@ -1,6 +1,7 @@
 #include "import/chosen_outputs.hpp"
 #include "import/import.hpp"
 #include "ops/block_matmul.hpp"
+#include "runtime/decoding/signature.hpp"
 #include "runtime/model_state.hpp"
 
 namespace muntin {
@@ -48,19 +49,28 @@ std::shared_ptr<Model::State> Model::State::with_inputs(const std::set<std::stri
   return std::make_shared<State>(std::move(changed), sources);
 }
 
-Model::State::Variant Model::State::optimised_for(graph::Target target) {
+Model::State::Variant Model::State::optimised_for(const SessionOptions& options) {
+  using Int8 = graph::Target::Int8;
+  graph::Target target;
+  if (options.precision == Precision::Int8) {
+    const bool is_decoder =
+        runtime::DecoderSignature(network).find(runtime::DecoderSignature::Role::Past).has_value();
+    target.int8 = is_decoder ? Int8::ByBlock : Int8::ByRow;
+  }
   const auto turn = optimising_.lock();
   const auto is_packed = [](const graph::Node& node) {
     return node.op->as<ops::BlockMatMul>() != nullptr;
   };
-  if (std::ranges::none_of(optimised_.at({}).nodes, is_packed)) target.keeps_weights_packed = true;
+  target.keeps_weights_packed =
+      options.device == Device::Cpu || std::ranges::none_of(optimised_.at({}).nodes, is_packed);
   if (!optimised_.contains(target)) {
     graph::Graph graph = graph::optimise(network.graph, target);
     const auto guard = hold_off_forks();
     optimised_.emplace(target, std::move(graph));
   }
   return {optimised_.at(target),
-          text("optimised{} ", target.keeps_weights_packed ? "" : ", unpacked")};
+          text("optimised{}{} ", target.keeps_weights_packed ? "" : ", unpacked",
+               target.int8 == Int8::No ? "" : ", int8")};
 }
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {

@@ -10,6 +10,7 @@
 #include "graph/folding.hpp"
 #include "graph/passes.hpp"
 #include "muntin/model.hpp"
+#include "muntin/session.hpp"
 #include "platform/fork.hpp"
 #include "runtime/kernel_folding.hpp"
 
@@ -40,7 +41,7 @@ class Model::State {
   };
 
   /// It is made when it is first asked for.
-  Variant optimised_for(graph::Target target);
+  Variant optimised_for(const SessionOptions& options);
 
   /// As it was imported, but that it too computes in no less than F32.
   Variant reference() const { return {widened_ ? *widened_ : network.graph, "imported "}; }

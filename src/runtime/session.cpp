@@ -87,6 +87,8 @@ const std::vector<TensorSpec>& Session::outputs() const { return state_->network
 int Session::threads() const { return state_->options.scheduler->thread_count(); }
 Isa Session::isa() const { return *state_->options.isa; }
 
+Precision Session::precision() const { return state_->options.precision; }
+
 Outputs Session::run(NamedList<ConstTensorView> inputs) {
   return state_->serve([&] {
     State& state = state_->take_inputs(inputs);

@@ -31,6 +31,8 @@ std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
 
 SessionOptions completed(SessionOptions options) {
   options.isa = options.isa ? usable_isa(*options.isa) : default_isa();
+  options.precision = usable_precision(options.precision, *options.isa);
+  if (options.device != Device::Cpu || options.reference) options.precision = Precision::F32;
   options.scheduler = scheduler_for(options);
   options.threads = 0;
   options.context = context_for(options);

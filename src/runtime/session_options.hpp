@@ -4,8 +4,8 @@
 
 namespace muntin::runtime {
 
-/// With the tier, the scheduler, the seed and a GPU's context filled in. Throws if options
-/// contradict each other.
+/// With the tier, the precision, the scheduler, the seed and a GPU's context filled in. Throws if
+/// options contradict each other.
 SessionOptions completed(SessionOptions options);
 
 }  // namespace muntin::runtime

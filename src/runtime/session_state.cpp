@@ -13,9 +13,7 @@ Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions
       network(model->network),
       output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
       options(runtime::completed(given)),
-      variant(options.reference
-                  ? model->reference()
-                  : model->optimised_for({.keeps_weights_packed = options.device == Device::Cpu})),
+      variant(options.reference ? model->reference() : model->optimised_for(options)),
       executor(variant.graph, resources(), initial_states()),
       inputs(network.inputs.size()),
       outputs(network.outputs.size()),
@@ -26,9 +24,10 @@ Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions
 }
 
 runtime::SessionResources Session::State::resources() const {
-  runtime::SessionResources resources{.cpu = {*options.isa, *options.scheduler, model->weights,
-                                              options.reference, options.winograd},
-                                      .graph_name = variant.name};
+  runtime::SessionResources resources{
+      .cpu = {*options.isa, *options.scheduler, model->weights, options.reference, options.winograd,
+              options.precision},
+      .graph_name = variant.name};
   if (options.context) {
     resources.gles.emplace(
         gles::GpuResources{*options.context, model->gpu_weights, options.f16_storage});

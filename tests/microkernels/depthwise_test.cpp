@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/shape_math.hpp"
+#include "microkernels/depthwise/dots.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"
@@ -125,6 +126,61 @@ TEST(DepthwiseMicrokernel, GivesExactValuesAtEveryWidthAndTail) {
                        .max = least + 255,
                        .zero_point = static_cast<std::int32_t>(least) + 101},
                       random);
+    }
+  });
+}
+
+TEST(DepthwiseMicrokernel, InterleavesAnyNumberOfChannels) {
+  Random random;
+  for_each_usable(micro::quad_table(), [&](const auto& kernel) {
+    for (Index channels = 1; channels <= 130; ++channels) {
+      const Tensor image = random_tensor({{5, channels}, DataType::U8}, random);
+      const auto* bytes = data_of<std::uint8_t>(image);
+      std::array<const std::uint8_t*, 5> pixels;
+      for (Index x = 0; x < 5; ++x) pixels[x] = bytes + (x * channels);
+      const Guarded<std::int32_t> quads(2 * channels);
+      kernel.function({{&pixels[0], &pixels[1], &pixels[2], &pixels[3]},
+                       {quads.data(), channels},
+                       {2, channels},
+                       0x80});
+      for (Index i = 0; i < 4 * std::ssize(quads); ++i) {
+        ASSERT_EQ((quads[i / 4] >> (8 * (i % 4))) & 0xFF,
+                  bytes[(i % 4 * channels) + (i / 4)] ^ 0x80)
+            << channels;
+      }
+    }
+  });
+}
+
+TEST(DotMicrokernels, AreExactAtEveryWidth) {
+  if (micro::select_dots(isas().back()) == nullptr && micro::select_dots(isas().front()) == nullptr)
+    GTEST_SKIP() << "no dot products";
+  Random random;
+  for_each_usable(micro::dot_table(), [&](const micro::DotMicrokernel& kernel) {
+    for (Index width = 1; width <= 20; ++width) {
+      const Index channels = kernel.lanes * random.between(1, 3);
+      const std::vector<Index> offsets{0, channels, 3 * channels};
+      const Tensor quads = random_tensor({{(2 * width) + 2, channels, 4}, kernel.source}, random);
+      const Tensor weights = random_tensor({{3, channels, 4}, DataType::S8}, random);
+      const Tensor bias = random_tensor({{channels}, DataType::S32}, random);
+      const Guarded<std::int32_t> sums(width * channels);
+      kernel.function({{data_of<std::int32_t>(quads), 2 * channels},
+                       offsets,
+                       {data_of<std::int32_t>(weights), channels},
+                       data_of<std::int32_t>(bias),
+                       {sums.data(), channels},
+                       {width, channels}});
+      const std::vector<double> a = stored_values(quads);
+      const std::vector<double> b = stored_values(weights);
+      for (Index i = 0; i < std::ssize(sums); ++i) {
+        const Index c = i % channels;
+        Index sum = data_of<std::int32_t>(bias)[c];
+        for (Index k = 0; k < 12; ++k) {
+          sum += static_cast<Index>(a[(4 * ((2 * (i - c)) + offsets[k / 4] + c)) + (k % 4)] *
+                                    b[(4 * ((k / 4 * channels) + c)) + (k % 4)]);
+        }
+        ASSERT_EQ(sums[i], static_cast<std::int32_t>(sum)) << width;
+      }
     }
   });
 }

@@ -54,7 +54,7 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
   const DataType half = kernel.type == BF16 ? BF16 : F16;
   Operand b(is_integer ? (weight_size == 1 ? S8 : S16) : (weight_size == 2 ? half : F32),
             round_up(extent.columns, width) * steps * per_step, random);
-  if (kernel.largest_weight < micro::any_weight) b.limit_to(kernel.largest_weight);
+  if (kernel.short_sum > 1) b.limit_to(128 / kernel.short_sum);
   const Operand bias(data_type_of<Sum>, extent.columns, random);
   const Operand addend(data_type_of<Sum>, c_size, random);
   const Guarded<Sum> c(c_size);
@@ -94,9 +94,11 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
     }
     if (strip.clamps) sum = std::clamp<double>(sum, strip.min, strip.max);
     if (is_integer) sum = static_cast<std::int32_t>(static_cast<Index>(sum));
-    const double roundings = is_integer ? 0 : steps + 2;
+    const double roundings = is_integer ? 0 : (steps * per_step) + 2;
     // In F16, A is rounded too. The 2 in the magnitude covers what underflows.
-    const double roundoff = kernel.isa == Isa::NeonF16 ? 0x1p-11 : unit_roundoff;
+    // Arm's BF16 sums round to odd, by up to a whole unit.
+    const double roundoff =
+        kernel.isa == Isa::NeonF16 ? 0x1p-11 : (kernel.source == BF16 ? 2 : 1) * unit_roundoff;
     ASSERT_TRUE(is_within(roundings * roundoff * magnitude, c[i], sum)) << m << ", " << n;
   }
 }
@@ -104,6 +106,7 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
 TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
   Random random;
   const auto check = [&](const auto& kernel) {
+    if (kernel.feature != nullptr && !CpuInfo::host().has(kernel.feature)) return;
     for (Index rows = 1; rows <= kernel.rows; ++rows) {
       // Every tail, and then enough widths for the low tiles that span several panels.
       const Index width = kernel.panel_width;
@@ -114,6 +117,7 @@ TEST(GemmMicrokernels, MatchFloat64AtEveryHeightAndTail) {
     }
   };
   for_each_usable(micro::gemm_table(), check);
+  for_each_usable(micro::bf16_gemm_table(), check);
   for_each_usable(micro::integer_gemm_table(), check);
   if (can_run(Isa::NeonF16)) for_each_usable(micro::half_gemm_table(), check);
 }

@@ -14,11 +14,13 @@ from PIL import Image
 import muntin
 from command import ROOT, call
 from graphs import Graph, floats, ints, noise
+from tiny_decoders import Traced
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 #: What the C++ fragments take as given.
 CPP_CONTEXT = """
+#include <cstdio>
 #include <muntin/kernels.hpp>
 #include <muntin/muntin.hpp>
 using namespace muntin;
@@ -27,7 +29,7 @@ extern Session session;
 extern ThreadPool pool;
 extern gles::Context context;
 extern std::vector<float> pixels, means;
-extern Tensor image, weights, a, b, bias, dst, host_a, host_b;
+extern Tensor image, weights, scales, a, b, bias, dst, host_a, host_b;
 extern TensorInfo dst_info;
 """
 
@@ -68,6 +70,7 @@ def files(tmp_path, monkeypatch):
     for name, contents in {
         "net.onnx": classifier(["batch", 3, 224, 224]),
         "detector.onnx": classifier(["batch", 3, "height", "width"]),
+        "model.onnx": Traced.build(),
         "stereo.onnx": two_inputs(),
         "silero_vad.onnx": stream(),
         "labels.txt": b"a class\n" * 1000,

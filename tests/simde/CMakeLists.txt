@@ -12,9 +12,9 @@ set_target_properties(muntin_simde_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF 
 # Highway's kernels cannot be emulated, so AVX-512 gets only the tests of its tiles. AVX-VNNI shares
 # AVX2's, and takes whole products through the driver.
 add_test(NAME Simde.Avx512 COMMAND muntin_simde_tests 
-  --gtest_filter=GemmMicrokernels.*:ChunkTiles.*)
+  --gtest_filter=GemmMicrokernels.*:ChunkTiles.*:DotMicrokernels.*)
 set_tests_properties(Simde.Avx512 PROPERTIES ENVIRONMENT
-  "MUNTIN_EMULATED_FEATURES=avx512f avx512vl avx512dq avx512bw avx512_vnni")
+  "MUNTIN_EMULATED_FEATURES=avx512f avx512vl avx512dq avx512bw avx512_vnni avx512_bf16")
 add_test(NAME Simde.AvxVnni
-  COMMAND muntin_simde_tests --gtest_filter=GemmMicrokernels.*:ChunkTiles.*:GemmLowp.*:IntegerConvolution.*)
+  COMMAND muntin_simde_tests --gtest_filter=GemmMicrokernels.*:ChunkTiles.*:DotMicrokernels.*:GemmLowp.*:IntegerConvolution.*)
 set_tests_properties(Simde.AvxVnni PROPERTIES ENVIRONMENT MUNTIN_EMULATED_FEATURES=avx_vnni)

@@ -60,6 +60,13 @@ inline __m512i shift_left(__mmask16 mask, __m512i v, unsigned bits) {
   return masked_load(mask, &shifted);
 }
 
+/// As Intel defines it: each word's upper product is added first.
+inline __m512 add_bf16_products(__m512 sum, __m512bh a, __m512bh b) {
+  const auto high = [](__m512bh pairs) { return __m512(__v16su(pairs) & 0xFFFF0000); };
+  const auto low = [](__m512bh pairs) { return __m512(__v16su(pairs) << 16); };
+  return sum + (high(a) * high(b)) + (low(a) * low(b));
+}
+
 }  // namespace muntin::shim
 
 #define _mm512_maskz_loadu_epi32 muntin::shim::masked_load
@@ -70,6 +77,7 @@ inline __m512i shift_left(__mmask16 mask, __m512i v, unsigned bits) {
 #define _mm512_maskz_slli_epi32 muntin::shim::shift_left
 #define _mm256_dpbusd_avx_epi32 simde_mm256_dpbusd_epi32
 #define _mm512_cvtepi8_epi16 simde_mm512_cvtepi8_epi16
+#define _mm512_dpbf16_ps muntin::shim::add_bf16_products
 #define _mm512_dpbusd_epi32 simde_mm512_dpbusd_epi32
 #define _mm512_fmadd_ps simde_mm512_fmadd_ps
 #define _mm512_loadu_ps simde_mm512_loadu_ps

@@ -120,6 +120,9 @@ void add_model_options(CLI::App& command, Options& options) {
             [&](const std::string& text) { options.session.device = parse_device(text); });
   add_value(command, "--isa", "NAME", "The instruction set. Default: MUNTIN_ISA, or else the best",
             [&](const std::string& text) { options.session.isa = parse_isa(text); });
+  add_value(command, "--precision", "NAME",
+            "What may be rounded, for speed: f32 (the default), bf16 or int8",
+            [&](const std::string& text) { options.session.precision = parse_precision(text); });
   add_value(command, "--shape", "[NAME=]1x3x224x224",
             "An input's shape, if the model leaves it open",
             [&](const std::string& text) { options.shapes.push_back(parse_shape(text)); })

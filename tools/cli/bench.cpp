@@ -73,6 +73,7 @@ Report bench(const Options& options) {
   report.device = options.session.device;
   report.renderer = renderer_of(session_options);
   report.isa = session.isa();
+  report.precision = session.precision();
   report.threads = session.threads();
   const Plan plan = session.plan();
   report.arena_bytes = plan.arena_bytes;

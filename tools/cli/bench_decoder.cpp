@@ -60,7 +60,11 @@ DecoderReport bench_decoder(const Model& model, const Options& options, double l
                        .prompt = options.prompt.value_or(default_token_count),
                        .new_tokens = options.new_tokens.value_or(default_token_count)};
   Stopwatch starting;
-  Decoder decoder(model, {.isa = report.isa, .scheduler = pool, .f16_cache = options.f16_cache});
+  Decoder decoder(model, {.isa = report.isa,
+                          .scheduler = pool,
+                          .precision = options.session.precision,
+                          .f16_cache = options.f16_cache});
+  report.precision = decoder.precision();
   if (const auto output = made_up_encoder_output(model, options, report.prompt))
     decoder.set_encoder_output(*output);
   std::vector<Index> prompt(report.prompt);

@@ -128,6 +128,7 @@ Json encode(const BenchReport& report) {
           {"device", to_string(report.device)},
           {"renderer", encode(report.renderer)},
           {"isa", to_string(report.isa)},
+          {"precision", to_string(report.precision)},
           {"threads", report.threads},
           {"arena_bytes", report.arena_bytes},
           {"load_ms", report.load},
@@ -143,6 +144,7 @@ Json encode(const BenchReport& report) {
 
 Json encode(const DecoderReport& report) {
   return {{"isa", to_string(report.isa)},
+          {"precision", to_string(report.precision)},
           {"threads", report.threads},
           {"load_ms", report.load},
           {"prepare_ms", report.prepare},
@@ -179,13 +181,18 @@ Json encode(const VerifyReport::Culprit& culprit) {
 }
 
 Json encode(const VerifyReport& report) {
+  Json losses = Json::array();
+  for (const auto& [node, added, error] : report.losses)
+    losses.push_back({{"node", encode(node)}, {"added_error", added}, {"error", error}});
   return {{"inputs", encode(report.inputs)},
           {"device", to_string(report.device)},
           {"renderer", encode(report.renderer)},
           {"isa", to_string(report.isa)},
+          {"precision", to_string(report.precision)},
           {"tolerance", report.tolerance},
           {"tensors", report.tensors},
           {"outputs", encode(report.outputs)},
+          {"losses", losses},
           {"agrees", report.agrees()},
           {"first_difference", report.culprit ? encode(*report.culprit) : Json()}};
 }

@@ -32,6 +32,7 @@ struct BenchReport {
   Device device = Device::Cpu;
   std::optional<std::string> renderer;
   Isa isa = Isa::Portable;
+  Precision precision = Precision::F32;
   int threads = 0;
   Index arena_bytes = 0;
 
@@ -50,6 +51,7 @@ struct BenchReport {
 /// second.
 struct DecoderReport {
   Isa isa = Isa::Portable;
+  Precision precision = Precision::F32;
   int threads = 0;
   double load = 0;
   double prepare = 0;  ///< The first two tokens, for which it packs the weights and plans.
@@ -80,18 +82,27 @@ struct VerifyReport {
     bool needs_fusion = false;
   };
 
+  struct Loss {
+    ModelSummary::Node node;
+    double added;
+    double error;
+  };
+
   bool agrees() const { return !culprit; }
 
   std::vector<Input> inputs;
   Device device = Device::Cpu;
   std::optional<std::string> renderer;
   Isa isa = Isa::Portable;
+  Precision precision = Precision::F32;
   double tolerance = 0;
   /// How many were compared.
   Index tensors = 0;
   std::vector<Difference> outputs;
   /// The first node that differs.
   std::optional<Culprit> culprit;
+  /// At a lower precision: the nodes that add most to the error of their inputs, worst first.
+  std::vector<Loss> losses{};
 };
 
 struct InspectReport {

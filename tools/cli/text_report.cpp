@@ -103,8 +103,9 @@ std::string describe(const std::vector<SlowNode>& nodes) {
 
 std::string describe(const BenchReport& report) {
   return describe(report.inputs) + describe_renderer(report.renderer) +
-         format("Device {}, instruction set {}, threads {}, arena {}\n", to_string(report.device),
-                to_string(report.isa), report.threads, bytes(report.arena_bytes)) +
+         format("Device {}, instruction set {}, precision {}, threads {}, arena {}\n",
+                to_string(report.device), to_string(report.isa), to_string(report.precision),
+                report.threads, bytes(report.arena_bytes)) +
          format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
                 report.prepare, report.first_run) +
          format("Median {:.3f} ms of {} runs (min {:.3f}, 90% {:.3f}, max {:.3f})\n", report.median,
@@ -113,7 +114,8 @@ std::string describe(const BenchReport& report) {
 }
 
 std::string describe(const DecoderReport& report) {
-  return format("Instruction set {}, threads {}\n", to_string(report.isa), report.threads) +
+  return format("Instruction set {}, precision {}, threads {}\n", to_string(report.isa),
+                to_string(report.precision), report.threads) +
          format("Load {:.3f} ms, prepare {:.3f} ms, median of {} runs\n", report.load,
                 report.prepare, report.runs) +
          format("Prompt of {}: {:.1f} tokens/s\n", report.prompt, report.prompt_rate) +
@@ -139,10 +141,17 @@ std::string describe(const ProfileReport& report) {
 
 std::string describe(const VerifyReport& report) {
   std::string text = describe(report.inputs) + describe_renderer(report.renderer) +
-                     format("Device {}, instruction set {}, tolerance {:g}\n",
-                            to_string(report.device), to_string(report.isa), report.tolerance);
+                     format("Device {}, instruction set {}, precision {}, tolerance {:g}\n",
+                            to_string(report.device), to_string(report.isa),
+                            to_string(report.precision), report.tolerance);
   for (const auto& [tensor, error] : report.outputs) {
     text += format("Output {}: error {:.2g}\n", tensor, error);
+  }
+  if (!report.losses.empty()) {
+    std::vector<Row> rows{{"Added", "Error", "Operation", "Node"}};
+    for (const auto& [node, added, error] : report.losses)
+      rows.push_back({format("{:.2g}", added), format("{:.2g}", error), node.operation, node.name});
+    text += "The nodes that lose most\n" + table(rows);
   }
   if (!report.culprit)
     return text + format("All {} tensors agree with the reference\n", report.tensors);

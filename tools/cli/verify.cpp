@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <map>
+#include <regex>
 #include <set>
 
 #include "commands.hpp"
@@ -45,7 +47,8 @@ std::vector<Computed> computed_tensors(const Model& model) {
 /// In 8 bits, a rounding that goes the other way is a whole quantization step. Each later layer
 /// turns that into more of them, until the error is the model's own quantization noise: 0.13 in
 /// MobileNetV2.
-double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f16) {
+double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f16,
+                       Precision precision) {
   const auto requantizes = [](const ModelSummary::Node& node) {
     return node.operation.ends_with("QuantizeLinear") || node.operation.starts_with("QLinear") ||
            node.operation.ends_with("MatMulNBits");
@@ -54,8 +57,11 @@ double usual_tolerance(const Model& model, const Tensors& tensors, bool stores_f
     return std::ranges::any_of(tensors, is_such,
                                [](const auto& entry) { return entry.second.type(); });
   };
-  if (has(is_quantized) || std::ranges::any_of(model.summary().nodes, requantizes)) return 0.25;
-  if (has([](DataType type) { return type == DataType::BF16; })) return 0.05;
+  if (precision == Precision::Int8 || has(is_quantized) ||
+      std::ranges::any_of(model.summary().nodes, requantizes))
+    return 0.25;
+  if (precision == Precision::BF16 || has([](DataType type) { return type == DataType::BF16; }))
+    return 0.05;
   return stores_f16 || has([](DataType type) { return type == DataType::F16; }) ? 0.02 : 1e-4;
 }
 
@@ -66,21 +72,24 @@ class Verifier {
         model_(Model::load(options.model, options.load)),
         inputs_(read_inputs(model_, options, WithoutFile::MadeUpValues)),
         device_(open_device(options)),
+        precision_(Session(model_, device_).precision()),
         computed_(computed_tensors(model_)),
         expected_(compute(computed_, {.threads = 1, .reference = true})),
-        tolerance_(
-            options.tolerance.value_or(usual_tolerance(model_, expected_, device_.f16_storage))) {}
+        tolerance_(options.tolerance.value_or(
+            usual_tolerance(model_, expected_, device_.f16_storage, precision_))) {}
 
   VerifyReport report() const {
     VerifyReport report{.inputs = inputs_,
                         .device = device_.device,
                         .renderer = renderer_of(device_),
                         .isa = device_.isa ? *device_.isa : default_isa(),
+                        .precision = precision_,
                         .tolerance = tolerance_,
                         .tensors = std::ssize(computed_),
                         .outputs = compare(alive_after(nodes().size() - 1))};
     // When every tensor is asked for, each node runs by itself.
     const std::vector each = compare(computed_);
+    if (precision_ != Precision::F32) report.losses = largest_losses(each);
     if (const auto first = std::ranges::find_if(each, is_wrong()); first != each.end()) {
       report.culprit = {nodes()[computed_[first - each.begin()].producer], *first};
     } else if (std::ranges::any_of(report.outputs, is_wrong())) {
@@ -129,6 +138,29 @@ class Verifier {
     return differences;
   }
 
+  /// Only nodes that multiply matrices round. Their errors add to their inputs' as independent ones
+  /// do, in squares.
+  std::vector<VerifyReport::Loss> largest_losses(const std::vector<Difference>& each) const {
+    constexpr std::size_t most_listed = 10;
+    const std::regex multiplies("conv|gemm|matmul|einsum|attention|fully_connected",
+                                std::regex::icase);
+    std::map<std::string, double> errors;
+    for (const auto& [tensor, error] : each) errors.emplace(tensor, error);
+    std::vector<VerifyReport::Loss> losses;
+    for (const Computed& tensor : computed_) {
+      const ModelSummary::Node& node = nodes()[tensor.producer];
+      double before = 0;
+      for (const std::string& input : node.inputs) before = std::max(before, errors[input]);
+      const double after = errors[tensor.name];
+      if (after > before && std::regex_search(node.operation, multiplies)) {
+        losses.push_back({node, std::sqrt((after * after) - (before * before)), after});
+      }
+    }
+    std::ranges::stable_sort(losses, std::greater(), &VerifyReport::Loss::added);
+    losses.resize(std::min(losses.size(), most_listed));
+    return losses;
+  }
+
   /// Bisects for where to cut the graph, whose nodes before the cut fuse as they usually do.
   VerifyReport::Culprit find_fused_culprit() const {
     std::size_t first = 0;
@@ -149,6 +181,7 @@ class Verifier {
   Model model_;
   std::vector<Input> inputs_;
   SessionOptions device_;
+  Precision precision_;
   std::vector<Computed> computed_;
   Tensors expected_;
   double tolerance_;

@@ -5,6 +5,7 @@
 
 #include "muntin/activation.hpp"
 #include "muntin/export.hpp"
+#include "muntin/precision.hpp"
 #include "muntin/scheduler.hpp"
 #include "muntin/status.hpp"
 
@@ -21,6 +22,9 @@ struct GemmInfo {
   Activation activation{};
   /// By default `default_isa()`.
   std::optional<Isa> isa{};
+  /// What may be rounded, in F32. `Int8` is for a B that is prepared, with A and B two matrices of
+  /// which A is not transposed, and with no C but a bias. Each 32 elements along K share a scale.
+  Precision precision = Precision::F32;
 };
 
 /// dst = activation(alpha·A·B + beta·C), in F32 or F16. F16 is accumulated in F32, and rounded
@@ -43,6 +47,9 @@ class MUNTIN_API Gemm {
                          const TensorInfo& dst, const GemmInfo& info = {});
   void configure(const TensorInfo& a, const TensorInfo& b, const TensorInfo& c, TensorInfo& dst,
                  const GemmInfo& info = {});
+
+  /// The one that was configured, or F32 where that does not apply or would gain nothing.
+  Precision precision() const;
 
   /// Packs a constant B, whose memory is not needed afterwards.
   void prepare(const ConstTensorView& b, Scheduler& scheduler);

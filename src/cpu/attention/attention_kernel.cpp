@@ -49,6 +49,8 @@ class AttentionKernel::Head {
   Head(const AttentionKernel& kernel, const TensorPack& tensors, Index position, float* scratch)
       : kernel_(kernel),
         scores_{scratch + kernel.packed_keys_ + kernel.packed_values_, kernel.scores_stride_},
+        rounded_{scores_[std::min(kernel.block_rows_, kernel.dst_.shape()[-2])],
+                 kernel.rounded_stride_},
         scale_(*source(tensors, src_slot(Attention::scale))) {
     const Shape batch = batch_of(kernel.dst_);
     const auto offset = [&](int input) {
@@ -109,12 +111,13 @@ class AttentionKernel::Head {
 
   void pack_keys_and_values(float* scratch) {
     const Index width = kernel_.tile_.panel_width;
-    const Rows<float> keys{scratch, kernel_.depth_ * width};
-    const Rows<float> values{scratch + kernel_.packed_keys_, kernel_.keys_ * width};
+    const Rows<float> keys{scratch, kernel_.tile_.steps_for(kernel_.depth_) * width};
+    const Rows<float> values{scratch + kernel_.packed_keys_,
+                             kernel_.tile_.steps_for(kernel_.keys_) * width};
     pack(std::exchange(keys_, keys), kernel_.inputs_[Attention::keys], keys);
     pack(std::exchange(values_, values), kernel_.inputs_[Attention::values], values);
     // Any other scale could take the keys out of range, and waits for the scores.
-    if (std::abs(scale_) > 1 || std::abs(scale_) < 0x1p-16F) return;
+    if (kernel_.round_ != nullptr || std::abs(scale_) > 1 || std::abs(scale_) < 0x1p-16F) return;
     const float scale = std::exchange(scale_, 1.0F);
     for (float& key : std::span(keys.data, ceil_div(kernel_.keys_, width) * keys.stride))
       key *= scale;
@@ -136,7 +139,7 @@ class AttentionKernel::Head {
   /// The first of `keys`, without those that are hidden from all these queries.
   Index keys_that_count(Range rows, Index keys) {
     const Rows<const float> hiding = fills_.data != nullptr ? fills_ : mask_;
-    if (hiding.data == nullptr || !kernel_.packs_) return keys;
+    if (hiding.data == nullptr || !kernel_.packs_ || kernel_.round_ != nullptr) return keys;
     // The last query tends to see the most, and then the others are hardly read.
     Index count = 1;
     for (Index m = rows.end() - 1; m >= rows.first && count < keys; --m) {
@@ -184,6 +187,21 @@ class AttentionKernel::Head {
     return Attention::visible_keys(query, diagonal_, kernel_.keys_);
   }
 
+  /// One panel in BF16, from its rows or else from its columns.
+  void pack_rounded(Rows<const float> lines, bool are_rows, micro::Extent extent,
+                    float* panel) const {
+    const micro::GemmMicrokernel<float>& tile = kernel_.tile_;
+    if (are_rows) {
+      const Rows<float> columns = rounded_.from(tile.panel_width, 0);
+      kernel_.transpose_(std::exchange(lines, columns), columns, extent);
+    }
+    const Index steps = tile.steps_for(extent.rows);
+    const Index per_group = tile.steps_for(1);
+    kernel_.round_(lines, rounded_, {extent.columns, extent.rows}, steps);
+    kernel_.transpose_groups_({rounded_.data, rounded_.stride / per_group},
+                              {panel, tile.panel_width}, {extent.columns, steps / per_group});
+  }
+
   void pack(Rows<const float> matrix, const TensorInfo& info, Rows<float> panels) const {
     const Index width = kernel_.tile_.panel_width;
     const Index depth = info.shape()[-2];
@@ -192,7 +210,10 @@ class AttentionKernel::Head {
       const Index columns = std::min(width, info.shape()[-1] - first);
       const Rows<float> panel{panels[first / width], width};
       if (columns < width) std::fill_n(panel.data, panels.stride, 0.0F);
-      if (step == 1) {
+      if (kernel_.round_ != nullptr) {
+        pack_rounded({matrix.data + (first * step), step == 1 ? matrix.stride : step}, step == 1,
+                     {depth, columns}, panel.data);
+      } else if (step == 1) {
         for (Index k = 0; k < depth; ++k) std::copy_n(matrix[k] + first, columns, panel[k]);
       } else {
         kernel_.transpose_({matrix.data + (first * step), step}, panel, {columns, depth});
@@ -204,12 +225,16 @@ class AttentionKernel::Head {
     if (!kernel_.packs_) return unpacked({gemm.a, gemm.b, gemm.c, gemm.extent, gemm.depth});
     const micro::GemmMicrokernel<float>& tile = kernel_.tile_;
     std::array<const float*, most_block_queries> rows;
-    for (Index m = 0; m < gemm.extent.rows; ++m) rows[m] = gemm.a[m];
+    const Index steps = tile.steps_for(gemm.depth);
+    if (kernel_.round_ != nullptr)
+      kernel_.round_(gemm.a, rounded_, {gemm.extent.rows, gemm.depth}, steps);
+    for (Index m = 0; m < gemm.extent.rows; ++m)
+      rows[m] = kernel_.round_ != nullptr ? rounded_[m] : gemm.a[m];
     for (Index m = 0; m < gemm.extent.rows; m += tile.rows) {
       const auto* panels = reinterpret_cast<const std::byte*>(gemm.b.data);
       tile.function({.a = {&rows[m], 0},
                      .segments = 1,
-                     .depth = gemm.depth,
+                     .depth = steps,
                      .b = {panels, gemm.b.stride * Index{sizeof(float)}},
                      .addend = gemm.addend.from(m, 0),
                      .c = gemm.c.from(m, 0),
@@ -243,6 +268,8 @@ class AttentionKernel::Head {
 
   const AttentionKernel& kernel_;
   Rows<float> scores_;
+  /// For BF16: room for a block's rows, or for a panel's columns twice over.
+  Rows<float> rounded_;
   /// What the scores have yet to be multiplied by.
   float scale_;
   Rows<const float> queries_;
@@ -257,8 +284,9 @@ class AttentionKernel::Head {
 };
 
 AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& inputs,
-                                 const TensorInfo& dst)
-    : tile_(micro::select(micro::gemm_table(), isa)),
+                                 const TensorInfo& dst, Precision precision)
+    : tile_(precision == Precision::BF16 ? micro::select_float_gemm(isa, DataType::BF16, precision)
+                                         : micro::select(micro::gemm_table(), isa)),
       unpacked_scores_(
           micro::select(micro::unpacked_gemm_table(inputs[Attention::keys].strides()[-1] != 1), isa)
               .function),
@@ -273,9 +301,11 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
       keys_(inputs[Attention::keys].shape()[-1]),
       width_(dst.shape()[-1]),
       packs_(dst.shape()[-2] >= queries_worth_packing),
-      packed_keys_(packs_ ? round_up(depth_ * round_up(keys_, tile_.panel_width), floats_in_line)
+      packed_keys_(packs_ ? round_up(tile_.steps_for(depth_) * round_up(keys_, tile_.panel_width),
+                                     floats_in_line)
                           : 0),
-      packed_values_(packs_ ? round_up(keys_ * round_up(width_, tile_.panel_width), floats_in_line)
+      packed_values_(packs_ ? round_up(tile_.steps_for(keys_) * round_up(width_, tile_.panel_width),
+                                       floats_in_line)
                             : 0),
       scores_stride_(widened_stride(keys_)) {
   const Index rows_in_l1 = CpuInfo::host().l1_bytes / 2 / (scores_stride_ * Index{sizeof(float)});
@@ -285,12 +315,20 @@ AttentionKernel::AttentionKernel(Isa isa, Attention::Guard guard, const Inputs& 
   std::vector<Expectation> tensors{{Slot::Dst0, dst}};
   for (int i = 0; i < std::ssize(inputs); ++i) tensors.emplace_back(src_slot(i), inputs[i]);
   const Index rows = std::min(block_rows_, dst.shape()[-2]);
+  if (tile_.source == DataType::BF16) {
+    round_ = micro::select(micro::convert_input_table(DataType::BF16), isa).function;
+    transpose_groups_ = micro::select(micro::transpose_table(), isa,
+                                      tile_.group == 2 ? DataType::U32 : DataType::U64)
+                            .function;
+    rounded_stride_ = widened_stride(std::max(keys_, depth_));
+  }
+  const Index rounded = std::max(rows, 2 * tile_.panel_width) * rounded_stride_;
   const double cycles_per_score = 1 + (static_cast<double>(depth_ + width_) / 16);
   set_up({.name = text("AttentionKernel/{}", tile_.name),
           .window = Window({batch_of(dst).elements() * blocks_}),
           .cycles = static_cast<double>(rows) * static_cast<double>(keys_) * cycles_per_score,
-          .scratch_bytes =
-              (packed_keys_ + packed_values_ + (rows * scores_stride_)) * Index{sizeof(float)},
+          .scratch_bytes = (packed_keys_ + packed_values_ + (rows * scores_stride_) + rounded) *
+                           Index{sizeof(float)},
           .tensors = std::move(tensors),
           .effort = {static_cast<double>(dst.elements()) /
                      static_cast<double>(std::max<Index>(width_, 1)) *

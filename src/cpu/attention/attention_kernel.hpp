@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/engine_kernel.hpp"
 #include "microkernels/gemm/gemm.hpp"
+#include "microkernels/gemm/input.hpp"
 #include "microkernels/gemm/unpacked.hpp"
 #include "microkernels/softmax/softmax.hpp"
 #include "microkernels/transpose/transpose.hpp"
@@ -23,8 +24,8 @@ class AttentionKernel final : public EngineKernel {
   /// the keys may have contiguous columns. A mask has a column for each key.
   using Inputs = std::array<TensorInfo, ops::Attention::fills + 1>;
 
-  AttentionKernel(Isa isa, ops::Attention::Guard guard, const Inputs& inputs,
-                  const TensorInfo& dst);
+  AttentionKernel(Isa isa, ops::Attention::Guard guard, const Inputs& inputs, const TensorInfo& dst,
+                  Precision precision);
 
   Split preferred_split(int /*thread_count*/) const override { return {Split::Strategy::Dynamic}; }
 
@@ -38,6 +39,9 @@ class AttentionKernel final : public EngineKernel {
   micro::UnpackedGemm unpacked_scores_;
   micro::UnpackedGemm unpacked_sums_;
   micro::Transpose transpose_;
+  /// For a tile that takes BF16: what rounds rows, and what transposes their groups.
+  micro::ConvertInput round_ = nullptr;
+  micro::Transpose transpose_groups_ = nullptr;
   ReductionFunction row_max_;
   SoftmaxFunction softmax_;
   ops::Attention::Guard guard_;
@@ -55,6 +59,8 @@ class AttentionKernel final : public EngineKernel {
   Index packed_keys_;
   Index packed_values_;
   Index scores_stride_;
+  /// A row of BF16 words, and of the floats that they come from.
+  Index rounded_stride_ = 0;
 };
 
 }  // namespace muntin::cpu

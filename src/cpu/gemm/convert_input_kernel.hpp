@@ -7,15 +7,15 @@
 
 namespace muntin::cpu {
 
-/// Turns quantized values [groups, pixels, channels] into the words that an integer tile reads. A
+/// Turns an image [groups, pixels, channels] into the words that an integer or BF16 tile reads. A
 /// convolution reads each pixel through many taps, so this is done once beforehand.
 class ConvertInputKernel final : public EngineKernel {
  public:
-  ConvertInputKernel(Isa isa, const TensorInfo& src,
-                     const micro::GemmMicrokernel<std::int32_t>& tile)
+  template <class Sum>
+  ConvertInputKernel(Isa isa, const TensorInfo& src, const micro::GemmMicrokernel<Sum>& tile)
       : implementation_(micro::select(micro::convert_input_table(tile.source), isa, src.type())),
         src_(src),
-        dst_({src.shape()[0], src.shape()[1], tile.steps_for(src.shape()[2])}, DataType::S32) {
+        dst_({src.shape()[0], src.shape()[1], tile.steps_for(src.shape()[2])}, data_type_of<Sum>) {
     set_up({.name = text("ConvertInputKernel/{} for {}", implementation_.name, tile.name),
             .window = Window({src.shape()[0], src.shape()[1]}),
             .cycles = 4 + (static_cast<double>(src.shape()[2]) / 12),
@@ -31,7 +31,8 @@ class ConvertInputKernel final : public EngineKernel {
     for (Index group = window[Window::Y].start; group < window[Window::Y].end; ++group) {
       const Dims at{group, first, 0};
       implementation_.function(
-          {source<std::byte>(tensors) + dot(at, src_.strides()), src_.strides()[1]},
+          {source<std::byte>(tensors) + (dot(at, src_.strides()) * element_size(src_.type())),
+           src_.strides()[1]},
           {destination<std::int32_t>(tensors) + dot(at, dst_.strides()), dst_.strides()[1]},
           {end - first, src_.shape()[2]}, dst_.shape()[2]);
     }

@@ -105,6 +105,8 @@ class Pass {
     const Index low = rows_.count / strips;
     const Index higher_strips = rows_.count % strips;
 
+    const Range panels(group.first / kernel_.panel_width,
+                       ceil_div(group.count, kernel_.panel_width));
     strip_.b = {weights(group.first, k_.first), panel_bytes_};
     if (k_.first == 0 && job_.bias != nullptr) strip_.bias = job_.bias + group.first;
     const std::byte* next_weights = group.end() < columns_.end()
@@ -131,6 +133,9 @@ class Pass {
               ? reinterpret_cast<const std::byte*>(last_segment[std::min(m, rows_.count - 1)])
               : next_weights + (index * prefetches * strip_.upcoming_step);
       kernel_.function(strip_);
+      if constexpr (std::is_integral_v<Sum>) {
+        if (job_.excess) job_.excess.add_to(strip_, k_, panels, kernel_.panel_width);
+      }
       if (is_last_) job_.finish(strip_.c, rows, group);
     }
   }

@@ -3,6 +3,7 @@
 #include <optional>
 #include <utility>
 
+#include "cpu/gemm/excess.hpp"
 #include "cpu/kernels/range.hpp"
 #include "microkernels/gemm/gemm.hpp"
 #include "muntin/cpu/kernel.hpp"
@@ -61,6 +62,8 @@ class GemmJob {
   Index depth = 0;
   /// Panels, as `PackKernel` writes them.
   const std::byte* b = nullptr;
+  /// What clipping took from them, if they are integers for a tile with short sums.
+  ExcessList excess;
   /// These three are optional. The addend may be `c` itself.
   const Sum* bias = nullptr;
   micro::Rows<const Sum> addend;

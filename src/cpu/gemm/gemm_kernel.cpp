@@ -7,7 +7,8 @@ class GemmKernel::Job final : public GemmJob<float> {
   Job(const GemmKernel& kernel, const Matrices& matrices, float* scratch)
       : kernel_(kernel), matrices_(matrices), scratch_(scratch) {
     segments = kernel.patches_ ? kernel.patches_->segments() : 1;
-    depth = kernel.patches_ ? kernel.patches_->depth() : kernel.tensors().a.shape()[-1];
+    depth = kernel.patches_ ? kernel.patches_->depth()
+                            : kernel.kernel_.steps_for(kernel.tensors().a.shape()[-1]);
     b = matrices.b;
     bias = static_cast<const float*>(matrices.bias);
     if (kernel.is_staged_) {
@@ -30,8 +31,13 @@ class GemmKernel::Job final : public GemmJob<float> {
                            table);
     }
     const micro::Rows<float> wide{scratch_, widened_stride(block.stretch.count)};
-    kernel_.convert_input_(a.as<const Half>().from(block.rows.first, block.stretch.first), wide,
-                           {block.rows.count, block.stretch.count}, block.stretch.count);
+    const TensorInfo& info = kernel_.tensors().a;
+    const Index per_step = kernel_.kernel_.elements_per_step();
+    const Index first = per_step * block.stretch.first;
+    kernel_.convert_input_(
+        a.from(block.rows.first, first, element_size(info.type())), wide,
+        {block.rows.count, std::min(per_step * block.stretch.count, info.shape()[-1] - first)},
+        block.stretch.count);
     point_to_rows<float>(wide, block, table);
   }
 
@@ -58,7 +64,8 @@ class GemmKernel::Job final : public GemmJob<float> {
 
 GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings)
     : GemmKernelBase(tensors, settings.geometry),
-      kernel_(micro::select_float_gemm(isa, settings.weights.value_or(tensors.dst.type()))),
+      kernel_(micro::select_float_gemm(isa, settings.weights.value_or(tensors.dst.type()),
+                                       settings.precision)),
       settings_(settings),
       broadcasts_addend_(!tensors.addend.empty() &&
                          tensors.addend.shape()[-1] != tensors.dst.shape()[-1]),
@@ -66,7 +73,7 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
                  broadcasts_addend_),
       epilogue_(isa, settings.activation),
       convert_input_(
-          tensors.dst.type() == DataType::F32
+          tensors.dst.type() == kernel_.source || settings.geometry
               ? nullptr
               : micro::select(micro::convert_input_table(kernel_.source), isa, tensors.dst.type())
                     .function),
@@ -74,7 +81,8 @@ GemmKernel::GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings
       narrow_(micro::select(micro::narrow_table(), isa, tensors.dst.type()).function) {
   const Index depth = tensors.a.shape()[-1];
   Index words = is_staged_ ? staged_sums : 0;
-  if (convert_input_ != nullptr) words += widened_words(depth, kernel_.depth_block);
+  if (convert_input_ != nullptr)
+    words += widened_words(kernel_.steps_for(depth), kernel_.depth_block);
   if (settings.geometry) {
     patches_.emplace(*settings.geometry, std::vector<float>(depth), tensors.a.strides()[-2]);
     words += patches_->scratch_words();

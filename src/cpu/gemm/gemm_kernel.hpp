@@ -21,6 +21,8 @@ class GemmKernel final : public GemmKernelBase {
     std::optional<ops::Geometry> geometry{};
     /// What b was packed from, if not from dst's type.
     std::optional<DataType> weights{};
+    /// With BF16, dst is F32, and a convolution's image comes from `ConvertInputKernel`.
+    Precision precision = Precision::F32;
   };
 
   GemmKernel(Isa isa, const Tensors& tensors, const Settings& settings);
@@ -38,7 +40,7 @@ class GemmKernel final : public GemmKernelBase {
   /// Whether the sums need more than the tile can do in registers, and so pass through scratch.
   bool is_staged_;
   Epilogue epilogue_;
-  /// Null for F32, which the tile reads in place.
+  /// Null if the tile reads A in place.
   micro::ConvertInput convert_input_;
   micro::Scale scale_;
   micro::Narrow narrow_;

@@ -37,6 +37,8 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     segments = kernel.patches_ ? kernel.patches_->segments() : 1;
     depth = kernel.patches_ ? kernel.patches_->depth() : kernel.kernel_.steps_for(kernel.depth_);
     b = matrices.b;
+    if (const auto* list = source<std::byte>(matrices.pack, excess_slot))
+      excess = {list, matrices.group * kernel.tensors().b.shape()[-2]};
     if (kernel.tensors().dst.type() == DataType::F32) {
       read_dequantization();
     } else {
@@ -94,14 +96,16 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
   void read_dequantization() {
     using ops::DynamicMatMul;
     const TensorPack& pack = matrices_.pack;
-    const Index zero_point =
-        ops::integer_at(*pack.get_const_tensor(src_slot(DynamicMatMul::data_zero_point)), 0);
-    dequantization_ = {.scale = *source(pack, src_slot(DynamicMatMul::data_scale)),
-                       .zero_point = static_cast<Sum>(zero_point),
+    const ConstTensorView& zero_points =
+        *pack.get_const_tensor(src_slot(DynamicMatMul::data_zero_point));
+    const Index stride = zero_points.info().elements() > 1 ? 1 : 0;
+    dequantization_ = {.scales = {source(pack, src_slot(DynamicMatMul::data_scale)), stride},
+                       .zero_points = {data_of<std::uint8_t>(zero_points), stride},
                        .weight_scales = {source(pack, src_slot(DynamicMatMul::weight_scales))},
                        .weight_sums = {source<Sum>(pack, src_slot(DynamicMatMul::weight_sums))},
                        .bias = {static_cast<const float*>(matrices_.bias)},
-                       .addend = matrices_.addend.as<const float>()};
+                       .addend = matrices_.addend.as<const float>(),
+                       .zero_points_are_signed = zero_points.type() == DataType::S8};
   }
 
   /// The tile's sums are too large by the shift times each column's sum.
@@ -151,9 +155,9 @@ bool GemmLowpKernel::reads_in_place(const micro::GemmMicrokernel<Sum>& tile,
 
 GemmLowpKernel::GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b,
                                OutputStage stage, const std::optional<Convolution>& convolution,
-                               int largest_weight)
+                               int short_sum)
     : GemmKernelBase(tensors, convolution ? std::optional(convolution->geometry) : std::nullopt),
-      kernel_(micro::select_integer_gemm(isa, {tensors.dst.shape()[-2], largest_weight})),
+      kernel_(micro::select_integer_gemm(isa, {tensors.dst.shape()[-2], short_sum})),
       depth_(convolution ? b.shape()[-2] : tensors.a.shape()[-1]),
       a_shift_(micro::sign_shift((convolution ? convolution->quantized : tensors.a).type(),
                                  kernel_.source)),

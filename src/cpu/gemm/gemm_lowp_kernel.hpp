@@ -45,10 +45,12 @@ class GemmLowpKernel final : public GemmKernelBase {
   static bool reads_in_place(const micro::GemmMicrokernel<std::int32_t>& tile,
                              const TensorInfo& quantized);
 
-  /// `b` is B before it was packed.
+  /// Holds the `ExcessList` of clipped weights.
+  static constexpr Slot excess_slot = src_slot(8);
+
+  /// `b` is B before it was packed, and `short_sum` what it was clipped for.
   GemmLowpKernel(Isa isa, const Tensors& tensors, const TensorInfo& b, OutputStage stage,
-                 const std::optional<Convolution>& convolution = {},
-                 int largest_weight = micro::any_weight);
+                 const std::optional<Convolution>& convolution = {}, int short_sum = 1);
 
  private:
   class Job;

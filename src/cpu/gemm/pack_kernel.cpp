@@ -14,7 +14,8 @@ std::int32_t packed_value_offset(const TensorInfo& quantized,
 PackKernel::PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, Index taps)
     : transpose_(micro::select(micro::transpose_table(), isa, DataType::U32).function),
       src_(src),
-      packed_type_(needs.packed_type.value_or(src.type())),
+      packed_type_(needs.precision == Precision::BF16 ? DataType::BF16
+                                                      : needs.packed_type.value_or(src.type())),
       taps_(taps) {
   Shape shape = src.shape();
   const auto adopt = [&](const auto& tile) {
@@ -28,8 +29,9 @@ PackKernel::PackKernel(Isa isa, const TensorInfo& src, micro::TileNeeds needs, I
     return tile.name;
   };
   if (!is_float(src.type())) integer_tile_ = &micro::select_integer_gemm(isa, needs);
-  const char* name = integer_tile_ != nullptr ? adopt(*integer_tile_)
-                                              : adopt(micro::select_float_gemm(isa, packed_type_));
+  const char* name = integer_tile_ != nullptr
+                         ? adopt(*integer_tile_)
+                         : adopt(micro::select_float_gemm(isa, packed_type_, needs.precision));
   dst_ = {shape, DataType::U8};
   set_up({.name = text("PackKernel/{} taps for {}", taps, name),
           .window = Window(shape).set(Window::X, {}),
@@ -72,12 +74,16 @@ void PackKernel::pack_floats(const std::byte* from, Index columns, std::byte* pa
   auto* floats = reinterpret_cast<float*>(panel);
   auto* halves = reinterpret_cast<Half*>(panel);
   const bool packs_16_bits = element_bytes_ == sizeof(Half);
+  if (packs_16_bits && packed_type_ == DataType::BF16 &&
+      (src_.type() != DataType::BF16 || group_ > 1)) {
+    const auto rounded = [](auto value) { return BFloat16(static_cast<float>(value)); };
+    auto* to = reinterpret_cast<BFloat16*>(panel);
+    if (src_.type() == DataType::F32) return pack_panel<float>(from, columns, to, rounded);
+    if (src_.type() == DataType::F16) return pack_panel<Half>(from, columns, to, rounded);
+    return pack_panel<BFloat16>(from, columns, to, rounded);
+  }
   if (src_.type() == DataType::F32) {
     if (!packs_16_bits) return pack_panel<float>(from, columns, floats, std::identity());
-    if (packed_type_ == DataType::BF16) {
-      return pack_panel<float>(from, columns, reinterpret_cast<BFloat16*>(panel),
-                               [](float value) { return BFloat16(value); });
-    }
     return pack_panel<float>(from, columns, halves, [](float value) { return Half(value); });
   }
   if (packs_16_bits) return pack_panel<Half>(from, columns, halves, std::identity());

@@ -66,4 +66,36 @@ void DynamicQuantizeKernel::execute(const TensorPack& tensors, const Window& win
                             zero_point});
 }
 
+QuantizeRowsKernel::QuantizeRowsKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst)
+    : implementation_(micro::select(micro::quantize_table(), isa, DataType::QASYMM8)),
+      reduce_(micro::select(micro::reduce_rows_table(), isa).function),
+      length_(src.shape()[-1]) {
+  set_up({.name = text("QuantizeRowsKernel/{}", implementation_.name),
+          .window = Window(Shape{src.elements() / length_}),
+          .cycles = 100 + (static_cast<double>(length_) / 2),
+          .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}}});
+}
+
+void QuantizeRowsKernel::execute(const TensorPack& tensors, const Window& window,
+                                 const ThreadInfo& /*info*/) const {
+  auto* scales = data_of<float>(*tensors.get_tensor(DynamicQuantizeKernel::scale_slot));
+  auto* zero_points =
+      data_of<std::uint8_t>(*tensors.get_tensor(DynamicQuantizeKernel::zero_point_slot));
+  for (Index row = window[Window::X].start; row < window[Window::X].end; ++row) {
+    const micro::Rows<const void> reals{source(tensors) + (row * length_)};
+    float least = 0;
+    float most = 0;
+    reduce_(Reduction::Min, reals, {1, length_}, &least);
+    reduce_(Reduction::Max, reals, {1, length_}, &most);
+    const auto [type, scale, zero_point] = ops::DynamicQuantize::encoding_of(least, most);
+    scales[row] = scale;
+    zero_points[row] = static_cast<std::uint8_t>(zero_point);
+    implementation_.function({reals,
+                              {destination<std::uint8_t>(tensors) + (row * length_)},
+                              {1, length_},
+                              scale,
+                              zero_point});
+  }
+}
+
 }  // namespace muntin::cpu

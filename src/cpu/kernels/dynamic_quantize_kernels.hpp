@@ -5,7 +5,8 @@
 #include "microkernels/reduce/reduce.hpp"
 
 /// @file
-/// `ops::DynamicQuantize` of a dense list, in two steps. Threads take it in equal *parts*.
+/// `ops::DynamicQuantize` of a dense tensor. As a whole it takes two steps, in which threads take
+/// it in equal *parts*.
 
 namespace muntin::cpu {
 
@@ -38,6 +39,20 @@ class DynamicQuantizeKernel final : public EngineKernel {
 
   const micro::Row<micro::MapQuantized>& implementation_;
   micro::Reduce reduce_;
+};
+
+/// Each row by itself, in one step with the same slots.
+class QuantizeRowsKernel final : public EngineKernel {
+ public:
+  QuantizeRowsKernel(Isa isa, const TensorInfo& src, const TensorInfo& dst);
+
+ private:
+  void execute(const TensorPack& tensors, const Window& window,
+               const ThreadInfo& info) const override;
+
+  const micro::Row<micro::MapQuantized>& implementation_;
+  micro::Reduce reduce_;
+  Index length_;
 };
 
 }  // namespace muntin::cpu

@@ -19,7 +19,7 @@ inline constexpr Slot weights_slot = Slot::Src1;
 inline constexpr Slot bias_slot = Slot::Src2;
 /// Added to the result, pixel for pixel.
 inline constexpr Slot residual_slot = Slot::Src3;
-/// An integer depthwise convolution's requantization factors.
+/// The requantization factors of an integer convolution that is not one GEMM.
 inline constexpr Slot scales_slot = src_slot(4);
 
 /// A kernel that is not public. Its operator's `infer` has validated its tensors, so its

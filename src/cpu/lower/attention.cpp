@@ -138,7 +138,9 @@ Lowered lower_attention(const Attention& op, const Site& site) {
     arguments.emplace_back(src_slot(i), inputs[i]);
     infos[i] = inputs[i].info;
   }
-  assembler.add(assembler.make<AttentionKernel>(op.guard, infos, dst.info), arguments);
+  assembler.add(assembler.make<AttentionKernel>(op.guard, infos, dst.info,
+                                                precision_for(assembler, keys.shape())),
+                arguments);
   return {dst};
 }
 

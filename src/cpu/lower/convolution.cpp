@@ -1,12 +1,11 @@
 #include "program/convolution.hpp"
 
-#include "cpu/kernels/depthwise_kernel.hpp"
+#include "cpu/depthwise/depthwise_kernel.hpp"
 #include "cpu/kernels/overlap_add_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 #include "cpu/lower/layers.hpp"
+#include "cpu/lower/winograd.hpp"
 #include "cpu/planar/convolution_kernel.hpp"
-#include "cpu/winograd/filter_kernel.hpp"
-#include "cpu/winograd/winograd_kernel.hpp"
 #include "ops/patches.hpp"
 
 namespace muntin::cpu {
@@ -49,7 +48,7 @@ Operand winograd_filters(const Site& site, Index side) {
     weights = assembler.arranged(weights.view(permuted(weights.info, order)), Arrangement::Dense);
     weights = weights.view(permuted(weights.info, order));
   }
-  auto transformer = assembler.make<WinogradFilterKernel>(weights.info, side);
+  auto transformer = assembler.make<WinogradFilterKernel<float>>(weights.info, side);
   const TensorInfo panels = transformer->packed_info();
   return is_narrow ? assembler.derive_in_each_run(std::move(transformer), weights, panels)
                    : assembler.derive(std::move(transformer), weights, panels);
@@ -57,36 +56,17 @@ Operand winograd_filters(const Site& site, Index side) {
 
 Lowered lower_winograd(const Convolution& op, const Site& site, const ops::Geometry& geometry,
                        Index side) {
-  Assembler& assembler = site.assembler;
-  Operand filters = winograd_filters(site, side);
-  Operand src = site.input(Convolution::data, Arrangement::Pitched);
+  const Operand filters = winograd_filters(site, side);
+  const Operand src = site.input(Convolution::data, Arrangement::Pitched);
   const Operand bias = bias_or_zeros(site);
   const EpilogueLowering epilogue(op, site, Fuses::Everything);
-  const WinogradKernel::Tensors tensors{src.info, filters.info, bias.info, epilogue.residual.info,
-                                        epilogue.dst.info};
-  using Stage = WinogradKernel::Stage;
-  const auto kernel_of = [&](Stage stage) {
-    return assembler.make<WinogradKernel>(tensors, geometry, side, epilogue.activation, stage);
-  };
-  const auto add_stage = [&](Stage stage, const Operand& from, const Operand& stage_filters) {
-    auto kernel = kernel_of(stage);
-    const Operand result = assembler.temporary(kernel->result_info());
-    assembler.add(std::move(kernel),
-                  {{Slot::Src0, from}, {weights_slot, stage_filters}, {Slot::Dst0, result}});
-    return result;
-  };
-  auto last = kernel_of(Stage::All);
-  if (last->gains_from_stages(assembler.resources().scheduler.thread_count())) {
-    src = add_stage(Stage::Gemms, add_stage(Stage::Patches, src, {}), std::exchange(filters, {}));
-    last = kernel_of(Stage::Pixels);
-  }
-  assembler.add(std::move(last),
-                {{Slot::Src0, src},
-                 {weights_slot, filters},
-                 {bias_slot, bias},
-                 {residual_slot, epilogue.residual},
-                 {Slot::Dst0, epilogue.dst}},
-                {residual_slot});
+  add_winograd<float>(site.assembler,
+                      {.src = src,
+                       .filters = filters,
+                       .bias = bias,
+                       .residual = epilogue.residual,
+                       .dst = epilogue.dst},
+                      geometry, side, epilogue.activation);
   return epilogue.finish();
 }
 
@@ -253,8 +233,12 @@ Index chosen_winograd_side(const Convolution& op, const Site& site) {
   constexpr Index most_narrow_weights = Index{160} << 10;
   const TensorInfo& weights = site.views.info(Convolution::weights);
   if (weights.type() != DataType::F32 && weights.elements() > most_narrow_weights) return 0;
-  return winograd_side(op.geometry(site.views), site.views.shape(Convolution::data),
-                       site.views.shape(Convolution::weights)[0]);
+  const Index side = winograd_side(op.geometry(site.views), site.views.info(Convolution::data),
+                                   weights.shape()[0]);
+  // Tiles of 2 x 2 save no more in F32 than BF16 does without them.
+  const Precision precision =
+      precision_for(site.assembler, {weights.elements() / weights.shape()[0], weights.shape()[0]});
+  return side == 2 && precision == Precision::BF16 ? 0 : side;
 }
 
 }  // namespace

@@ -103,6 +103,8 @@ void add_unary(Assembler& assembler, const Activation& activation, const Operand
 /// At any strides.
 void add_fill(Assembler& assembler, double value, const Operand& dst);
 void add_reduce(Assembler& assembler, Reduction reduction, const Operand& src, const Operand& dst);
+/// F32 or BF16, for a GEMM of floats whose B has this shape.
+Precision precision_for(const Assembler& assembler, const Shape& b);
 /// B as `PackKernel` writes it. A constant is packed only once.
 Operand packed_panels(Assembler& assembler, const Operand& b, micro::TileNeeds needs,
                       const std::optional<ops::Geometry>& geometry = {});

@@ -1,14 +1,9 @@
-#include <array>
-#include <cmath>
+#include "cpu/lower/integer_gemm.hpp"
 
 #include "cpu/gemm/convert_input_kernel.hpp"
-#include "cpu/gemm/gemm_lowp_kernel.hpp"
-#include "cpu/kernels/depthwise_kernel.hpp"
+#include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
-#include "cpu/lower/layers.hpp"
-#include "cpu/lower/quantized.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
-#include "program/convolution.hpp"
 #include "program/gemm.hpp"
 
 namespace muntin::cpu {
@@ -16,7 +11,61 @@ namespace {
 
 using ops::IntegerGemm;
 
-/// The bias, less what the data's zero point adds to a GEMM of the raw values.
+OutputStage stage_of(const IntegerGemm& op) {
+  OutputStage stage;
+  if (op.stage) stage = {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
+  if (!op.has_one_zero_point()) stage.b_zero_points = op.weights_zero_points;
+  return stage;
+}
+
+/// B as a tile reads it.
+struct IntegerWeights {
+  Operand panels;
+  /// If they are clipped.
+  Operand excess;
+  micro::TileNeeds needs;
+};
+
+/// Unset if no tile with short sums suits this constant.
+std::optional<IntegerWeights> clipped_weights(Assembler& assembler, const Operand& b, Index rows,
+                                              Index taps) {
+  // A sum of four takes two steps of one segment.
+  const bool has_even_segments = taps == 1 || ceil_div(b.shape()[-2] / taps, 4) % 2 == 0;
+  micro::TileNeeds needs{rows, has_even_segments ? 4 : 2};
+  const auto& tile = micro::select_integer_gemm(assembler.resources().isa, needs);
+  // Those tiles leave a zero point to row sums, which only many weights make up for.
+  const bool needs_row_sums =
+      packed_value_offset(b.info, tile) != b.info.quantization().zero_point();
+  if (tile.short_sum == 1 || (needs_row_sums && std::min(b.shape()[-2], b.shape()[-1]) < 64))
+    return {};
+
+  const PackKernel packer(assembler.resources().isa, b.info, needs, taps);
+  const TensorInfo& panels = packer.packed_info();
+  const Operand all =
+      assembler.derive(b, packer.name() + ", clipped", [&](const ConstTensorView& from) {
+        const Tensor packed(panels);
+        assembler.resources().scheduler.schedule_op(packer,
+                                                    {{Slot::Src0, from}, {Slot::Dst0, packed}});
+        return clip_weights(packed, {tile.short_sum, tile.panel_width});
+      });
+  if (all.info.elements() == 0) return {};
+  const Operand excess =
+      all.view({panels.bytes(), {{all.info.bytes() - panels.bytes()}, DataType::U8}});
+  needs.short_sum = ExcessList::short_sum(assembler.elements_of(excess).data());
+  return IntegerWeights{all.view(panels), excess, needs};
+}
+
+IntegerWeights integer_weights(Assembler& assembler, const Operand& b, Index rows,
+                               const std::optional<ops::Geometry>& geometry = {}) {
+  if (assembler.is_constant(b) && b.info.rank() == 3) {
+    const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
+    if (const auto clipped = clipped_weights(assembler, b, rows, taps)) return *clipped;
+  }
+  return {packed_panels(assembler, b, {rows}, geometry), {}, {rows}};
+}
+
+}  // namespace
+
 std::vector<std::int32_t> raw_bias(const IntegerGemm& op) {
   std::vector<std::int32_t> terms(op.bias.size());
   std::ranges::transform(op.bias, op.weight_sums, terms.begin(), [&](Index bias, Index sum) {
@@ -25,31 +74,10 @@ std::vector<std::int32_t> raw_bias(const IntegerGemm& op) {
   return terms;
 }
 
-OutputStage stage_of(const IntegerGemm& op) {
-  OutputStage stage;
-  if (op.stage) stage = {.scales = op.stage->scales, .min = op.stage->min, .max = op.stage->max};
-  const std::vector<std::int32_t>& zeros = op.weights_zero_points;
-  if (!std::equal(zeros.begin() + 1, zeros.end(), zeros.begin())) stage.b_zero_points = zeros;
-  return stage;
-}
-
-Operand as_result(const IntegerGemm& op, const Operand& dst) {
-  return op.stage ? as_quantized(dst, op.stage->encoding) : dst;
-}
-
-/// All are [groups, rows, columns]. B is not packed yet.
-struct IntegerOperands {
-  Operand a;
-  Operand b;
-  Operand dst;
-  int largest_weight = micro::any_weight;
-};
-
-/// The operands have their zero points.
 void add_lowp_gemm(Assembler& assembler, const IntegerOperands& operands, const Operand& bias,
                    const OutputStage& stage, const std::optional<ops::Geometry>& geometry) {
-  auto [a, b, dst, largest_weight] = operands;
-  const micro::TileNeeds needs{dst.shape()[-2], largest_weight};
+  auto [a, b, dst] = operands;
+  const auto [panels, excess, needs] = integer_weights(assembler, b, dst.shape()[-2], geometry);
   std::optional<GemmLowpKernel::Convolution> convolution;
   if (geometry) convolution = {*geometry, a.info};
   const auto& tile = micro::select_integer_gemm(assembler.resources().isa, needs);
@@ -58,158 +86,26 @@ void add_lowp_gemm(Assembler& assembler, const IntegerOperands& operands, const 
     const TensorInfo words = converter->converted_info();
     a = assembler.derive(std::move(converter), a, words);
   }
-  const Operand packed = packed_panels(assembler, b, needs, geometry);
-  const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, {}, dst.info};
-  assembler.add(assembler.make<GemmLowpKernel>(tensors, b.info, stage, convolution, largest_weight),
-                {{Slot::Src0, a}, {weights_slot, packed}, {bias_slot, bias}, {Slot::Dst0, dst}});
+  const GemmLowpKernel::Tensors tensors{a.info, panels.info, bias.info, {}, dst.info};
+  assembler.add(
+      assembler.make<GemmLowpKernel>(tensors, b.info, stage, convolution, needs.short_sum),
+      {{Slot::Src0, a},
+       {weights_slot, panels},
+       {GemmLowpKernel::excess_slot, excess},
+       {bias_slot, bias},
+       {Slot::Dst0, dst}});
 }
 
 void add_integer_gemm(Assembler& assembler, const IntegerGemm& op, const IntegerOperands& operands,
-                      const std::optional<ops::Geometry>& geometry = {}) {
+                      const std::optional<ops::Geometry>& geometry) {
   const Operand bias =
       assembler.constant(make_tensor<std::int32_t>({std::ssize(op.bias)}, raw_bias(op)));
   add_lowp_gemm(assembler,
                 {.a = as_quantized(operands.a, op.data_zero_point),
                  .b = as_quantized(operands.b, op.weights_zero_points[0]),
-                 .dst = as_result(op, operands.dst),
-                 .largest_weight = op.largest_weight},
+                 .dst = as_result(op, operands.dst)},
                 by_group(bias, operands.dst.shape()[0]), stage_of(op), geometry);
 }
-
-IntegerOperands convolution_operands(const ops::Convolution& op, const Site& site,
-                                     const Operand& dst) {
-  const Operand weights = program::grouped_weights(op, site);
-  const Shape& sizes = weights.shape();
-  const Operand filters =
-      site.assembler.reshape(weights, {sizes[0], sizes[1], sizes[2] * sizes[3]});
-  return {.a = by_group(site.input(0, Arrangement::Pitched), op.groups),
-          .b = filters.view(matrix_transposed(filters.info)),
-          .dst = by_group(dst, op.groups)};
-}
-
-std::optional<ops::Geometry> unless_pointwise(const ops::Geometry& geometry) {
-  if (std::ranges::all_of(geometry, &ops::SlidingAxis::is_pointwise)) return std::nullopt;
-  return geometry;
-}
-
-/// In F32, and without their zero points. `filters` is a constant, [channels, ...].
-Tensor real_weights(const IntegerGemm& op, const ConstTensorView& filters) {
-  const Index count = filters.info().elements();
-  const Index taps = count / filters.shape()[0];
-  const bool is_signed = filters.type() == DataType::S8;
-  const Tensor weights(TensorInfo(filters.shape(), DataType::F32));
-  for (Index i = 0; i < count; ++i) {
-    const std::uint8_t byte = data_of<std::uint8_t>(filters)[i];
-    data_of<float>(weights)[i] = static_cast<float>(
-        (is_signed ? static_cast<std::int8_t>(byte) : byte) - op.weights_zero_points[i / taps]);
-  }
-  return weights;
-}
-
-/// [taps, channels].
-Operand depthwise_weights(const IntegerGemm& op, const ConstTensorView& filters,
-                          Assembler& assembler) {
-  const AxisSplit split(filters.shape(), 0);
-  const Operand weights =
-      assembler.constant(real_weights(op, filters)).as({split.size, split.inner});
-  return assembler.arranged(weights.view(matrix_transposed(weights.info)), Arrangement::Dense);
-}
-
-Operand depthwise_bias(const IntegerGemm& op, Assembler& assembler) {
-  const std::vector<std::int32_t> whole = raw_bias(op);
-  std::vector<float> parts(2 * whole.size());
-  for (std::size_t c = 0; c < whole.size(); ++c) {
-    const auto [first, rest] = micro::split_bias(whole[c]);
-    parts[c] = first;
-    parts[whole.size() + c] = rest;
-  }
-  return assembler.constant(make_tensor<float>({std::ssize(parts)}, parts));
-}
-
-void add_integer_depthwise(const IntegerGemm& op, const ops::Geometry& geometry, const Site& site,
-                           const Operand& dst) {
-  Assembler& assembler = site.assembler;
-  const Operand src =
-      as_quantized(spread_channels(assembler, site.inputs[0], dst.shape()[-1]), op.data_zero_point);
-  const Operand result = as_result(op, dst);
-  const Operand scales =
-      assembler.constant(make_tensor<float>({dst.shape()[-1]}, op.stage->scales));
-  assembler.add(
-      assembler.make<DepthwiseKernel<std::uint8_t>>(
-          geometry, Activation::clamp(op.stage->min, op.stage->max), src.info, result.info),
-      {{Slot::Src0, src},
-       {weights_slot, depthwise_weights(op, site.views[1], assembler)},
-       {bias_slot, depthwise_bias(op, assembler)},
-       {scales_slot, scales},
-       {Slot::Dst0, result}});
-}
-
-/// Whether F32 holds every partial sum exactly.
-bool sums_fit_floats(const IntegerGemm& op, const Tensor& weights) {
-  const Index taps = weights.info().elements() / std::ssize(op.bias);
-  for (Index c = 0; c < std::ssize(op.bias); ++c) {
-    double most = std::abs(static_cast<double>(op.bias[c]));
-    for (const float weight : weights.values<float>().subspan(c * taps, taps)) {
-      most += 255 * std::abs(weight);
-    }
-    if (most > 0x1p24) return false;
-  }
-  return true;
-}
-
-/// For groups whose outputs would leave most of an integer tile empty.
-Lowered lower_through_floats(const IntegerGemm& op, const ops::Convolution& convolution,
-                             const Site& site) {
-  Assembler& assembler = site.assembler;
-  const Tensor weights = real_weights(op, site.views[1]);
-  if (!sums_fit_floats(op, weights)) return {};
-  const Tensor bias =
-      make_tensor<float>({std::ssize(op.bias)}, std::vector<float>(op.bias.begin(), op.bias.end()));
-  const Operand image = widened_image(assembler, site.inputs[0], op.data_zero_point);
-  const std::array<ConstTensorView, 3> views{ConstTensorView(nullptr, densified(image.info)),
-                                             weights, bias};
-  const ops::InfoList sums{TensorInfo(site.outputs[0].shape(), DataType::F32)};
-  const Operand place =
-      wants_planes(site) ? channels_last(assembler.temporary(channels_first(sums[0]))) : Operand();
-  const Site real{assembler,
-                  views,
-                  {image, assembler.constant(weights), assembler.constant(bias)},
-                  sums,
-                  {place}};
-  RoundKernel::Stage stage;
-  if (op.stage) {
-    stage = {op.stage->scales, op.stage->encoding.zero_point, op.stage->min, op.stage->max};
-  }
-  return round_image(site, lower_direct_convolution(convolution, real)[0], stage);
-}
-
-Lowered lower_integer_convolution(const IntegerGemm& op, const ops::Convolution& convolution,
-                                  const Site& site) {
-  const ops::Geometry geometry = convolution.geometry(site.views);
-  const Shape& shape = site.views.shape(1);
-  const bool is_depthwise = program::is_depthwise(convolution, site.views);
-  const bool has_depthwise_kernel =
-      is_depthwise && suits_depthwise_kernel(geometry) && site.views.type(0) == op.result_type() &&
-      geometry.sizes(&ops::SlidingAxis::kernel).elements() <= micro::most_quantized_taps;
-  const bool is_narrow = has_depthwise_kernel
-                             ? shape[0] < few_channels
-                             : is_depthwise || (shape[0] / convolution.groups < few_channels &&
-                                                shape[1] < few_channels);
-  if (is_narrow) {
-    if (Lowered results = lower_through_floats(op, convolution, site); !results.empty())
-      return results;
-  }
-  const Operand dst = site.destination(Arrangement::Pitched);
-  if (has_depthwise_kernel) {
-    add_integer_depthwise(op, geometry, site, dst);
-    return {dst};
-  }
-  add_integer_gemm(site.assembler, op, convolution_operands(convolution, site, dst),
-                   unless_pointwise(geometry));
-  return {dst};
-}
-
-}  // namespace
 
 /// Σ (a − za)(b − zb) = Σ a·(b − zb) − za·Σ b + K·za·zb, with B packed and summed in each run.
 Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& op,
@@ -271,17 +167,12 @@ Lowered lower_integer_gemm(const IntegerGemm& op, const Site& site) {
 }
 
 Lowered lower_byte_gemm(const ops::ByteGemm& op, const Site& site) {
+  if (const auto* convolution = op.gemm->as<ops::Convolution>())
+    return lower_byte_convolution(*convolution, site);
   const Operand dst = site.destination(Arrangement::Pitched);
-  const auto* convolution = op.gemm->as<ops::Convolution>();
-  IntegerOperands operands =
-      convolution != nullptr
-          ? convolution_operands(*convolution, site, dst)
-          : IntegerOperands{.a = site.input(0, Arrangement::Rows), .b = site.inputs[1], .dst = dst};
-  operands.a = as_quantized(operands.a);
-  operands.b = as_quantized(operands.b);
-  add_lowp_gemm(
-      site.assembler, operands, {}, {},
-      convolution != nullptr ? unless_pointwise(convolution->geometry(site.views)) : std::nullopt);
+  add_lowp_gemm(site.assembler,
+                {as_quantized(site.input(0, Arrangement::Rows)), as_quantized(site.inputs[1]), dst},
+                {}, {});
   return {dst};
 }
 
@@ -290,10 +181,12 @@ Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site) {
   Assembler& assembler = site.assembler;
   const program::EpilogueLowering epilogue(op, site, program::Fuses::Everything);
   const Operand a = as_quantized(by_group(site.input(0, Arrangement::Pitched), 1));
-  const Operand& weights = site.inputs[DynamicMatMul::weights];
+  const Operand& given = site.inputs[DynamicMatMul::weights];
+  const Operand weights =
+      given.view(op.sums->gemm->as<ops::MatMul>()->matrices(a.info, given.info).second);
   const Operand b =
       as_quantized(weights.as(padded_to_rank(weights.shape(), 3)), op.sums->weights_zero_points[0]);
-  const Operand packed = packed_panels(assembler, b, {a.shape()[1], op.sums->largest_weight});
+  const auto [packed, excess, needs] = integer_weights(assembler, b, a.shape()[1]);
   const Operand bias = by_group(site.input(DynamicMatMul::bias, Arrangement::Dense), 1);
   const Operand residual = by_group(epilogue.residual, 1);
   const Operand dst = by_group(epilogue.dst, 1);
@@ -304,9 +197,10 @@ Lowered lower_dynamic_matmul(const ops::DynamicMatMul& op, const Site& site) {
   };
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
   assembler.add(
-      assembler.make<GemmLowpKernel>(tensors, b.info, stage, std::nullopt, op.sums->largest_weight),
+      assembler.make<GemmLowpKernel>(tensors, b.info, stage, std::nullopt, needs.short_sum),
       {{Slot::Src0, a},
        {weights_slot, packed},
+       {GemmLowpKernel::excess_slot, excess},
        {bias_slot, bias},
        {residual_slot, residual},
        input(DynamicMatMul::data_scale),

@@ -1,3 +1,4 @@
+#include "cpu/gemm/convert_input_kernel.hpp"
 #include "cpu/gemm/gemm_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
 #include "cpu/gemm/unpacked_kernel.hpp"
@@ -43,6 +44,14 @@ void add_unpacked_gemm(Assembler& assembler, const program::GemmOperands& operan
 
 }  // namespace
 
+Precision precision_for(const Assembler& assembler, const Shape& b) {
+  // With fewer columns, rounding A costs what the tile gains, and with less depth, the ends of a
+  // tile do.
+  const bool gains = b[-1] >= 32 && b[-2] >= 16;
+  return assembler.resources().precision == Precision::BF16 && gains ? Precision::BF16
+                                                                     : Precision::F32;
+}
+
 Operand packed_panels(Assembler& assembler, const Operand& b, micro::TileNeeds needs,
                       const std::optional<ops::Geometry>& geometry) {
   const Index taps = geometry ? geometry->sizes(&ops::SlidingAxis::kernel).elements() : 1;
@@ -55,19 +64,28 @@ void add_gemm(Assembler& assembler, const program::GemmOperands& operands,
               const Activation& activation, const std::optional<ops::Geometry>& geometry) {
   if (!geometry && stays_unpacked(assembler, operands))
     return add_unpacked_gemm(assembler, operands, activation);
-  const auto& [a, b, given_bias, residual, dst] = operands;
+  auto [a, b, given_bias, residual, dst] = operands;
+  const Precision precision = precision_for(assembler, b.shape());
+  if (geometry && precision == Precision::BF16) {
+    auto converter = assembler.make<ConvertInputKernel>(
+        a.info, micro::select_float_gemm(assembler.resources().isa, DataType::BF16, precision));
+    const TensorInfo words = converter->converted_info();
+    a = assembler.derive(std::move(converter), a, words);
+  }
   const Operand bias = assembler.arranged(given_bias, Arrangement::Dense);
   const bool narrows =
       assembler.resources().narrows_weights && !geometry &&
       micro::select(micro::gemm_table(), assembler.resources().isa, DataType::F16).weight_bytes ==
           2;
   const DataType type = narrows ? assembler.narrowest_type(b) : b.info.type();
-  const Operand packed =
-      packed_panels(assembler, b, {.rows = dst.shape()[-2], .packed_type = type}, geometry);
+  const Operand packed = packed_panels(
+      assembler, b, {.rows = dst.shape()[-2], .packed_type = type, .precision = precision},
+      geometry);
   const GemmKernel::Tensors tensors{a.info, packed.info, bias.info, residual.info, dst.info};
   assembler.add(assembler.make<GemmKernel>(tensors, GemmKernel::Settings{.activation = activation,
                                                                          .geometry = geometry,
-                                                                         .weights = type}),
+                                                                         .weights = type,
+                                                                         .precision = precision}),
                 {{Slot::Src0, a},
                  {weights_slot, packed},
                  {bias_slot, bias},

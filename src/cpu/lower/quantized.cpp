@@ -163,21 +163,25 @@ Lowered lower_dequantize(const ops::Dequantize& op, const Site& site) {
   return {dst};
 }
 
-Lowered lower_dynamic_quantize(const ops::DynamicQuantize& /*op*/, const Site& site) {
+Lowered lower_dynamic_quantize(const ops::DynamicQuantize& op, const Site& site) {
   Assembler& assembler = site.assembler;
   const Operand src = site.input(0, Arrangement::Dense);
-  auto finder = assembler.make<RangesKernel>(src.info);
-  const Operand ranges = assembler.scratch(finder->ranges_info());
-  assembler.add(std::move(finder), {{Slot::Src0, src}, {Slot::Dst0, ranges}});
   const Operand dst = site.destination(Arrangement::Dense);
   const Operand scale = site.destination(Arrangement::Dense, 1);
   const Operand zero_point = site.destination(Arrangement::Dense, 2);
-  assembler.add(assembler.make<DynamicQuantizeKernel>(src.info, dst.info),
-                {{Slot::Src0, src},
-                 {Slot::Src1, ranges},
-                 {Slot::Dst0, dst},
-                 {DynamicQuantizeKernel::scale_slot, scale},
-                 {DynamicQuantizeKernel::zero_point_slot, zero_point}});
+  Arguments arguments{{Slot::Src0, src},
+                      {Slot::Dst0, dst},
+                      {DynamicQuantizeKernel::scale_slot, scale},
+                      {DynamicQuantizeKernel::zero_point_slot, zero_point}};
+  if (op.is_by_row) {
+    assembler.add(assembler.make<QuantizeRowsKernel>(src.info, dst.info), arguments);
+  } else {
+    auto finder = assembler.make<RangesKernel>(src.info);
+    const Operand ranges = assembler.scratch(finder->ranges_info());
+    assembler.add(std::move(finder), {{Slot::Src0, src}, {Slot::Dst0, ranges}});
+    arguments.emplace_back(Slot::Src1, ranges);
+    assembler.add(assembler.make<DynamicQuantizeKernel>(src.info, dst.info), arguments);
+  }
   return {dst, scale, zero_point};
 }
 

@@ -11,7 +11,7 @@ GemmRunner::GemmRunner(Setup setup)
     : setup_(std::move(setup)),
       a_(as_matrices("a", setup_.a, setup_.transposes_a)),
       b_(as_matrices("b", setup_.b, setup_.transposes_b)),
-      packer_(setup_.isa, b_, {setup_.dst.shape()[-2]}) {
+      packer_(setup_.isa, b_, {.rows = setup_.dst.shape()[-2], .precision = setup_.precision}) {
   if (a_.strides()[-1] != 1) {
     transposed_a_ = Tensor(a_);
     transposer_ = std::make_unique<CopyKernel>(setup_.isa, a_, transposed_a_.info());

@@ -33,6 +33,7 @@ class GemmRunner {
     bool transposes_a = false;
     bool transposes_b = false;
     bool reads_addend = true;
+    Precision precision = Precision::F32;
     /// The kernel's bias, if it has one, and how it follows from B as the caller passes it.
     TensorInfo bias{};
     std::function<void(const ConstTensorView& b, const TensorView& bias, Scheduler&)> derive_bias{};

@@ -11,9 +11,10 @@
 
 namespace muntin::cpu {
 
-/// The side of the output tiles with which Winograd's method is fastest for a convolution of one
-/// group, or 0 if it does not apply or a direct GEMM is faster.
-Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outputs);
+/// The side of the output tiles, up to `most`, with which Winograd's method is fastest for a
+/// convolution of one group, or 0 if it does not apply or a direct GEMM is faster.
+Index winograd_side(const ops::Geometry& geometry, const TensorInfo& src, Index outputs,
+                    Index most = 4);
 
 /// A 3×3 convolution by Winograd's method. A block of tiles goes through all three stages while it
 /// is in the cache: its patches become points, each point has a GEMM over the channels, and the
@@ -21,6 +22,10 @@ Index winograd_side(const ops::Geometry& geometry, const Shape& src, Index outpu
 ///
 /// With few tiles and many threads, several threads would then have to fetch the same filters. So a
 /// kernel can also be one stage, for all tiles, and the GEMMs are shared out by points.
+///
+/// T is float, or a byte for a quantized image. Then the bias is in S32, `scales_slot` holds each
+/// channel's scale, and the activation is a clamp of the quantized result.
+template <class T>
 class WinogradKernel final : public EngineKernel {
  public:
   enum class Stage { All, Patches, Gemms, Pixels };
@@ -48,6 +53,10 @@ class WinogradKernel final : public EngineKernel {
   Split preferred_split(int thread_count) const override;
 
  private:
+  using Point = micro::WinogradPoint<T>;
+  /// Also a word of points.
+  using Sum = micro::WinogradSum<T>;
+
   /// A tile's first output pixel.
   struct Corner {
     Index image;
@@ -66,27 +75,31 @@ class WinogradKernel final : public EngineKernel {
 
   void execute(const TensorPack& tensors, const Window& window,
                const ThreadInfo& info) const override;
-  void run_all_stages(const TensorPack& tensors, const Window& window, float* scratch) const;
-  void transform_patches(const float* src, Range tiles, micro::Rows<float> patches) const;
-  void multiply_points(Range some_points, micro::Rows<const float> patches, const float* filters,
-                       micro::Extent extent, micro::Rows<float> sums) const;
-  void write_tiles(const TensorPack& tensors, micro::Rows<const float> sums, Range tiles,
+  void run_all_stages(const TensorPack& tensors, const Window& window, Sum* scratch) const;
+  void transform_patches(const T* src, Range tiles, micro::Rows<Sum> patches) const;
+  void multiply_points(Range some_points, micro::Rows<const Sum> patches, const Sum* filters,
+                       micro::Extent extent, micro::Rows<Sum> sums) const;
+  void write_tiles(const TensorPack& tensors, micro::Rows<const Sum> sums, Range tiles,
                    Range channels) const;
 
-  const micro::GemmMicrokernel<float>& multiply_;
-  micro::WinogradTransform transform_;
-  micro::WinogradOutput output_;
+  const micro::GemmMicrokernel<Sum>& multiply_;
+  micro::WinogradTransform<T> transform_;
+  micro::WinogradOutput<T> output_;
   Epilogue epilogue_;
   ops::Geometry geometry_;
   ImageLayout src_;
   ImageLayout addend_;
   ImageLayout dst_;
   Index side_;
+  /// The steps of K.
+  Index depth_;
   Stage stage_;
 
   /// The most tiles and output channels that are worked on at once.
   micro::Extent block_;
-  std::vector<float> zeros_;
+  /// A pixel that stands for zero.
+  std::vector<T> zeros_;
+  std::int32_t zero_point_;
 };
 
 }  // namespace muntin::cpu

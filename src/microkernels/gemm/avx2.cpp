@@ -47,7 +47,7 @@ struct BF16 : F32 {
   }
 };
 
-// vpmaddubsw would do twice as much at once, but it saturates; vpmaddwd is exact.
+// Unlike vpmaddubsw, which the last two use, vpmaddwd is exact for any weights.
 struct S8 : Avx2Registers<std::int32_t> {
   using Weight = std::int16_t;
 
@@ -72,16 +72,72 @@ struct S16 : S8 {
   }
 };
 
-// With weights of at most 64 in size, a pair of products fits 16 bits, and vpmaddubsw is exact too.
-struct S7 : S16 {
+// No register is left for them.
+constexpr S16::Vector ones = S16::Vector{} + 0x00010001;
+
+struct Pairs : S16 {
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
-    // No register is left for them.
-    static constexpr Vector ones = Vector{} + 0x00010001;
     Vector pairs;
     asm volatile("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
                  : "+x"(sum), "=&x"(pairs)
                  : "x"(a), "x"(b), "m"(ones));
     return sum;
+  }
+};
+
+// Two steps share their widening, which saves a quarter of the multiplications. The weights of both
+// take 4 registers, and the words of A and their products 4 more.
+struct Fours : Pairs {
+  static constexpr int rows = 4;
+  static constexpr int least_steps = 1;
+
+  template <int Count, int Height, int Width>
+  [[gnu::always_inline]] static void add_steps(Vector (&sums)[Height][Width],
+                                               const Sum* const (&a)[Height], Index k,
+                                               Rows<const Weight> b) {
+    MUNTIN_UNROLLED for (int step = 0; step < Count; step += 2) {
+      MUNTIN_UNROLLED for (int first = 0; first < Width; first += vectors) {
+        constexpr int together = std::min(Count, 2);
+        constexpr int width = std::min(Width, vectors);
+        Vector weights[together][width];
+        MUNTIN_UNROLLED for (int i = 0; i < together * width; ++i) {
+          weights[i / width][i % width] = load_weights(
+              b[first / vectors] + ((((step + (i / width)) * vectors) + (i % width)) * lanes));
+        }
+        MUNTIN_UNROLLED for (int m = 0; m < Height; ++m)
+            add_row(&sums[m][first], a[m] + k + step, weights);
+      }
+    }
+  }
+
+ private:
+  static Vector word_at(const Sum* a) {
+    Sum word;
+    std::memcpy(&word, a, sizeof word);
+    return broadcast(word);
+  }
+
+  template <int Width>
+  [[gnu::always_inline]] static void add_row(Vector* sums, const Sum* a,
+                                             const Vector (&b)[1][Width]) {
+    MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) sums[n] =
+        multiply_add(word_at(a), b[0][n], sums[n]);
+  }
+
+  template <int Width>
+  [[gnu::always_inline]] static void add_row(Vector* sums, const Sum* a,
+                                             const Vector (&b)[2][Width]) {
+    const Vector first = word_at(a);
+    const Vector second = word_at(a + 1);
+    MUNTIN_UNROLLED for (int n = 0; n < Width; ++n) {
+      Vector fours;
+      Vector pairs;
+      asm volatile(
+          "vpmaddubsw %4, %3, %1\n\tvpmaddubsw %6, %5, %2\n\tvpaddw %2, %1, %1\n\t"
+          "vpmaddwd %7, %1, %1\n\tvpaddd %1, %0, %0"
+          : "+x"(sums[n]), "=&x"(fours), "=&x"(pairs)
+          : "x"(first), "x"(b[0][n]), "x"(second), "x"(b[1][n]), "m"(ones));
+    }
   }
 };
 
@@ -99,7 +155,8 @@ namespace muntin::micro {
 void gemm_f32_avx2(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx2(const GemmStrip<float>& strip) { multiply<F16>(strip); }
 void gemm_bf16_avx2(const GemmStrip<float>& strip) { multiply<BF16>(strip); }
-void gemm_s7_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S7>(strip); }
+void gemm_u8_fours_avx2(const GemmStrip<std::int32_t>& strip) { multiply<Fours>(strip); }
+void gemm_u8_pairs_avx2(const GemmStrip<std::int32_t>& strip) { multiply<Pairs>(strip); }
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip) { multiply<S16>(strip); }
 

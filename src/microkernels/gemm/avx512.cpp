@@ -13,9 +13,6 @@ HWY_PUSH_ATTRIBUTES("avx512f,avx512bw,avx512vl")
 namespace muntin::micro {
 namespace {
 
-// The unmasked forms of several intrinsics make GCC 12 warn of an uninitialised variable.
-constexpr __mmask16 all_lanes = 0xffff;
-
 struct F32 : Avx512Registers<float> {
   using Weight = float;
 
@@ -29,9 +26,6 @@ struct F32 : Avx512Registers<float> {
   /// The broadcast becomes a part of the instruction.
   static Vector multiply_add_once(Vector a, Vector b, Vector sum) {
     return _mm512_fmadd_ps(a, b, sum);
-  }
-  static Vector clamp(Vector v, Vector min, Vector max) {
-    return _mm512_maskz_min_ps(all_lanes, max, _mm512_maskz_max_ps(all_lanes, min, v));
   }
 };
 
@@ -70,6 +64,11 @@ struct S8 : Avx512Registers<std::int32_t> {
   }
 };
 
+struct S16 : S8 {
+  using Weight = std::int32_t;
+  static Vector load_weights(const Weight* from) { return Vector(_mm512_loadu_si512(from)); }
+};
+
 template <class Simd>
 void multiply(const StripOf<Simd>& strip) {
   multiply_strip<Simd>(strip);
@@ -85,6 +84,7 @@ void gemm_f32_avx512(const GemmStrip<float>& strip) { multiply<F32>(strip); }
 void gemm_f16_avx512(const GemmStrip<float>& strip) { multiply<F16>(strip); }
 void gemm_bf16_avx512(const GemmStrip<float>& strip) { multiply<BF16>(strip); }
 void gemm_s8_avx512(const GemmStrip<std::int32_t>& strip) { multiply<S8>(strip); }
+void gemm_s16_avx512(const GemmStrip<std::int32_t>& strip) { multiply<S16>(strip); }
 
 }  // namespace muntin::micro
 

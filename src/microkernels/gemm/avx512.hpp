@@ -7,6 +7,9 @@
 
 namespace muntin::micro {
 
+// The unmasked forms of several intrinsics make GCC 12 warn of an uninitialised variable.
+inline constexpr __mmask16 all_lanes = 0xffff;
+
 // 6 x 64 takes 10 loads for 24 multiplications. With 16 for as many loads, 8 x 32 is up to 10%
 // slower on Zen 4.
 template <class T>
@@ -20,6 +23,11 @@ struct Avx512Registers {
   [[gnu::always_inline]] static Vector load_first(const T* from, Index count) {
     return Vector(_mm512_maskz_loadu_epi32((1U << count) - 1, from));
   }
+  [[gnu::always_inline]] static Vector clamp(Vector v, Vector min, Vector max) {
+    return Vector(_mm512_maskz_min_ps(all_lanes, __m512(max),
+                                      _mm512_maskz_max_ps(all_lanes, __m512(min), __m512(v))));
+  }
+
   [[gnu::always_inline]] static void store_first(Vector v, T* to, Index count) {
     _mm512_mask_storeu_epi32(to, (1U << count) - 1, __m512i(v));
   }

@@ -6,6 +6,7 @@
 
 #include "core/math.hpp"
 #include "microkernels/table.hpp"
+#include "muntin/precision.hpp"
 
 namespace muntin::micro {
 
@@ -43,8 +44,6 @@ struct GemmStrip {
   Index upcoming_step = 0;
 };
 
-inline constexpr int any_weight = 128;
-
 template <class Sum>
 struct GemmMicrokernel {
   Index elements_per_step() const { return 4 / element_size(source); }
@@ -64,9 +63,9 @@ struct GemmMicrokernel {
   /// C(m, n) = clamp(bias[n] + Σ_k A(m, k)·B(k, n) + addend(m, n)), summed in that order. A NaN
   /// stays one, and integers wrap.
   void (*function)(const GemmStrip<Sum>& strip);
-  /// What B is before it is packed: F32, F16 or BF16, or for integers, S8.
+  /// What B is before it is packed: F32, F16 or BF16, or for integers, S8 or S16.
   DataType type;
-  /// What A's words hold: F32, or for integers, S16, U8 or S8.
+  /// What A's words hold: F32 or BF16, or for integers, S16, U8 or S8.
   DataType source;
   /// A packed weight's size: 4 if its elements are as wide as the source's, or 2 for half that.
   /// Integers are signed.
@@ -80,46 +79,63 @@ struct GemmMicrokernel {
   Index depth_block;
   /// The M from which this row is worth the size of its weights.
   Index least_rows = 0;
-  /// For integers: the largest size of a weight, as a signed byte, for which it is exact.
-  int largest_weight = any_weight;
+  /// How many products of bytes it adds in 16 bits: 2 neighbours, or 4 with the same two of the
+  /// next step. It is exact only if the weights of one sign among them add up to 128 at most in
+  /// size.
+  int short_sum = 1;
+  /// What it needs of a CPU beyond its tier, as `CpuInfo::features` spells it.
+  const char* feature = nullptr;
 };
 
 std::span<const GemmMicrokernel<float>> gemm_table();
 /// These round A and B to F16, and sum a strip's products in F16 before they add the bias.
 std::span<const GemmMicrokernel<float>> half_gemm_table();
+/// These take A and B in BF16, and sum in F32. The portable row only emulates that, and is slow.
+std::span<const GemmMicrokernel<float>> bf16_gemm_table();
 std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table();
 
 /// The best row for weights that `PackKernel` packs, which on `Isa::NeonF16` is of the half table,
 /// if that has their type.
-const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32);
+const GemmMicrokernel<float>& select_float_gemm(Isa isa, DataType type = DataType::F32,
+                                                Precision precision = Precision::F32);
 /// What the choice of a tile depends on.
 struct TileNeeds {
   Index rows;
-  int largest_weight = any_weight;
+  /// The most that the weights allow.
+  int short_sum = 1;
   /// For floats: the type of the tile's weights, if it is not the one that they are given in.
   std::optional<DataType> packed_type{};
+  Precision precision = Precision::F32;
 };
+/// For weights in S8.
 const GemmMicrokernel<std::int32_t>& select_integer_gemm(Isa isa, TileNeeds needs);
 
 /// One file per tier.
+void gemm_bf16_avx512_bf16(const GemmStrip<float>& strip);
 void gemm_f32_avx512(const GemmStrip<float>& strip);
 void gemm_f16_avx512(const GemmStrip<float>& strip);
 void gemm_bf16_avx512(const GemmStrip<float>& strip);
 void gemm_s8_avx512(const GemmStrip<std::int32_t>& strip);
+void gemm_s16_avx512(const GemmStrip<std::int32_t>& strip);
 void gemm_u8_avx512_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_u8_avx_vnni(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_avx2(const GemmStrip<float>& strip);
 void gemm_f16_avx2(const GemmStrip<float>& strip);
 void gemm_bf16_avx2(const GemmStrip<float>& strip);
-void gemm_s7_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_u8_fours_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_u8_pairs_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s8_avx2(const GemmStrip<std::int32_t>& strip);
 void gemm_s16_avx2(const GemmStrip<std::int32_t>& strip);
+void gemm_bf16_neon_bf16(const GemmStrip<float>& strip);
 void gemm_s8_neon_i8mm(const GemmStrip<std::int32_t>& strip);
 void gemm_f16_neon_f16(const GemmStrip<float>& strip);
 void gemm_s8_neon_dot(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_neon(const GemmStrip<float>& strip);
 void gemm_s8_neon(const GemmStrip<std::int32_t>& strip);
+void gemm_s16_neon(const GemmStrip<std::int32_t>& strip);
 void gemm_f32_portable(const GemmStrip<float>& strip);
+void gemm_bf16_portable(const GemmStrip<float>& strip);
 void gemm_s8_portable(const GemmStrip<std::int32_t>& strip);
+void gemm_s16_portable(const GemmStrip<std::int32_t>& strip);
 
 }  // namespace muntin::micro

@@ -5,6 +5,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "microkernels/gemm/input.cpp"
 #include <hwy/foreach_target.h>
+#include <limits>
 
 #include "microkernels/codec-inl.hpp"
 
@@ -19,6 +20,29 @@ void widen_f16(Rows<const void> src, Rows<void> dst, Extent extent, Index /*word
     for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
       lanes.store(HalfCodec().load(lanes, from + i), d, to + i);
     });
+  }
+}
+
+void round_to_bf16(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
+  const FloatTag d;
+  const hn::RebindToUnsigned<FloatTag> wide;
+  const hn::Rebind<std::uint16_t, FloatTag> narrow;
+  for (Index row = 0; row < extent.rows; ++row) {
+    const float* from = src.as<const float>()[row];
+    auto* to = reinterpret_cast<std::uint16_t*>(dst.as<float>()[row]);
+    for_each_vector(d, 0, extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      const Floats x = lanes.load(d, from + i);
+      // A NaN could otherwise carry into an infinity, or into its sign.
+      const auto bits = hn::BitCast(
+          wide, hn::IfThenElse(hn::Eq(x, x), x, splat(std::numeric_limits<float>::quiet_NaN())));
+      const auto odd = hn::And(hn::ShiftRight<16>(bits), hn::Set(wide, 1));
+      const auto rounded = hn::ShiftRight<16>(hn::Add(hn::Add(bits, odd), hn::Set(wide, 0x7FFF)));
+      lanes.store(hn::TruncateTo(narrow, rounded), narrow, to + i);
+    });
+    for (Index i = extent.columns; i < 2 * words; ++i) {
+      to[i] = 0;
+      asm("");  // Or the loop becomes a call.
+    }
   }
 }
 
@@ -121,6 +145,7 @@ namespace muntin::micro {
                                            MUNTIN_TYPE(QSYMM8, signed_function))
 
 Table<ConvertInput> convert_input_table(DataType to) {
+  if (to == DataType::BF16) return MUNTIN_TABLE(ConvertInput, round_to_bf16);
   if (to == DataType::S16) return MUNTIN_FROM_CODES(widen_u8, widen_s8);
   if (to == DataType::U8) return MUNTIN_FROM_CODES(copy_x8, flip_x8);
   if (to == DataType::S8) return MUNTIN_FROM_CODES(flip_x8, copy_x8);

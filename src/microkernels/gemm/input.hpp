@@ -13,8 +13,8 @@ namespace muntin::micro {
 /// element. src's stride counts its own elements, and dst's words.
 using ConvertInput = void (*)(Rows<const void> src, Rows<void> dst, Extent extent, Index words);
 
-/// To F32 from F16, and to S16, U8 or S8 from each quantized type. A quantized value gains
-/// `sign_shift`.
+/// To F32 from F16, to the nearest BF16 from F32, and to S16, U8 or S8 from each quantized type. A
+/// quantized value gains `sign_shift`.
 Table<ConvertInput> convert_input_table(DataType to);
 
 /// What moves quantized values into the range of a type: 128 or −128 between signed and unsigned

@@ -23,12 +23,14 @@ struct F32 : ByLanes<F32, float> {
 };
 
 // Two products of bytes can overflow 16 bits, so the exact way is to multiply in 16 and add in 32.
-struct S8 : ByLanes<S8, std::int32_t> {
-  using Weight = std::int16_t;
+template <class TwoWeights>
+struct Integers : ByLanes<Integers<TwoWeights>, std::int32_t> {
+  using Vector = NeonRegisters<std::int32_t>::Vector;
+  using Weight = TwoWeights;
   static constexpr int lanes_per_step = 2;
-
   static Vector load_weights(const void* from) {
-    return Vector(vmovl_s8(vget_low_s8(int8x16_t(load_bytes<4>(from)))));
+    const Vector four = Integers::template load_bytes<2 * sizeof(Weight)>(from);
+    return sizeof(Weight) == 4 ? four : Vector(vmovl_s8(vget_low_s8(int8x16_t(four))));
   }
   template <int Lane>
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
@@ -40,7 +42,12 @@ struct S8 : ByLanes<S8, std::int32_t> {
 }  // namespace
 
 void gemm_f32_neon(const GemmStrip<float>& strip) { multiply_strip<F32>(strip); }
-void gemm_s8_neon(const GemmStrip<std::int32_t>& strip) { multiply_strip<S8>(strip); }
+void gemm_s8_neon(const GemmStrip<std::int32_t>& strip) {
+  multiply_strip<Integers<std::int16_t>>(strip);
+}
+void gemm_s16_neon(const GemmStrip<std::int32_t>& strip) {
+  multiply_strip<Integers<std::int32_t>>(strip);
+}
 
 }  // namespace muntin::micro
 

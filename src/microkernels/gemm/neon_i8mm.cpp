@@ -9,62 +9,15 @@
 #include <utility>
 
 HWY_PUSH_ATTRIBUTES("arch=armv8.2-a+i8mm")
-#include "microkernels/gemm/neon.hpp"
+#include "microkernels/gemm/neon_blocks.hpp"
 
 namespace muntin::micro {
 namespace {
 
-// smmla multiplies two rows by two columns, eight deep. A is read where it lies, so pairing its
-// rows takes an instruction for each row; a low, wide tile has the fewest of those.
-struct S8 : NeonRegisters<std::int32_t> {
-  using Weight = std::int32_t;
-  static constexpr int rows = 4;
-  static constexpr int vectors = 6;
-  static constexpr int least_steps = 2;
-  /// Blocks of 2 x 2. An odd last row is paired with itself.
-  template <int Height, int Width>
-  using Partials = Vector[(Height + 1) / 2][2 * Width];
-
-  /// The low or the high halves of two vectors.
-  [[gnu::always_inline]] static Vector zip(Vector first, Vector second, int half) {
-    return Vector(half == 0 ? vzip1q_s64(int64x2_t(first), int64x2_t(second))
-                            : vzip2q_s64(int64x2_t(first), int64x2_t(second)));
-  }
-
+struct S8 : ByBlocks<S8, std::int32_t> {
   static Vector multiply_add(Vector a, Vector b, Vector sum) {
     asm volatile("smmla %0.4s, %1.16b, %2.16b" : "+w"(sum) : "w"(a), "w"(b));
     return sum;
-  }
-
-  template <int Count, int Pairs, int Blocks, int Height>
-  [[gnu::always_inline]] static void add_steps(Vector (&sums)[Pairs][Blocks],
-                                               const Sum* const (&a)[Height], Index k,
-                                               Rows<const Weight> b) {
-    Vector pairs[Count / 2][Pairs];
-    MUNTIN_UNROLLED for (int m = 0; m < Height; m += 2) {
-      const Vector upper = load_bytes<4 * Count>(a[m] + k);
-      const Vector lower = load_bytes<4 * Count>(a[m + 1 < Height ? m + 1 : m] + k);
-      MUNTIN_UNROLLED for (int half = 0; half < Count / 2; ++half) {
-        pairs[half][m / 2] = zip(upper, lower, half);
-        asm volatile("" : "+w"(pairs[half][m / 2]));
-      }
-    }
-    MUNTIN_UNROLLED for (int half = 0; half < Count / 2; ++half) {
-      MUNTIN_UNROLLED for (int n = 0; n < Blocks; n += 2) {
-        const Weight* from = b.data + (((half * 2 * vectors) + n) * lanes);
-        const Vector left = load_bytes<16>(from);
-        const Vector right = load_bytes<16>(from + lanes);
-        MUNTIN_UNROLLED for (int m = 0; m < Pairs; ++m) {
-          sums[m][n] = multiply_add(pairs[half][m], left, sums[m][n]);
-          sums[m][n + 1] = multiply_add(pairs[half][m], right, sums[m][n + 1]);
-        }
-      }
-    }
-  }
-
-  template <class Blocks>
-  [[gnu::always_inline]] static Vector partial_sum(const Blocks& partials, int m, int n) {
-    return zip(partials[m / 2][2 * n], partials[m / 2][(2 * n) + 1], m % 2);
   }
 };
 

@@ -103,14 +103,18 @@ HWY_INLINE void requantize_columns(const Requantization job) {
     if constexpr (std::is_same_v<Stored, float>) {
       const FloatTag f;
       const Dequantization real = job.dequantization.from(0, i);
-      const Words offsets = hn::Mul(words(real.zero_point), lanes.load(d, real.weight_sums.data));
-      const Floats scales = hn::Mul(splat(real.scale), lanes.load(f, real.weight_scales.data));
+      const Words weight_sums = lanes.load(d, real.weight_sums.data);
+      const Floats weight_scales = lanes.load(f, real.weight_scales.data);
+      const int sign = real.zero_points_are_signed ? 128 : 0;
       const Floats bias = real.bias.data != nullptr ? lanes.load(f, real.bias.data) : splat(0);
       Index row = 0;
       for_each_row([&](Words x, float* to) MUNTIN_INLINE {
+        const Words offsets = hn::Mul(words((*real.zero_points[row] ^ sign) - sign), weight_sums);
+        const Floats scales = hn::Mul(splat(*real.scales[row]), weight_scales);
         const Floats y = hn::Add(hn::Mul(hn::ConvertTo(f, hn::Sub(x, offsets)), scales), bias);
-        lanes.store(real.addend.data != nullptr ? hn::Add(y, lanes.load(f, real.addend[row++])) : y,
+        lanes.store(real.addend.data != nullptr ? hn::Add(y, lanes.load(f, real.addend[row])) : y,
                     f, to);
+        ++row;
       });
     } else if constexpr (sizeof(Stored) == 4) {
       for_each_row([&](Words x, Stored* to) MUNTIN_INLINE { lanes.store(x, d, to); });

@@ -28,20 +28,23 @@ Table<Scale> scale_table();
 using Narrow = void (*)(Rows<const float> src, Rows<void> dst, Extent extent);
 Table<Narrow> narrow_table();
 
-/// (sum − zero_point·weight_sums[n])·(scale·weight_scales[n]) + bias[n] + addend[m][n]. The last
-/// two are optional, and the lists are rows with the stride 0.
+/// (sum − zero_points[m]·weight_sums[n])·(scales[m]·weight_scales[n]) + bias[n] + addend[m][n]. The
+/// last two are optional. What all rows share has the stride 0.
 struct Dequantization {
   Dequantization from(Index m, Index n) const {
-    return {scale,           zero_point,       weight_scales.from(m, n), weight_sums.from(m, n),
-            bias.from(m, n), addend.from(m, n)};
+    return {scales.from(m, 0),      zero_points.from(m, 0), weight_scales.from(m, n),
+            weight_sums.from(m, n), bias.from(m, n),        addend.from(m, n),
+            zero_points_are_signed};
   }
 
-  float scale = 1;
-  std::int32_t zero_point = 0;
+  Rows<const float> scales;
+  /// Unsigned, or if `zero_points_are_signed`, in two's complement.
+  Rows<const std::uint8_t> zero_points;
   Rows<const float> weight_scales;
   Rows<const std::int32_t> weight_sums;
   Rows<const float> bias;
   Rows<const float> addend;
+  bool zero_points_are_signed = false;
 };
 
 struct Requantization {

@@ -39,6 +39,16 @@ struct F32 : Portable<float> {
   }
 };
 
+struct BF16 : F32 {
+  using Words [[gnu::vector_size(16)]] = std::uint32_t;
+
+  static Vector multiply_add(Vector a, Vector b, Vector sum) {
+    const auto low = [](Vector pairs) { return Vector(Words(pairs) << 16); };
+    const auto high = [](Vector pairs) { return Vector(Words(pairs) & 0xFFFF0000); };
+    return sum + (high(a) * high(b)) + (low(a) * low(b));
+  }
+};
+
 struct S8 : Portable<std::int32_t> {
   using Weight = std::int16_t;
   using Bytes [[gnu::vector_size(8)]] = std::int8_t;
@@ -58,9 +68,16 @@ struct S8 : Portable<std::int32_t> {
   }
 };
 
+struct S16 : S8 {
+  using Weight = std::int32_t;
+  static Vector load_weights(const Weight* from) { return load_first(from, lanes); }
+};
+
 }  // namespace
 
 void gemm_f32_portable(const GemmStrip<float>& strip) { multiply_strip<F32>(strip); }
+void gemm_bf16_portable(const GemmStrip<float>& strip) { multiply_strip<BF16>(strip); }
 void gemm_s8_portable(const GemmStrip<std::int32_t>& strip) { multiply_strip<S8>(strip); }
+void gemm_s16_portable(const GemmStrip<std::int32_t>& strip) { multiply_strip<S16>(strip); }
 
 }  // namespace muntin::micro

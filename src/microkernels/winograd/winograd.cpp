@@ -8,16 +8,13 @@
 #define HWY_TARGET_INCLUDE "microkernels/winograd/winograd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "microkernels/lanes-inl.hpp"
+#include "microkernels/winograd/transforms-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
 /// y + factor·x.
 HWY_INLINE Floats plus(Floats y, float factor, Floats x) { return hn::MulAdd(splat(factor), x, y); }
-
-// Each transform along one axis reads `Inputs` vectors with in(i), and writes `Outputs` with
-// out(i, v). F(2, 3) interpolates at 0, ±1 and ∞.
 
 struct Filter2 {
   static constexpr int inputs = 3, outputs = 4;
@@ -27,28 +24,6 @@ struct Filter2 {
     out(1, plus(even, 0.5F, in(1)));
     out(2, plus(even, -0.5F, in(1)));
     out(3, in(2));
-  }
-};
-
-struct Patch2 {
-  static constexpr int inputs = 4, outputs = 4;
-  static HWY_INLINE void apply(const auto& in, const auto& out) {
-    const Floats d1 = in(1);
-    const Floats d2 = in(2);
-    out(0, hn::Sub(in(0), d2));
-    out(1, hn::Add(d2, d1));
-    out(2, hn::Sub(d2, d1));
-    out(3, hn::Sub(in(3), d1));
-  }
-};
-
-struct Output2 {
-  static constexpr int inputs = 4, outputs = 2;
-  static HWY_INLINE void apply(const auto& in, const auto& out) {
-    const Floats m1 = in(1);
-    const Floats m2 = in(2);
-    out(0, hn::Add(in(0), hn::Add(m1, m2)));
-    out(1, hn::Add(in(3), hn::Sub(m1, m2)));
   }
 };
 
@@ -101,45 +76,13 @@ struct Output4 {
   }
 };
 
-/// Down the columns of in(y, x), and then along the first `rows` rows into out(y, x, v).
 template <class Transform>
-HWY_INLINE void along_both_axes(Index rows, const auto& in, const auto& out) {
-  const FloatTag d;
-  HWY_ALIGN float halfway[Transform::outputs][Transform::inputs][hn::MaxLanes(FloatTag())];
-#pragma GCC unroll 6
-  for (int x = 0; x < Transform::inputs; ++x) {
-    Transform::apply([&](int y) MUNTIN_INLINE { return in(y, x); },
-                     [&](int y, Floats v) MUNTIN_INLINE { hn::Store(v, d, halfway[y][x]); });
-  }
-  for (Index y = 0; y < rows; ++y) {
-    Transform::apply([&](int x) MUNTIN_INLINE { return hn::Load(d, halfway[y][x]); },
-                     [&](int x, Floats v) MUNTIN_INLINE { out(y, x, v); });
-  }
-}
-
-template <class Transform>
-void to_points(const WinogradSquare square) {
-  const FloatTag d;
-  for_each_vector(d, 0, square.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
-    along_both_axes<Transform>(
-        Transform::outputs,
-        [&](int y, int x) MUNTIN_INLINE {
-          const float* from = square.squares[(y * Transform::inputs) + x] + c;
-          if (x >= 2) __builtin_prefetch(from + square.ahead);  // Neighbours share two columns.
-          return lanes.load(d, from);
-        },
-        [&](Index y, int x, Floats v)
-            MUNTIN_INLINE { lanes.store(v, d, square.points[(y * Transform::outputs) + x] + c); });
-  });
-}
-
-template <class Transform>
-void from_points(const WinogradTile tile) {
+void from_points(const WinogradTile<float> tile) {
   const FloatTag d;
   for_each_vector(d, 0, tile.channels, [&](Index c, auto lanes) MUNTIN_INLINE {
     const Floats bias = lanes.load(d, tile.bias + c);
     along_both_axes<Transform>(
-        tile.extent.rows,
+        d, tile.extent.rows,
         [&](int y, int x)
             MUNTIN_INLINE { return lanes.load(d, tile.points[(y * Transform::inputs) + x] + c); },
         [&](Index y, int x, Floats v) MUNTIN_INLINE {
@@ -155,15 +98,15 @@ void from_points(const WinogradTile tile) {
   });
 }
 
-void winograd_filter_f32(const WinogradSquare& square) {
-  square.side == 2 ? to_points<Filter2>(square) : to_points<Filter4>(square);
+void winograd_filter_f32(const WinogradSquare<float>& square) {
+  square.side == 2 ? to_points<Filter2, float>(square) : to_points<Filter4, float>(square);
 }
 
-void winograd_patch_f32(const WinogradSquare& square) {
-  square.side == 2 ? to_points<Patch2>(square) : to_points<Patch4>(square);
+void winograd_patch_f32(const WinogradSquare<float>& square) {
+  square.side == 2 ? to_points<Patch2, float>(square) : to_points<Patch4, float>(square);
 }
 
-void winograd_output_f32(const WinogradTile& tile) {
+void winograd_output_f32(const WinogradTile<float>& tile) {
   tile.side == 2 ? from_points<Output2>(tile) : from_points<Output4>(tile);
 }
 
@@ -173,16 +116,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace muntin::micro {
 
-Table<WinogradTransform> winograd_filter_table() {
-  return MUNTIN_TABLE(WinogradTransform, winograd_filter_f32);
+template <>
+Table<WinogradTransform<float>> winograd_filter_table() {
+  return MUNTIN_TABLE(WinogradTransform<float>, winograd_filter_f32);
 }
 
-Table<WinogradTransform> winograd_patch_table() {
-  return MUNTIN_TABLE(WinogradTransform, winograd_patch_f32);
+template <>
+Table<WinogradTransform<float>> winograd_patch_table() {
+  return MUNTIN_TABLE(WinogradTransform<float>, winograd_patch_f32);
 }
 
-Table<WinogradOutput> winograd_output_table() {
-  return MUNTIN_TABLE(WinogradOutput, winograd_output_f32);
+template <>
+Table<WinogradOutput<float>> winograd_output_table() {
+  return MUNTIN_TABLE(WinogradOutput<float>, winograd_output_f32);
 }
 
 }  // namespace muntin::micro

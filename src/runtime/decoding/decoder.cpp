@@ -16,13 +16,18 @@ class Decoder::State {
  public:
   State(std::shared_ptr<Model::State> model, const DecoderOptions& given)
       : model_(std::move(model)),
-        options_(runtime::completed(
-            {.threads = given.threads, .isa = given.isa, .scheduler = given.scheduler})),
-        variant_(model_->optimised_for({})),
+        options_(runtime::completed({.threads = given.threads,
+                                     .isa = given.isa,
+                                     .scheduler = given.scheduler,
+                                     .precision = given.precision})),
+        variant_(model_->optimised_for(options_)),
         max_length_(given.max_length.value_or(max_elements)),
         // A prompt's plans seldom serve again.
         runner_(model_->network, variant_.graph,
-                {.cpu = {*options_.isa, *options_.scheduler, model_->weights},
+                {.cpu = {.isa = *options_.isa,
+                         .scheduler = *options_.scheduler,
+                         .weights = model_->weights,
+                         .precision = options_.precision},
                  .graph_name = variant_.name,
                  .keeps_plans = false},
                 max_length_, given.f16_cache),
@@ -39,6 +44,7 @@ class Decoder::State {
   }
 
   std::span<const Index> tokens() const { return tokens_; }
+  Precision precision() const { return options_.precision; }
   Plan plan() const { return runner_.plan(); }
 
   void set_encoder_output(const ConstTensorView& output) {
@@ -158,6 +164,8 @@ std::vector<Index> Decoder::generate(std::span<const Index> tokens,
   }
   return added;
 }
+
+Precision Decoder::precision() const { return state_->precision(); }
 
 Plan Decoder::plan() const { return state_->plan(); }
 
