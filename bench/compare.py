@@ -69,7 +69,7 @@ def measure(arguments: argparse.Namespace, names: Sequence[str], folders: Folder
         require([oracle.runtime])
         for threads in arguments.threads:
             print(f"Timing {model.title}, threads: {threads}", file=sys.stderr)
-            job = Job(path, model.feeds(path.parent), threads)
+            job = Job(path, model.feeds(path.parent), threads, model.precision)
             try:
                 ours, *theirs = play(entrants, oracle, job, model, schedule)
             except WorkerError as error:

@@ -1,4 +1,4 @@
-"""Converts a model to MNN's format, once."""
+"""Brings a model into the form that a peer takes."""
 
 import hashlib
 import importlib.metadata
@@ -46,3 +46,16 @@ def convert_for_mnn(source: Path) -> Path:
         last_words = " ".join(result.stdout.splitlines()[-2:])
         raise ConversionError(re.sub(r"\[[\d:]+\] :\d+: ", "", last_words))  # The log's prefixes.
     return partial.replace(path)
+
+
+def repair_for_litert(source: Path) -> bytes:
+    """Old converters gave a depthwise bias its filter's channel axis, which LiteRT now refuses."""
+    schema = importlib.import_module("ai_edge_litert.schema_py_generated")
+    contents = bytearray(source.read_bytes())
+    graph = schema.Model.GetRootAs(contents).Subgraphs(0)
+    for tensor in map(graph.Tensors, range(graph.TensorsLength())):
+        quantization = tensor.Quantization()
+        if tensor.ShapeLength() == 1 and quantization and quantization.QuantizedDimension():
+            table, field = quantization._tab, 16  # Its place in the table of offsets.
+            contents[table.Pos + table.Offset(field)] = 0
+    return bytes(contents)

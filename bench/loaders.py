@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from accuracy import Outputs
-from convert import convert_for_mnn
+from convert import convert_for_mnn, repair_for_litert
 from models import Tensors
 
 
@@ -23,6 +23,8 @@ class Job:
     path: Path
     feeds: Tensors
     threads: int
+    #: What a runtime may round, in Muntin's words.
+    precision: str = "f32"
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,10 @@ class Loaded:
     activation_bytes: Callable[[], int] | None = None
 
 
-def load_muntin(muntin: ModuleType, job: Job, device: str = "cpu") -> Loaded:
-    session = muntin.Session(job.path, threads=job.threads, device=device)
+def load_muntin(muntin: ModuleType, job: Job, device: str = "cpu", precision: str = "") -> Loaded:
+    session = muntin.Session(
+        job.path, threads=job.threads, device=device, precision=precision or job.precision
+    )
     feeds = {name or session.inputs[0].name: array for name, array in job.feeds.items()}
     return Loaded(
         functools.partial(session.run, feeds),
@@ -64,7 +68,7 @@ def load_openvino(openvino: ModuleType, job: Job) -> Loaded:
         "PERFORMANCE_HINT": "LATENCY",
         "INFERENCE_NUM_THREADS": job.threads,
         # Where the CPU has bf16 or f16 arithmetic, the default is one of those.
-        "INFERENCE_PRECISION_HINT": "f32",
+        "INFERENCE_PRECISION_HINT": "bf16" if job.precision == "bf16" else "f32",
     }
     core = openvino.Core()
     model = core.read_model(job.path)
@@ -82,7 +86,7 @@ def load_openvino(openvino: ModuleType, job: Job) -> Loaded:
 
 def load_litert(litert: ModuleType, job: Job) -> Loaded:
     """With XNNPACK, which is its default, and keeps to f32. Its input is copied once, untimed."""
-    runner = litert.Interpreter(str(job.path), num_threads=job.threads)
+    runner = litert.Interpreter(model_content=repair_for_litert(job.path), num_threads=job.threads)
     runner.allocate_tensors()
     for detail, array in zip(runner.get_input_details(), job.feeds.values(), strict=True):
         runner.set_tensor(detail["index"], array)

@@ -71,6 +71,8 @@ class Model:
     peer_check: Check | None = None
     #: The activations of its ONNX operators are int8, and not uint8.
     has_signed_operators: bool = False
+    #: What the runtimes may round, if they can.
+    precision: str = "f32"
 
     def feeds(self, folder: Path) -> Tensors:
         generator = np.random.default_rng(0)
@@ -288,7 +290,33 @@ SPECIAL = {
     ),
 }
 
-SUITES = {"f32": F32, "int8": INT8, "f16": F16, "other": OTHER, "special": SPECIAL}
+
+def rounded(name: str, precision: str, limit: float) -> tuple[str, Model]:
+    title = f"{F32[name].title}, in {precision}"
+    changed = dataclasses.replace(
+        F32[name], title=title, precision=precision, check=RelativeL2(limit)
+    )
+    return f"{name}_in_{precision}", changed
+
+
+TRANSFORMERS = ("minilm_128", "vit_base")
+#: Random tokens lose more in 8 bits than sentences do.
+PRECISION = dict(
+    [
+        rounded(name, "bf16", 0.03)
+        for name in ("resnet18", "resnet50", "mobilenet_v2", *TRANSFORMERS)
+    ]
+    + [rounded(name, "int8", 0.15) for name in TRANSFORMERS]
+)
+
+SUITES = {
+    "f32": F32,
+    "int8": INT8,
+    "f16": F16,
+    "precision": PRECISION,
+    "other": OTHER,
+    "special": SPECIAL,
+}
 #: Those that run by default, and that the chart shows.
 MAIN_SUITES = ("f32", "int8")
 MODELS = {name: model for suite in SUITES.values() for name, model in suite.items()}

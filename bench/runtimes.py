@@ -41,6 +41,8 @@ class Runtime:
 
 
 MUNTIN = Runtime("Muntin", "muntin", load_muntin)
+#: A peer, where Muntin has another precision.
+MUNTIN_IN_F32 = Runtime("Muntin in F32", "muntin", functools.partial(load_muntin, precision="f32"))
 ONNX_RUNTIME = Runtime(
     "ONNX Runtime",
     "onnxruntime",
@@ -101,6 +103,7 @@ def enter(runtime: Runtime, model: Model, machine: Machine) -> Entrant:
 def enter_peers(peers: Iterable[Runtime], model: Model, machine: Machine) -> list[Entrant]:
     """Those that take the model's kind of file."""
     able = [peer for peer in peers if model.file.endswith(peer.suffixes)]
+    able += [MUNTIN_IN_F32] if model.precision != "f32" else []
     entrants = [enter(peer, model, machine) for peer in able]
     if Entrant(ONNX_RUNTIME, saturates=True) in entrants:
         entrants.append(Entrant(EXACT_ONNX_RUNTIME))

@@ -43,6 +43,12 @@ struct Quantized final : Operator {
   Encoding result;
 };
 
+/// What turns a sum of products into steps of the result. It is finite, so a sum of 0 stays 0.
+inline float requantization_scale(float data, float weights, float result) {
+  constexpr float most = std::numeric_limits<float>::max();
+  return std::clamp(data * weights / result, -most, most);
+}
+
 /// A convolution or matmul of quantized data by quantized weights, summed exactly:
 ///
 ///     sum = gemm(data − data_zero_point, weights − weights_zero_points) + bias

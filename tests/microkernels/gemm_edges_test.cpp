@@ -139,6 +139,8 @@ void check_dequantization(const micro::Row<micro::Requantize>& kernel, Index col
   const Guarded<std::int32_t> weight_sums(columns);
   const Guarded<float> scales(columns);
   const Guarded<float> addend(2 * columns);
+  const std::array row_scales{0.25F, 2.0F};
+  const std::array<std::uint8_t, 2> zero_points{7, 200};
   // Small integers and powers of two, so that every step is exact.
   std::vector<double> expected;
   for (Index i = 0; i < 2 * columns; ++i) {
@@ -149,15 +151,16 @@ void check_dequantization(const micro::Row<micro::Requantize>& kernel, Index col
     }
     sums[i] = static_cast<std::int32_t>(random.between(-9999, 9999));
     addend[i] = static_cast<float>(random.between(-99, 99));
-    expected.push_back(((sums[i] - (7 * weight_sums[n])) * 0.25 * scales[n]) + scales[n] +
-                       addend[i]);
+    expected.push_back(((sums[i] - (zero_points[i / columns] * weight_sums[n])) *
+                        double{row_scales[i / columns]} * scales[n]) +
+                       scales[n] + addend[i]);
   }
   const Tensor dst = guarded_tensor({{2, columns}, F32});
   kernel.function({.sums = {sums.data(), columns},
                    .dst = {dst.data(), columns},
                    .extent = {2, columns},
-                   .dequantization = {.scale = 0.25F,
-                                      .zero_point = 7,
+                   .dequantization = {.scales = {row_scales.data(), 1},
+                                      .zero_points = {zero_points.data(), 1},
                                       .weight_scales = {scales.data()},
                                       .weight_sums = {weight_sums.data()},
                                       .bias = {scales.data()},

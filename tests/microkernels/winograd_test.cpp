@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/shape_math.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/operands.hpp"

@@ -1,7 +1,9 @@
 """MiniLM, and the transformers that bench/export_models.py writes to MUNTIN_EXPORTED_MODELS."""
 
 import collections
+from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import onnxruntime
 import pytest
@@ -57,6 +59,28 @@ def test_quantized_minilm_is_as_near_the_float_one_as_in_onnx_runtime(transforme
     (theirs,) = onnxruntime.InferenceSession(path, options).run(None, feeds)
     ours = session.run(feeds)["last_hidden_state"]
     assert np.linalg.norm(ours - exact) <= 1.1 * np.linalg.norm(theirs - exact)
+
+
+@pytest.mark.parametrize("precision", ["bf16", "int8"])
+def test_minilms_embeddings_keep_their_directions_in_a_lower_precision(
+    transformer, precision, monkeypatch
+):
+    monkeypatch.setenv("MUNTIN_BF16", "always")
+    path = transformer("minilm")
+    vocabulary = Path(huggingface_hub.hf_hub_download("Xenova/all-MiniLM-L6-v2", "vocab.txt"))
+    numbers = {
+        word: number for number, word in enumerate(vocabulary.read_text("utf-8").splitlines())
+    }
+    sessions = muntin.Session(path), muntin.Session(path, precision=precision)
+    for sentence in (
+        "the cat sleeps on the warm roof .",
+        "how do i reset my router ?",
+        "prices rose by 3 % in march",
+    ):
+        ids = np.array([[numbers.get(word, 100) for word in ["[CLS]", *sentence.split(), "[SEP]"]]])
+        feeds = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": 0 * ids}
+        exact, rounded = (each.run(feeds)["last_hidden_state"][0].mean(0) for each in sessions)
+        assert 0.995 < exact @ rounded / np.linalg.norm(exact) / np.linalg.norm(rounded) < 1
 
 
 def test_vit_matches_onnx_runtime_and_names_the_classes(

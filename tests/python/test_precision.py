@@ -152,5 +152,5 @@ def test_verify_names_the_layer_that_loses_most(tmp_path):
     model = write(tmp_path / "net.onnx", graph.build(y))
     found = report("verify", model, "--precision", "int8")
     assert (found["precision"], found["agrees"]) == ("int8", True)
-    assert [loss["node"] for loss in found["losses"]] == ["coarse", "fine"]
+    assert [loss["node"]["name"] for loss in found["losses"]] == ["coarse", "fine"]
     assert '"coarse"' in call("verify", model, "--precision", "int8").stdout

@@ -97,7 +97,7 @@ std::map<Isa, std::string> expect_same_bytes(const Requantized& layer, DataType 
   const auto depth = static_cast<float>(filters.elements()) / static_cast<float>(filters[0]);
   const float scale = 0.005F / (layer.level ? depth : std::sqrt(depth));
   GraphBuilder graph;
-  const auto one = graph.constant(make_tensor<float>({}, {1}));
+  const auto one = graph.constant(tensor_of({Shape{}, F32}, {1}));
   const auto zero_point = [&](double value) {
     return graph.constant(tensor_of({Shape{}, data}, {value + (data == U8 ? 128 : 0)}));
   };
@@ -156,6 +156,20 @@ TEST(IntegerConvolution, ShortSumsGetTheExcessOfLargeWeights) {
         EXPECT_NE(kernels.at(Isa::Avx2).find(tile), std::string::npos) << to_string(filters);
       }
     }
+  }
+}
+
+TEST(IntegerConvolution, APicturesTapsShareWords) {
+  Random random;
+  for (Index trial = 0; trial < 24; ++trial) {
+    const Shape filters{19, 1 + (trial % 3), random.between(1, 4), 2 + (trial / 3)};
+    const auto kernels =
+        expect_same_bytes({.image = {2, filters[1], 5, 21},
+                           .weights = random_tensor({filters, S8}, random),
+                           .strides = {random.between(1, 2), random.between(1, 2)}},
+                          random.among({U8, S8}), random);
+    for (const auto& [isa, names] : kernels)
+      EXPECT_NE(names.find("TapRowsKernel"), std::string::npos) << to_string(isa);
   }
 }
 

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <functional>
 #include <map>
-#include <regex>
 #include <set>
 
 #include "commands.hpp"
@@ -90,6 +89,9 @@ class Verifier {
     // When every tensor is asked for, each node runs by itself.
     const std::vector each = compare(computed_);
     if (precision_ != Precision::F32) report.losses = largest_losses(each);
+    // Rounding that the user asked for may swamp a small tensor, and counts only in the outputs.
+    if (precision_ != Precision::F32 && std::ranges::none_of(report.outputs, is_wrong()))
+      return report;
     if (const auto first = std::ranges::find_if(each, is_wrong()); first != each.end()) {
       report.culprit = {nodes()[computed_[first - each.begin()].producer], *first};
     } else if (std::ranges::any_of(report.outputs, is_wrong())) {
@@ -114,14 +116,17 @@ class Verifier {
     return alive;
   }
 
-  Tensors compute(const std::vector<Computed>& wanted, SessionOptions device) const {
+  Session session_for(const std::vector<Computed>& wanted, SessionOptions device) const {
     device.seed = options_.session.seed.value_or(0);
-    if (wanted.empty()) return {};
     LoadOptions load = options_.load;
     load.outputs.clear();
     for (const Computed& tensor : wanted) load.outputs.push_back(tensor.name);
-    const Outputs outputs =
-        Session(Model::load(options_.model, load), device).run(views_of(inputs_));
+    return Session(Model::load(options_.model, load), device);
+  }
+
+  Tensors compute(const std::vector<Computed>& wanted, const SessionOptions& device) const {
+    if (wanted.empty()) return {};
+    const Outputs outputs = session_for(wanted, device).run(views_of(inputs_));
     Tensors tensors;
     for (std::size_t i = 0; i < wanted.size(); ++i) tensors.emplace(wanted[i].name, outputs[i]);
     return tensors;
@@ -138,12 +143,23 @@ class Verifier {
     return differences;
   }
 
-  /// Only nodes that multiply matrices round. Their errors add to their inputs' as independent ones
-  /// do, in squares.
+  /// By the name of their node.
+  std::map<std::string, std::string> kernels_in(Precision precision) const {
+    SessionOptions device = device_;
+    device.precision = precision;
+    Session session = session_for(computed_, device);
+    session.run(views_of(inputs_));
+    std::map<std::string, std::string> kernels;
+    for (const Plan::Step& step : session.plan().steps) kernels[step.node] += step.kernel;
+    return kernels;
+  }
+
+  /// A node rounds if the precision changes its kernels. Its error adds to its inputs' as
+  /// independent ones do, in squares.
   std::vector<VerifyReport::Loss> largest_losses(const std::vector<Difference>& each) const {
     constexpr std::size_t most_listed = 10;
-    const std::regex multiplies("conv|gemm|matmul|einsum|attention|fully_connected",
-                                std::regex::icase);
+    auto exact = kernels_in(Precision::F32);
+    auto rounding = kernels_in(precision_);
     std::map<std::string, double> errors;
     for (const auto& [tensor, error] : each) errors.emplace(tensor, error);
     std::vector<VerifyReport::Loss> losses;
@@ -152,7 +168,7 @@ class Verifier {
       double before = 0;
       for (const std::string& input : node.inputs) before = std::max(before, errors[input]);
       const double after = errors[tensor.name];
-      if (after > before && std::regex_search(node.operation, multiplies)) {
+      if (after > before && rounding[node.name] != exact[node.name]) {
         losses.push_back({node, std::sqrt((after * after) - (before * before)), after});
       }
     }

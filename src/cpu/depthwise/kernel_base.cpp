@@ -58,8 +58,7 @@ void DepthwiseKernelBase<T>::locate_pixels(const T* src, const Coordinates& at,
         continue;
       }
       std::fill_n(pixels, left, zeros_.data());
-#pragma GCC unroll 4
-      for (Index x = 0; x < inside; ++x) pixels[left + x] = src + first + (x * pitch);
+      if (inside > 0) point_evenly(pixels + left, inside, src + first, pitch);
       std::fill(pixels + left + inside, pixels + span_, zeros_.data());
     }
   }

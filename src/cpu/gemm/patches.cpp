@@ -1,4 +1,5 @@
 #include "cpu/gemm/patches.hpp"
+#include "cpu/kernels/image.hpp"
 
 #include <algorithm>
 
@@ -96,9 +97,9 @@ void Patches<Word>::locate(const Word* images, const Ring& ring, Word* scratch,
       for (; first < end && start + ((end - 1) * stride) > last_whole; --end) {
         pointers[end - 1] = overhang(end - 1);
       }
-      const Word* words = line + block.stretch.first;
-#pragma GCC unroll 4
-      for (Index i = first; i < end; ++i) pointers[i] = words + ((start + (i * stride)) * pitch);
+      if (first == end) continue;
+      const Word* words = line + block.stretch.first + ((start + (first * stride)) * pitch);
+      point_evenly(pointers + first, end - first, words, stride * pitch);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include "core/shape_math.hpp"
 #include "cpu/kernels/banded.hpp"
 #include "muntin/window.hpp"
@@ -33,6 +34,21 @@ struct ImageLayout {
   Index channels;
   Index pitch;
 };
+
+/// pointers[i] = first + i·step, for i < count. With few channels, this is a fair part of a layer.
+template <class T>
+void point_evenly(const T** pointers, Index count, const T* first, Index step) {
+  using Pair [[gnu::vector_size(2 * sizeof(void*))]] = std::uintptr_t;
+  const std::uintptr_t bytes = step * sizeof(T);
+  Pair pair = Pair{0, bytes} + reinterpret_cast<std::uintptr_t>(first);
+  Index i = 0;
+  for (; i + 4 <= count; i += 4, pair += 4 * bytes) {
+    const Pair next = pair + (2 * bytes);
+    std::memcpy(static_cast<void*>(pointers + i), &pair, sizeof pair);
+    std::memcpy(static_cast<void*>(pointers + i + 2), &next, sizeof next);
+  }
+  for (; i < count; ++i) pointers[i] = first + (i * step);
+}
 
 /// `ImageLayout::rows`, where Z counts the pieces of a row. A row is one piece unless there are too
 /// few rows for the threads, as in a signal.

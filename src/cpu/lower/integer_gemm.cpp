@@ -2,6 +2,7 @@
 
 #include "cpu/gemm/convert_input_kernel.hpp"
 #include "cpu/gemm/pack_kernel.hpp"
+#include "cpu/gemm/tap_rows_kernel.hpp"
 #include "cpu/lower/fast_paths.hpp"
 #include "muntin/cpu/gemm_lowp_reduction_kernels.hpp"
 #include "program/gemm.hpp"
@@ -64,6 +65,35 @@ IntegerWeights integer_weights(Assembler& assembler, const Operand& b, Index row
   return {packed_panels(assembler, b, {rows}, geometry), {}, {rows}};
 }
 
+bool gains_from_tap_rows(const ops::Geometry& geometry, const TensorInfo& image) {
+  const ops::SlidingAxis& x = geometry.x();
+  return image.shape()[0] == 1 && image.shape()[-1] < 4 && image.is_dense() &&
+         image.elements() > 0 && geometry.z().is_pointwise() && x.kernel > 1 && x.kernel <= 32 &&
+         x.dilation == 1 && x.stride <= x.kernel && x.pad_before >= 0 && x.pad_before <= x.kernel;
+}
+
+/// From a K of channels, rows and columns to one of columns, channels and rows.
+Operand by_tap_rows(Assembler& assembler, const Operand& b, const ops::Geometry& geometry) {
+  const Index depth = b.shape()[-2];
+  const Index width = geometry.x().kernel;
+  const Operand taps = assembler.reshape(b, {depth / width, width, b.shape()[-1]});
+  return assembler.reshape(taps.view(permuted(taps.info, {1, 0, 2})), b.shape());
+}
+
+/// Both are [1, pixels, channels].
+Operand tap_rows(Assembler& assembler, const Operand& image, const ops::Geometry& geometry,
+                 const micro::GemmMicrokernel<std::int32_t>& tile) {
+  const Index rows = geometry.y().input;
+  const Index columns = geometry.x().input;
+  const Operand src =
+      image.as({image.shape()[1] / (rows * columns), rows, columns, image.shape()[2]});
+  const Index words = tile.steps_for(geometry.x().kernel * image.shape()[2]);
+  auto kernel = assembler.make<TapRowsKernel>(src.info, geometry.x(), tile.source, words);
+  const TensorInfo converted = kernel->converted_info();
+  return assembler.derive_in_each_run(std::move(kernel), src, converted)
+      .as({1, converted.elements() / words, words});
+}
+
 }  // namespace
 
 std::vector<std::int32_t> raw_bias(const IntegerGemm& op) {
@@ -77,11 +107,21 @@ std::vector<std::int32_t> raw_bias(const IntegerGemm& op) {
 void add_lowp_gemm(Assembler& assembler, const IntegerOperands& operands, const Operand& bias,
                    const OutputStage& stage, const std::optional<ops::Geometry>& geometry) {
   auto [a, b, dst] = operands;
-  const auto [panels, excess, needs] = integer_weights(assembler, b, dst.shape()[-2], geometry);
   std::optional<GemmLowpKernel::Convolution> convolution;
   if (geometry) convolution = {*geometry, a.info};
+  const bool has_tap_rows = geometry && gains_from_tap_rows(*geometry, a.info);
+  if (has_tap_rows) {
+    b = by_tap_rows(assembler, b, *geometry);
+    convolution->geometry[2] = {.input = geometry->x().output, .output = geometry->x().output};
+    convolution->quantized = with_shape(a.info, {geometry->x().kernel * a.shape()[-1]});
+  }
+  const auto [panels, excess, needs] =
+      integer_weights(assembler, b, dst.shape()[-2],
+                      geometry ? std::optional(convolution->geometry) : std::nullopt);
   const auto& tile = micro::select_integer_gemm(assembler.resources().isa, needs);
-  if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
+  if (has_tap_rows) {
+    a = tap_rows(assembler, a, *geometry, tile);
+  } else if (geometry && !GemmLowpKernel::reads_in_place(tile, a.info)) {
     auto converter = assembler.make<ConvertInputKernel>(a.info, tile);
     const TensorInfo words = converter->converted_info();
     a = assembler.derive(std::move(converter), a, words);
@@ -139,7 +179,8 @@ Lowered lower_quantized_matmul(const ops::MatMul& matmul, const ops::Quantized& 
   const Operand packed = packed_panels(assembler, b, {dst.shape()[-2]});
   const Operand result = as_quantized(dst, op.result);
   const OutputStage stage{
-      .scales = std::vector(columns, left.scale * right.scale / op.result.scale),
+      .scales =
+          std::vector(columns, ops::requantization_scale(left.scale, right.scale, op.result.scale)),
       .min = op.result.least(),
       .max = op.result.most()};
   const GemmLowpKernel::Tensors tensors{a.info, packed.info, bias.info, addend.info, result.info};

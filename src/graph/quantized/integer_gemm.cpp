@@ -110,7 +110,8 @@ Value as_integer_gemm(Builder& graph, Value real, const Wanted& wanted) {
   ops::IntegerGemm op(gemm.op, weights->quantized.data(), source.zero_point, zero_points);
   op.stage = {{}, wanted.encoding, wanted.min, wanted.max};
   for (const Encoding& channel : weights->encodings) {
-    op.stage->scales.push_back(source.scale * channel.scale / wanted.encoding.scale);
+    op.stage->scales.push_back(
+        ops::requantization_scale(source.scale, channel.scale, wanted.encoding.scale));
     if (!std::isfinite(op.stage->scales.back())) return {};
   }
   const std::optional<Tensor> offsets = channel_bias(graph, bias, std::ssize(op.bias));

@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "microkernels/depthwise/depthwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "microkernels/codec-inl.hpp"
+#include "microkernels/rounding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
@@ -57,12 +57,11 @@ struct QuantizedMath {
   static HWY_INLINE void store(const Row& row, Index x, Index c, Lanes lanes, Sums... sums) {
     const Floats rest = lanes.load(FloatTag(), row.bias + row.channels + c);
     const Floats scales = lanes.load(FloatTag(), row.scales + c);
-    const Floats min = splat(row.min - row.zero_point);
-    const Floats max = splat(row.max - row.zero_point);
     Outputs outputs(row, x, c);
-    (store_quantized(lanes, clamp(hn::Mul(hn::Add(sums, rest), scales), min, max), row.zero_point,
-                     outputs.take()),
-     ...);
+    ByteRounding(row.zero_point, row.min, row.max)
+        .store(
+            lanes, [&]() MUNTIN_INLINE { return outputs.take(); },
+            hn::Mul(hn::Add(sums, rest), scales)...);
   }
 };
 
@@ -191,8 +190,8 @@ void depthwise(const typename Math::Row& row) {
     return convolve_lone_pixel<Math>(row);
   if (is(3, 1)) return convolve_row<FixedTaps<Math, 3, 1>>(row);
   if (is(3, 2)) return convolve_row<FixedTaps<Math, 3, 2>>(row);
+  if (is(5, 1)) return convolve_row<FixedTaps<Math, 5, 1>>(row);
   if constexpr (std::is_same_v<Math, RealMath>) {
-    if (is(5, 1)) return convolve_row<FixedTaps<Math, 5, 1>>(row);
     if (is(7, 1)) return convolve_row<FixedTaps<Math, 7, 1>>(row);
     if (is(5, 2)) return convolve_row<FixedTaps<Math, 5, 2>>(row);
   }

@@ -98,6 +98,7 @@ void convert_input(Rows<const void> src, Rows<void> dst, Extent extent, Index wo
   const hn::CappedTag<To, 8> narrow;
   if (extent.columns >= lane_count(wide)) return in_vectors(wide);
   if (extent.columns >= lane_count(narrow)) return in_vectors(narrow);
+  if (extent.columns >= 4) return in_vectors(hn::CappedTag<To, 4>());
   if (extent.columns == 3) return one_by_one(3);  // A picture.
   one_by_one(extent.columns);
 }

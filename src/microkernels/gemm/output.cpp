@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "microkernels/gemm/output.cpp"
 #include <hwy/foreach_target.h>
 
-#include "microkernels/codec-inl.hpp"
+#include "microkernels/rounding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
@@ -92,13 +92,13 @@ HWY_INLINE void requantize_columns(const Requantization job) {
   for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
     const Words factors = job.column_factors == nullptr ? words(job.row_factor)
                                                         : lanes.load(d, job.column_factors + i);
+    const auto sums_of = [&](Index row) MUNTIN_INLINE {
+      const Words x = lanes.load(d, job.sums[row] + i);
+      return HasRowSums ? hn::Add(x, hn::Mul(factors, words(job.row_sums[row]))) : x;
+    };
     const auto for_each_row = [&](const auto& store) MUNTIN_INLINE {
-#pragma GCC unroll 2
-      for (Index row = 0; row < job.extent.rows; ++row) {
-        Words x = lanes.load(d, job.sums[row] + i);
-        if constexpr (HasRowSums) x = hn::Add(x, hn::Mul(factors, words(job.row_sums[row])));
-        store(x, job.dst.as<Stored>()[row] + i);
-      }
+      for (Index row = 0; row < job.extent.rows; ++row)
+        store(sums_of(row), job.dst.as<Stored>()[row] + i);
     };
     if constexpr (std::is_same_v<Stored, float>) {
       const FloatTag f;
@@ -127,11 +127,16 @@ HWY_INLINE void requantize_columns(const Requantization job) {
       });
     } else {
       const Floats scales = lanes.load(FloatTag(), job.scales + i);
-      for_each_row([&](Words x, Stored* to) MUNTIN_INLINE {
-        const Floats steps = hn::Mul(hn::ConvertTo(FloatTag(), x), scales);
-        store_quantized(lanes, clamp(steps, splat(min), splat(max)), job.zero_point,
-                        reinterpret_cast<std::uint8_t*>(to));
-      });
+      const auto steps = [&](Index row) MUNTIN_INLINE {
+        return hn::Mul(hn::ConvertTo(FloatTag(), sums_of(row)), scales);
+      };
+      const ByteRounding rounding(job.zero_point, job.min, job.max);
+      std::uint8_t* to = job.dst.as<std::uint8_t>().data + i;
+      const auto next = [&]() MUNTIN_INLINE { return std::exchange(to, to + job.dst.stride); };
+      Index row = 0;
+      for (; row + 4 <= job.extent.rows; row += 4)
+        rounding.store(lanes, next, steps(row), steps(row + 1), steps(row + 2), steps(row + 3));
+      for (; row < job.extent.rows; ++row) rounding.store(lanes, next, steps(row));
     }
   });
 }

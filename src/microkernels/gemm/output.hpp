@@ -57,7 +57,7 @@ struct Requantization {
   /// Of the row's type. For S32, nothing more is done.
   Rows<void> dst;
   Extent extent;
-  /// Per column: `scales` for the float stage, and the other two for fixed point.
+  /// Per column: finite `scales` for the float stage, and the other two for fixed point.
   const float* scales = nullptr;
   const std::int32_t* multipliers = nullptr;
   const std::int32_t* shifts = nullptr;
