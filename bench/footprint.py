@@ -6,9 +6,13 @@ with 1 if either fails or computes wrongly.
 
 import argparse
 import contextlib
+import dataclasses
+import itertools
 import statistics
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from common import (
     MIN_ROUNDS,
@@ -81,7 +85,9 @@ def measure_loading(model: Model, job: Job, rounds: int) -> list[str]:
         with start_worker(runtime, job) as worker:
             return worker.wait_for_start()
 
-    verify(model, *map(start, RUNTIMES))  # This also brings the files into the page cache.
+    verify(
+        model, *map(start, RUNTIMES)
+    )  # This also brings the files into the page cache, and fills Muntin's.
     starts = [[start(runtime) for runtime in RUNTIMES] for _ in range(rounds)]
     ours, theirs = zip(*starts, strict=True)
     times = [[each.milliseconds for each in series] for series in (ours, theirs)]
@@ -133,11 +139,14 @@ def measure(folders: Folders, thread_counts: Sequence[int], rounds: int) -> Iter
         path = folders.locate(model)
         return Job(path, model.feeds(path.parent), threads)
 
-    loading = [
-        [model.title, str(threads), *measure_loading(model, job(model, threads), rounds)]
-        for model in LOADED
-        for threads in thread_counts
-    ]
+    loading = []
+    with tempfile.TemporaryDirectory(dir=folders.exported) as cache:
+        for model, threads, is_cached in itertools.product(LOADED, thread_counts, (False, True)):
+            chosen = dataclasses.replace(
+                job(model, threads), cache_folder=Path(cache) if is_cached else None
+            )
+            title = model.title + (", from a warm cache" if is_cached else "")
+            loading.append([title, str(threads), *measure_loading(model, chosen, rounds)])
     yield format_table(LOADING_HEADER, loading)
     growth = [
         [title, str(threads), *cells]

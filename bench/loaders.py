@@ -25,6 +25,8 @@ class Job:
     threads: int
     #: What a runtime may round, in Muntin's words.
     precision: str = "f32"
+    #: For Muntin's packed weights.
+    cache_folder: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,10 @@ class Loaded:
 
 def load_muntin(muntin: ModuleType, job: Job, device: str = "cpu", precision: str = "") -> Loaded:
     session = muntin.Session(
-        job.path, threads=job.threads, device=device, precision=precision or job.precision
+        muntin.Model(job.path, cache_folder=job.cache_folder),
+        threads=job.threads,
+        device=device,
+        precision=precision or job.precision,
     )
     feeds = {name or session.inputs[0].name: array for name, array in job.feeds.items()}
     return Loaded(

@@ -44,6 +44,7 @@ void bind_decoder(nb::module_& module);
 void bind_gles(nb::module_& module);
 void bind_model(nb::module_& module);
 void bind_operators(nb::module_& module);
+void bind_serving(nb::module_& module);
 void bind_session(nb::module_& module);
 
 }  // namespace muntin::python

@@ -16,6 +16,7 @@ const char* name_of(ErrorCode code) {
     case ErrorCode::Io: return "io";
     case ErrorCode::OutOfMemory: return "out_of_memory";
     case ErrorCode::Device: return "device";
+    case ErrorCode::Cancelled: return "cancelled";
     case ErrorCode::Ok:
     case ErrorCode::InvalidArgument: break;
   }
@@ -49,6 +50,7 @@ void bind(nb::module_& module) {
   bind_error(module);
   bind_model(module);
   bind_gles(module);
+  bind_serving(module);
   bind_session(module);
   bind_decoder(module);
   bind_operators(module);

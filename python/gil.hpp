@@ -14,7 +14,19 @@ class ReleasedGil {
   ReleasedGil(const ReleasedGil&) = delete;
   ReleasedGil& operator=(const ReleasedGil&) = delete;
 
-  ~ReleasedGil() {
+  ~ReleasedGil() { take(); }
+
+  /// Runs `action`, which does not throw, with the GIL.
+  template <class Action>
+  auto holding(const Action& action) const {
+    take();
+    const auto result = action();
+    PyEval_SaveThread();
+    return result;
+  }
+
+ private:
+  void take() const {
     try {
       PyEval_RestoreThread(thread_);
     } catch (...) {
@@ -24,7 +36,6 @@ class ReleasedGil {
     }
   }
 
- private:
   PyThreadState* thread_ = PyEval_SaveThread();
 };
 

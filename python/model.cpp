@@ -41,10 +41,9 @@ nb::list describe_nodes(const Model& model) {
   return described;
 }
 
-nb::dict describe_metadata(const Model& model) {
+nb::dict to_texts(const std::map<std::string, std::string>& entries) {
   nb::dict described;
-  for (const auto& [key, value] : model.summary().metadata)
-    described[to_text(key)] = to_text(value);
+  for (const auto& [key, value] : entries) described[to_text(key)] = to_text(value);
   return described;
 }
 
@@ -60,12 +59,14 @@ nb::dict copy_data_files(const Model& model) {
 /// `source` is a file's bytes or its path.
 Model load(nb::handle source, bool copy, const OptionalPath& data_folder,
            const nb::dict& data_files, const std::vector<std::string>& outputs,
-           std::optional<Index> memory_limit, const std::string& signature) {
+           std::optional<Index> memory_limit, const std::string& signature,
+           const OptionalPath& cache_folder) {
   LoadOptions options{.copy = copy,
                       .data_folder = data_folder.value_or(""),
                       .outputs = outputs,
                       .memory_limit = memory_limit,
-                      .signature = signature};
+                      .signature = signature,
+                      .cache_folder = cache_folder.value_or("")};
   for (const auto& [key, contents] : data_files) {
     const auto name = nb::cast<nb::bytes>(key);
     options.data_files.emplace(std::string(name.c_str(), name.size()),
@@ -88,7 +89,8 @@ void bind_model(nb::module_& module) {
            [](const Model& model) { return describe_specs(model.optional_inputs()); })
       .def("signatures", [](const Model& model) { return to_texts(model.summary().signatures); })
       .def("nodes", &describe_nodes)
-      .def("metadata", &describe_metadata)
+      .def("metadata", [](const Model& model) { return to_texts(model.summary().metadata); })
+      .def("header", [](const Model& model) { return to_texts(model.summary().header); })
       .def("contents", [](const Model& model) { return to_bytes(model.bytes()); })
       .def("data_files", &copy_data_files);
   module.def("load", &load);

@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 #include "binding.hpp"
 #include "feeds.hpp"
+#include "serving.hpp"
 
 namespace muntin::python {
 namespace {
@@ -29,9 +30,12 @@ nb::list profile(const NamedSession& self, nb::handle inputs, nb::handle convert
   return nodes;
 }
 
-nb::dict run(const NamedSession& self, nb::handle inputs, nb::handle convert) {
+nb::dict run(const NamedSession& self, nb::handle inputs, nb::handle convert,
+             std::optional<double> timeout, nb::handle cancel) {
   const Feeds feeds(self.model, self.inputs, inputs, convert);
-  const Outputs outputs = without_gil([&] { return self.session->run(feeds.views()); });
+  const Outputs outputs = Stopper(timeout, cancel).run([&](const RunOptions& options) {
+    return self.session->run(feeds.views(), options);
+  });
   nb::dict results;
   for (std::size_t i = 0; i < outputs.size(); ++i)
     results[self.outputs.at(i)] = share_with_numpy(outputs[i]);
@@ -41,17 +45,20 @@ nb::dict run(const NamedSession& self, nb::handle inputs, nb::handle convert) {
 auto open_session(const Model& model, int threads, std::string_view device,
                   std::optional<std::string_view> isa, bool reference,
                   const Owner<gles::Context>* context, bool f16_storage, bool winograd,
-                  std::optional<std::uint64_t> seed, std::string_view precision) {
+                  std::optional<std::uint64_t> seed, std::string_view precision, bool concurrent,
+                  nb::handle log) {
   SessionOptions options{.threads = threads,
                          .device = parse_device(device),
                          .reference = reference,
                          .f16_storage = f16_storage,
                          .winograd = winograd,
                          .seed = seed,
-                         .precision = parse_precision(precision)};
+                         .precision = parse_precision(precision),
+                         .concurrent = concurrent,
+                         .log = log_callback(log)};
   if (isa) options.isa = parse_isa(*isa);
   if (context != nullptr) options.context = **context;
-  return std::make_unique<NamedSession>(model, options);
+  return without_gil([&] { return std::make_unique<NamedSession>(model, options); });
 }
 
 }  // namespace
@@ -81,10 +88,13 @@ void bind_session(nb::module_& module) {
       .def("profile", &profile, nb::arg().none(), nb::arg(), nb::arg())
       .def(
           "reset", [](const NamedSession& self) { self.session->reset(); }, WithoutGil())
-      .def("run", &run, nb::arg().none(), nb::arg());
+      .def(
+          "release_memory", [](const NamedSession& self) { self.session->release_memory(); },
+          WithoutGil())
+      .def("run", &run, nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none());
   module.def("open_session", &open_session, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg(), nb::arg().none(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-             WithoutGil());
+             nb::arg(), nb::arg().none());
 }
 
 }  // namespace muntin::python

@@ -4,7 +4,7 @@
 
 build_packages=(g++ cmake ninja-build pkg-config libhwy-dev libprotozero-dev libfmt-dev
   libflatbuffers-dev flatbuffers-compiler libepoxy-dev libcli11-dev nlohmann-json3-dev
-  libstb-dev libexif-dev libkissfft-dev)
+  libstb-dev libexif-dev libminizip-dev zlib1g-dev libkissfft-dev)
 test_packages=(libgtest-dev libsimde-dev python3-dev python3-venv libegl1 libgles2 libegl-mesa0
   libgl1-mesa-dri)
 sanitizer_packages=(clang-19 libclang-rt-19-dev llvm-19)

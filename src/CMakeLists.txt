@@ -47,6 +47,11 @@ foreach(source IN LISTS sources)
   endif()
 endforeach()
 
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+add_custom_command(OUTPUT source_digest.cpp DEPENDS ${sources} ${headers} COMMENT "Hashing the sources"
+  COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=source_digest.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
+
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
 add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
   COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
@@ -73,7 +78,7 @@ elseif(MUNTIN_SANITIZE MATCHES thread)
 endif()
 
 add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
-  shaders/shaders.inc tflite/schema_generated.h)
+  source_digest.cpp shaders/shaders.inc tflite/schema_generated.h)
 target_include_directories(muntin SYSTEM PRIVATE
   ${MUNTIN_KISSFFT_INCLUDE_DIR} ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
 add_library(muntin::muntin ALIAS muntin)

@@ -10,17 +10,19 @@
 #include <span>
 #include <vector>
 
+#include "muntin/serving.hpp"
 #include "muntin/session.hpp"
 
 namespace muntin {
 
 /// How a decoder runs its model, which is always on the CPU.
 struct DecoderOptions {
-  /// These four are as in `SessionOptions`.
+  /// These five are as in `SessionOptions`.
   int threads = 0;
   std::optional<Isa> isa{};
   std::shared_ptr<Scheduler> scheduler{};
   Precision precision = Precision::F32;
+  LogCallback log{};
   /// The most tokens that it may hold. By default only the model and the memory limit them.
   std::optional<Index> max_length{};
   /// Rounds the cache's keys and values to F16, which halves its size and the time to read it.
@@ -45,6 +47,7 @@ struct GenerationOptions {
   SamplingOptions sampling{};
   /// Tokens that end the run. Such a token is neither given nor kept.
   std::vector<Index> stop{};
+  RunOptions run{};
 };
 
 /// One sequence of tokens, with the cache of its keys and values. It serves one thread at a time.
@@ -67,7 +70,7 @@ class MUNTIN_API Decoder {
 
   /// Appends tokens, and returns the logits for the one after them. Those are valid until the next
   /// call. There may be no tokens, unless it holds none either.
-  std::span<const float> feed(std::span<const Index> tokens);
+  std::span<const float> feed(std::span<const Index> tokens, const RunOptions& options = {});
 
   /// Keeps only so many of the first tokens.
   void rewind(Index length);

@@ -41,11 +41,15 @@ struct LoadOptions {
   /// The tensors to give instead of the model's own outputs: any that `ModelSummary::nodes` names.
   std::vector<std::string> outputs{};
   /// The most bytes that the model, its sessions and their results may hold in tensors at once, and
-  /// so the largest tensor. Past it, a call throws OutOfMemory. By default the machine's memory.
+  /// so the largest tensor. Past it, a call throws OutOfMemory. By default the
+  /// machine's memory, or the cgroup's limit if that is less.
   std::optional<Index> memory_limit{};
   /// Which of a TFLite file's signatures to load. Inputs and outputs then have its names for them.
   /// By default it is the first subgraph, with the names of its tensors.
   std::string signature{};
+  /// Keeps packed weights there, for later loads and other processes to map. It may be deleted at
+  /// any time, and one that cannot be written only costs time.
+  std::filesystem::path cache_folder{};
 };
 
 /// What a model's file holds, before any optimisation.
@@ -70,6 +74,9 @@ struct ModelSummary {
   std::map<std::string, std::string> metadata;
   /// The keys of a TFLite file's signatures.
   std::vector<std::string> signatures{};
+  /// Those that an ONNX file has of "producer_name", "producer_version", "domain", "model_version",
+  /// "doc_string", "graph_name" and "graph_doc_string".
+  std::map<std::string, std::string> header{};
 };
 
 /// What `Model::load` throws for a file that it can read, but some of whose nodes it cannot run.

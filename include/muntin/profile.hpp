@@ -25,7 +25,7 @@ struct Profile {
     /// The sizes of the tensors that its steps read and write.
     Index bytes = 0;
     /// The time that the device needs at least, over `seconds`: for the arithmetic at the best rate
-    /// of a plain GEMM, or for the bytes at the rate of a plain pass over as many.
+    /// of a plain GEMM, or for the bytes at the rate of a plain pass over as many. At most 1.
     double roofline_share = 0;
   };
 

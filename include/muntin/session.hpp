@@ -18,6 +18,7 @@
 #include "muntin/model.hpp"
 #include "muntin/precision.hpp"
 #include "muntin/profile.hpp"
+#include "muntin/serving.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin {
@@ -48,6 +49,11 @@ struct SessionOptions {
   std::optional<std::uint64_t> seed{};
   /// What may be rounded on the CPU, for speed. `Session::precision` tells what is.
   Precision precision = Precision::F32;
+  /// Lets threads call `run` side by side, each with an arena of its own. The session's threads
+  /// help only while the callers are fewer than `threads`. Runs on the GPU, and those of a model
+  /// with variables, still take turns.
+  bool concurrent = false;
+  LogCallback log{};
 };
 
 /// A value for the input or output called `name`. A model's only input or output may be unnamed.
@@ -106,8 +112,8 @@ struct Plan {
   Index arena_bytes = 0;
 };
 
-/// The mutable state that runs a model: threads, kernels and an arena. Make one per concurrent
-/// caller; calls on one session from several threads take turns. After an error it still works.
+/// The mutable state that runs a model: threads, kernels and an arena. Calls from several threads
+/// take turns, unless it is `concurrent`. After an error it still works.
 class MUNTIN_API Session {
  public:
   /// Packs the weights and plans memory now if the model's input shapes are static, and otherwise
@@ -127,11 +133,14 @@ class MUNTIN_API Session {
   /// Runs the model. Inputs are read in place, and may have any strides. Any of the model's
   /// `optional_inputs` may be among them.
   Outputs run(NamedList<ConstTensorView> inputs);
+  Outputs run(NamedList<ConstTensorView> inputs, const RunOptions& options);
   /// Runs the model into the caller's tensors, one for each output: dense, of exactly the output's
   /// shape, and apart from each other and from the inputs. At shapes whose plan is kept, as the
   /// last four always are, this allocates nothing, but in the few operators that docs/limits.md
   /// names.
   void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs);
+  void run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs,
+           const RunOptions& options);
 
   /// As `run`, for a session on `Device::Gles` and tensors of its context, which are used in place.
   /// Each is dense, and starts at a multiple of 16 bytes in its buffer. It waits only if some node
@@ -147,6 +156,10 @@ class MUNTIN_API Session {
   /// Forgets what runs have left for the next: a TFLite model's variables and recurrent state, and
   /// how many random numbers were drawn. A run that fails leaves none, and neither does `profile`.
   void reset();
+
+  /// Frees its plans and arenas, which the next run makes again. Its state stays, and so do the
+  /// model's packed weights.
+  void release_memory();
 
   /// The steps that the last `reshape` or `run` planned.
   Plan plan() const;

@@ -17,6 +17,7 @@ enum class ErrorCode {
   Io,               ///< A file could not be read.
   OutOfMemory,      ///< An allocation failed, or would pass the limit that the caller set.
   Device,           ///< A GPU or its driver failed.
+  Cancelled,        ///< A run was told to stop, or passed its deadline.
 };
 
 /// The verdict of a `validate` function: success, or a code and a message that names the cause.

@@ -13,6 +13,7 @@ from muntin._arrays import Input, readable
 from muntin._engine import Error
 from muntin._model import Model, ModelSource
 from muntin._plan import Plan, plan_from
+from muntin._serving import Event, Log, checked_log
 
 
 class Decoder:
@@ -26,6 +27,7 @@ class Decoder:
             limit them.
         f16_cache: Round the cache to float16, which halves its size and the time to read it.
         precision: As for `Session`.
+        log: As for `Session`.
 
     Calls from several threads take turns. One that raises leaves the tokens as they were.
     """
@@ -41,8 +43,10 @@ class Decoder:
         max_length: int | None = None,
         f16_cache: bool = False,
         precision: str = "f32",
+        log: Log | None = None,
     ) -> None:
         model = model if isinstance(model, Model) else Model(model)
+        self._log = checked_log(log)  # The engine only borrows it.
         self._decoder = _engine.open_decoder(
             model._model,
             operator.index(threads or 0),
@@ -50,6 +54,7 @@ class Decoder:
             None if max_length is None else operator.index(max_length),
             bool(f16_cache),
             precision,
+            log,
         )
         self._lock = threading.Lock()
 
@@ -73,11 +78,16 @@ class Decoder:
         with self._lock:
             self._decoder.set_encoder_output(array)
 
-    def feed(self, tokens: Input) -> NDArray[np.float32]:
-        """Appends a 1-D array of integers, and returns the logits for the token after them."""
+    def feed(
+        self, tokens: Input, *, timeout: float | None = None, cancel: Event | None = None
+    ) -> NDArray[np.float32]:
+        """Appends a 1-D array of integers, and returns the logits for the token after them.
+
+        `timeout` and `cancel` are as for `Session.run`.
+        """
         array = _token_array(tokens)
         with self._lock:
-            return self._decoder.feed(array)
+            return self._decoder.feed(array, timeout, cancel)
 
     def rewind(self, length: int) -> None:
         """Keeps only so many of the first tokens."""

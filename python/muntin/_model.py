@@ -47,11 +47,13 @@ class Model:
         data_folder: The folder that holds external weights; by default the model file's.
         outputs: The tensors to give instead of the model's own outputs: any that `nodes` names.
         memory_limit: The most bytes that the model, its sessions and their results may hold in
-            tensors at once. By default the machine's memory.
+            tensors at once. By default the machine's memory, or the cgroup's limit if that is less.
         signature: Which of a TFLite file's `signatures` to load. Inputs and outputs then have its
             names for them. By default it is the first subgraph, with the names of its tensors.
+        cache_folder: Keeps packed weights there, for later loads and other processes to map. It may
+            be deleted at any time, and one that cannot be written only costs time.
 
-    It pickles as its files' bytes, `outputs`, `memory_limit` and `signature`.
+    It pickles as its files' bytes and the last four of these.
     """
 
     # Pickles name the class by this.
@@ -75,6 +77,7 @@ class Model:
         outputs: Iterable[str] = (),
         memory_limit: float | None = None,
         signature: str | None = None,
+        cache_folder: str | os.PathLike[str] | None = None,
     ) -> None:
         if isinstance(source, bytearray | memoryview):
             source = bytes(source)
@@ -82,16 +85,23 @@ class Model:
             raise TypeError(f"a model comes from a path or bytes, not {type(source).__name__}")
         chosen = [outputs] if isinstance(outputs, str) else list(outputs)
         limit = None if memory_limit is None else int(memory_limit)
-        options = chosen, limit, signature or ""
+        cache = None if cache_folder is None else os.fspath(cache_folder)
+        options = chosen, limit, signature or "", cache
         self._adopt(_engine.load(source, bool(copy), data_folder, {}, *options), *options)
 
     def _adopt(
-        self, model: _engine.Model, chosen: list[str], memory_limit: int | None, signature: str
+        self,
+        model: _engine.Model,
+        chosen: list[str],
+        memory_limit: int | None,
+        signature: str,
+        cache_folder: str | None,
     ) -> None:
         self._model = model
         self._chosen = chosen
         self._memory_limit = memory_limit
         self._signature = signature
+        self._cache_folder = cache_folder
         self._inputs = tuple(map(_tensor_spec, model.inputs()))
         self._outputs = tuple(map(_tensor_spec, model.outputs()))
 
@@ -102,11 +112,17 @@ class Model:
             outputs=self._chosen,
             memory_limit=self._memory_limit,
             signature=self._signature,
+            cache_folder=self._cache_folder,
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = _pickling.checked(state)
-        options = state["outputs"], state["memory_limit"], state.get("signature", "")
+        options = (
+            state["outputs"],
+            state["memory_limit"],
+            state.get("signature", ""),
+            state.get("cache_folder"),
+        )
         model = _engine.load(state["contents"], False, None, state["data_files"], *options)
         self._adopt(model, *options)
 

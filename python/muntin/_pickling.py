@@ -5,7 +5,7 @@ from typing import Any
 from muntin._engine import Error
 
 #: Raise it when a state changes, and have `checked` upgrade every earlier one.
-#: Version 1 has no "winograd", "seed" or "signature", and gets the defaults.
+#: Version 1 lacks some options, and gets their defaults.
 VERSION = 2
 
 

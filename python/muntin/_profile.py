@@ -1,11 +1,14 @@
 from __future__ import annotations
 
+import collections
 import itertools
 import json
 import os
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+_NODES_LISTED = 20
 _SHARE_THAT_MATTERS = 0.05
 _SECONDS_THAT_MATTER = 20e-6
 
@@ -37,18 +40,24 @@ class Profile:
     nodes: tuple[Node, ...]
 
     def __str__(self) -> str:
-        """A table, slowest first."""
-        lines = [
+        """The total, a sum by operator, and the slowest nodes."""
+        total = sum(node.seconds for node in self.nodes)
+        sums: collections.defaultdict[str, float] = collections.defaultdict(float)
+        for node in self.nodes:
+            sums[re.split("[+,]", node.operation)[0]] += node.seconds
+        lines = [f"{total * 1e3:9.3f} ms in all, in {len(self.nodes)} nodes"]
+        for name in sorted(sums, key=lambda name: -sums[name]):
+            lines.append(f"{sums[name] * 1e3:9.3f} {sums[name] / (total or 1):8.0%}  {name}")
+        lines.append(
             f"{'ms':>9} {'GFLOP/s':>8} {'GB/s':>7} {'Roofline':>8}  Operation, kernel and node"
-        ]
-        for node in sorted(self.nodes, key=lambda node: -node.seconds):
+        )
+        for node in sorted(self.nodes, key=lambda node: -node.seconds)[:_NODES_LISTED]:
             nanoseconds = max(node.seconds * 1e9, 1)
             lines.append(
                 f"{node.seconds * 1e3:9.3f} {node.flops / nanoseconds:8.1f}"
                 f" {node.bytes / nanoseconds:7.1f} {node.roofline_share:8.0%}"
                 f"  {node.operation}  {node.kernel}  {node.name}"
             )
-        total = sum(node.seconds for node in self.nodes)
         slow = [node for node in self.nodes if node.kernel == "ReferenceKernel"]
         matters = sum(node.seconds for node in slow) >= _SHARE_THAT_MATTERS * total
         lines += [

@@ -13,11 +13,12 @@ from muntin._engine import Error
 from muntin._model import Model, ModelSource, TensorSpec
 from muntin._plan import Plan, plan_from
 from muntin._profile import Profile
+from muntin._serving import Event, Log, checked_log
 from muntin.gles import Context
 
 
 class Session:
-    """Runs a model. Make one per concurrent caller; calls on one session take turns.
+    """Runs a model. Calls from several threads take turns, unless it is `concurrent`.
 
     Args:
         model: A `Model`, whose packed weights its sessions share, or what to load one from.
@@ -35,8 +36,12 @@ class Session:
         precision: What may be rounded on the CPU, for speed. "f32" is nothing. "bf16" is the factors
             of matmuls, convolutions and attention, where this CPU gains from that. "int8" is the
             weights and the data of large matmuls. The property tells what is.
+        concurrent: Let threads call `run` side by side, each with an arena of its own. The
+            session's threads help only while the callers are fewer than `threads`. Runs on the GPU,
+            and those of a model with variables, still take turns.
+        log: Gets a kind, "new_plan" or "slow_node", and a text, within the call that they are about.
 
-    It pickles as its model and these options. What was left to a default is chosen anew where it
+    It pickles as its model and these options, but for `log`. What was left to a default is chosen anew where it
     is unpickled, and it starts there as after `reset`.
     """
 
@@ -56,10 +61,13 @@ class Session:
         winograd: bool = True,
         seed: int | None = None,
         precision: str = "f32",
+        concurrent: bool = False,
+        log: Log | None = None,
     ) -> None:
         if not isinstance(context, Context | None):
             raise TypeError(f"context is a muntin.gles.Context, not {type(context).__name__}")
         self._model = model if isinstance(model, Model) else Model(model)
+        self._log = checked_log(log)  # The engine only borrows it.
         self._session = _engine.open_session(
             self._model._model,
             operator.index(threads or 0),
@@ -71,6 +79,8 @@ class Session:
             bool(winograd),
             None if seed is None else operator.index(seed) % 2**64,
             precision,
+            bool(concurrent),
+            log,
         )
         self._options = {
             "threads": threads,
@@ -82,6 +92,7 @@ class Session:
             "winograd": winograd,
             "seed": seed,
             "precision": precision,
+            "concurrent": concurrent,
         }
         self._input_names = dict.fromkeys(spec.name for spec in self.inputs).keys()
         self._session.inputs = [(spec.name, spec.dtype.char) for spec in self.inputs]
@@ -116,12 +127,19 @@ class Session:
         """The one that was asked for, or "f32" where that would gain nothing."""
         return self._session.precision()
 
-    def run(self, inputs: Mapping[str, Input]) -> dict[str, NDArray[Any]]:
+    def run(
+        self,
+        inputs: Mapping[str, Input],
+        *,
+        timeout: float | None = None,
+        cancel: Event | None = None,
+    ) -> dict[str, NDArray[Any]]:
         """Runs the model, with the GIL released, on an array of the right dtype for each input.
 
-        Returns the outputs by name, in the model's order. They belong to the caller.
+        Returns the outputs by name, in the model's order. They belong to the caller. After
+        `timeout` seconds, or once `cancel` is set, it raises an `Error` whose code is "cancelled".
         """
-        outputs = self._session.run(inputs, self._arrays)
+        outputs = self._session.run(inputs, self._arrays, timeout, cancel)
         for spec in self._bfloat16_outputs:
             outputs[spec.name] = outputs[spec.name].view(spec.dtype)
         return outputs
@@ -129,6 +147,10 @@ class Session:
     def reset(self) -> None:
         """Forgets a TFLite model's variables and recurrent state, and the random numbers drawn."""
         self._session.reset()
+
+    def release_memory(self) -> None:
+        """Frees its plans and arenas, which the next run makes again. Its state stays."""
+        self._session.release_memory()
 
     def profile(self, inputs: Mapping[str, Input], runs: int = 20) -> Profile:
         """Times each node over `runs` runs, after one that warms up. Print it for a table."""

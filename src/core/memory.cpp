@@ -1,5 +1,6 @@
 #include "core/memory.hpp"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -31,6 +32,12 @@ std::shared_ptr<void> allocate_pages(Index bytes) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
   return {pages, [size, held](void* start) { munmap(start, size); }};
+}
+
+void trim_heap() {
+#if defined(__GLIBC__)
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace muntin

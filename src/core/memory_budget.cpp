@@ -32,6 +32,7 @@ std::shared_ptr<MemoryBudget> MemoryBudget::current() {
 }
 
 void MemoryBudget::take(Index bytes) {
+  if (bytes > limit_ - taken_ && bytes <= limit_) make_room();
   Index taken = taken_;
   do {
     if (bytes > limit_ - taken) {

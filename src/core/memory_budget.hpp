@@ -30,6 +30,7 @@ class MemoryBudget {
 
   /// Without a limit, it is the machine's memory.
   explicit MemoryBudget(std::optional<Index> limit = {});
+  virtual ~MemoryBudget() = default;
   /// Null outside a scope.
   static std::shared_ptr<MemoryBudget> current();
 
@@ -43,6 +44,9 @@ class MemoryBudget {
   static void check_size(const TensorInfo& info);
 
  private:
+  /// Frees what can be done without, before `take` gives up.
+  virtual void make_room() {}
+
   Index limit_;
   std::atomic<Index> taken_ = 0;
 };

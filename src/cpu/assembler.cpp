@@ -37,11 +37,14 @@ Operand Assembler::derive_in_each_run(std::unique_ptr<Kernel> kernel, const Oper
 Operand Assembler::derive(std::unique_ptr<Kernel> kernel, const Operand& source,
                           const TensorInfo& result) {
   if (!is_constant(source)) return derive_in_each_run(std::move(kernel), source, result);
-  return derive(source, kernel->name(), [&](const ConstTensorView& from) {
-    Tensor tensor(result);
-    resources_.scheduler.schedule_op(*kernel, {{Slot::Src0, from}, {Slot::Dst0, tensor}});
-    return tensor;
-  });
+  return derive(source, kernel->name(),
+                [&](const ConstTensorView& from) {
+                  Tensor tensor(result);
+                  resources_.scheduler.schedule_op(*kernel,
+                                                   {{Slot::Src0, from}, {Slot::Dst0, tensor}});
+                  return tensor;
+                })
+      .view(result);
 }
 
 Operand Assembler::derive(const Operand& source, std::string_view name,

@@ -7,6 +7,7 @@
 
 #include "platform/fork.hpp"
 #include "platform/model_files.hpp"
+#include "platform/tensor_folder.hpp"
 
 namespace muntin::cpu {
 
@@ -15,7 +16,8 @@ namespace muntin::cpu {
 class WeightCache {
  public:
   /// The originals may lie in these files.
-  explicit WeightCache(const ModelFiles& files = {}) {
+  explicit WeightCache(const ModelFiles& files = {}, TensorFolder folder = {})
+      : folder_(std::move(folder)) {
     add(files.main);
     for (const auto& [name, file] : files.data) add(file);
   }
@@ -27,7 +29,10 @@ class WeightCache {
     if (const Tensor* found = find(key)) return *found;
     const auto turn = making_.lock();
     if (const Tensor* found = find(key)) return *found;
-    Tensor made = keep(key, make());
+    // A small one is made sooner than its file is opened.
+    constexpr Index least_stored_bytes = Index{32} << 10;
+    Tensor made =
+        keep(key, original.info().bytes() < least_stored_bytes ? make() : folder_.get(key, make));
     const std::span bytes(static_cast<const std::byte*>(original.data()), original.info().bytes());
     if (const auto file = files_.lower_bound(bytes.data()); file != files_.end()) {
       file->second.release(bytes);
@@ -49,6 +54,7 @@ class WeightCache {
 
   void add(const FileBytes& file) { files_.emplace(file.bytes().data(), file); }
 
+  TensorFolder folder_;
   /// By where they start, highest first.
   std::map<const std::byte*, FileBytes, std::greater<>> files_;
   /// While `make` waits for a host's scheduler, that may hand its thread another session to plan.

@@ -10,6 +10,7 @@ namespace muntin::graph {
 namespace {
 
 thread_local Evaluator current_evaluator = nullptr;
+thread_local StoredFolding* current_store = nullptr;
 
 /// With smaller tensors, the reference is done before a kernel would be configured.
 constexpr Index least_for_kernels = 4096;
@@ -34,6 +35,15 @@ void evaluate_reference(const ops::Operator& op, const ops::InputViews& inputs,
   op.evaluate(operands, outputs);
 }
 
+std::vector<Tensor> evaluate_anew(const ops::Operator& op, const ops::InputViews& inputs,
+                                  const ops::InfoList& outputs) {
+  std::vector<Tensor> results(outputs.begin(), outputs.end());
+  const std::vector<TensorView> views(results.begin(), results.end());
+  const bool uses_kernels = current_evaluator != nullptr && is_worth_kernels(op, inputs, views);
+  (uses_kernels ? current_evaluator : evaluate_reference)(op, inputs, views);
+  return results;
+}
+
 }  // namespace
 
 EvaluatorScope::EvaluatorScope(Evaluator evaluator)
@@ -41,14 +51,25 @@ EvaluatorScope::EvaluatorScope(Evaluator evaluator)
 
 EvaluatorScope::~EvaluatorScope() { current_evaluator = previous_; }
 
+StoredFolding::StoredFolding(Store store)
+    : store_(std::move(store)), previous_(std::exchange(current_store, this)) {}
+
+StoredFolding::~StoredFolding() { current_store = previous_; }
+
+Tensor StoredFolding::next(const ops::Operator& op, const TensorInfo& info,
+                           const std::function<Tensor()>& make) {
+  return store_(text("folded {}: {} to {}", count_++, op.name(), info), make);
+}
+
 std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inputs,
                              const ops::InfoList& outputs) {
+  constexpr Index least_stored_bytes = Index{128} << 10;
   std::ranges::for_each(outputs, MemoryBudget::check_size);
-  std::vector<Tensor> results(outputs.begin(), outputs.end());
-  const std::vector<TensorView> views(results.begin(), results.end());
-  const bool uses_kernels = current_evaluator != nullptr && is_worth_kernels(op, inputs, views);
-  (uses_kernels ? current_evaluator : evaluate_reference)(op, inputs, views);
-  return results;
+  if (current_store == nullptr || outputs.size() != 1 || outputs[0].bytes() < least_stored_bytes ||
+      is_quantized(outputs[0].type()))
+    return evaluate_anew(op, inputs, outputs);
+  return {
+      current_store->next(op, outputs[0], [&] { return evaluate_anew(op, inputs, outputs)[0]; })};
 }
 
 }  // namespace muntin::graph

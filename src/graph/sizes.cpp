@@ -6,7 +6,11 @@
 #include "graph/folding.hpp"
 #include "ops/cast.hpp"
 #include "ops/concat.hpp"
+#include "ops/gemm_like.hpp"
 #include "ops/generators.hpp"
+#include "ops/layer_norm.hpp"
+#include "ops/rearrangement.hpp"
+#include "ops/softmax.hpp"
 
 namespace muntin::graph {
 namespace {
@@ -75,6 +79,43 @@ std::optional<Dims> traced_sizes(Builder& graph, ops::Value list) {
   const std::optional<Tensor> sizes = trace(graph, list, budget);
   if (!sizes || sizes->info().rank() != 1) return std::nullopt;
   return ops::InputViews(std::vector<ConstTensorView>{*sizes}).integers(0);
+}
+
+std::optional<Shape> fixed_sizes(Builder& graph, ops::Value value, int depth) {
+  std::optional<Shape> shape = value.partial_info().shape;
+  const Node* producer = graph.producer(value);
+  if (!shape || shape->is_static() || producer == nullptr || producer->outputs.size() != 1 ||
+      depth <= 0)
+    return shape;
+  const ops::OperatorPtr op = producer->op;
+  const ops::ValueList inputs = graph.inputs_of(*producer);
+  // Several inputs share the depth, which bounds the nodes that are visited.
+  const auto sizes_of = [&](int input) {
+    const int share = op->properties().is_elementwise && inputs.size() > 1
+                          ? static_cast<int>(inputs.size()) - 1
+                          : 1;
+    return inputs[input] ? fixed_sizes(graph, inputs[input], (depth - 1) / share) : std::nullopt;
+  };
+
+  if (const auto* gemm = op->as<ops::GemmLike>()) {
+    const std::optional<Shape> weights = inputs[ops::GemmLike::weights].partial_info().shape;
+    const std::optional<int> axis = weights ? gemm->channel_axis(weights->rank()) : std::nullopt;
+    if (axis && (*weights)[*axis] > 1) (*shape)[-1] = (*weights)[*axis];
+  } else if (const auto* transpose = op->as<ops::Transpose>()) {
+    const Shape before = sizes_of(0).value_or(Shape());
+    for (int axis = 0; axis < before.rank(); ++axis)
+      (*shape)[axis] = before[transpose->order[axis]];
+  } else if (op->as<ops::Softmax>() || op->as<ops::LayerNorm>()) {
+    if (const std::optional before = sizes_of(0)) shape = before;
+  } else if (op->properties().is_elementwise) {
+    for (int input = 0; input < std::ssize(inputs); ++input) {
+      const Shape operand = sizes_of(input).value_or(Shape());
+      for (int axis = -1; axis >= -std::min(operand.rank(), shape->rank()); --axis) {
+        if (operand[axis] > 1) (*shape)[axis] = operand[axis];
+      }
+    }
+  }
+  return shape;
 }
 
 }  // namespace muntin::graph

@@ -21,4 +21,8 @@ std::optional<Dims> traced_shape(ops::Value value);
 /// The same for the elements of a list that is put together from shapes and constants.
 std::optional<Dims> traced_sizes(Builder& graph, ops::Value list);
 
+/// A value's shape, with the sizes that the last few layers fix whatever the inputs are, such as a
+/// classifier's classes. The others are dynamic. Unset if its rank is not known.
+std::optional<Shape> fixed_sizes(Builder& graph, ops::Value value, int depth = 12);
+
 }  // namespace muntin::graph

@@ -32,6 +32,10 @@ constexpr Impostor impostors[] = {
     {"PK\x03\x04", 0, "a ZIP archive"},
     {"\x1f\x8b", 0, "a gzip archive"},
     {"\x89HDF", 0, "an HDF5 file, as Keras writes them"},
+    {"\x89PNG", 0, "a PNG picture"},
+    {"\xff\xd8\xff", 0, "a JPEG picture"},
+    {"BM", 0, "a BMP picture"},
+    {"\x93NUMPY", 0, "an array in NumPy's .npy format"},
     {"GGUF", 0, "a GGUF file"},
     {"ORTM", 4, "in ONNX Runtime's own format"},
     {"{\"", 8, "JSON, or weights in the safetensors format"},
@@ -42,7 +46,7 @@ void refuse_impostor(std::span<const std::byte> bytes) {
   if (contents.empty()) fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it is empty");
   for (const auto& [mark, within, description] : impostors) {
     if (contents.substr(0, within + mark.size()).find(mark) == std::string_view::npos) continue;
-    fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: it is {}", description);
+    fail(ErrorCode::InvalidModel, "not an ONNX or TFLite model: this is {}", description);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "platform/file_bytes.hpp"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,6 +22,10 @@ namespace {
 
 std::string last_error() { return std::generic_category().message(errno); }
 
+std::chrono::nanoseconds duration_of(const timespec& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
 /// Outside the model's budget, so that a limit means the same whether its files are mapped or not.
 std::shared_ptr<void> room_for_file(std::size_t size) {
   const MemoryBudget::Scope own_budget;
@@ -31,15 +36,24 @@ std::shared_ptr<void> room_for_file(std::size_t size) {
 
 FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
   std::error_code error;
-  const std::size_t size = std::filesystem::file_size(path, error);
+  std::ignore = std::filesystem::file_size(path, error);
   if (error == std::errc::not_supported) cannot_read(path, "it is not a regular file");
   if (error) cannot_read(path, error.message());
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
                                                              std::fclose);
   if (!file) cannot_read(path, last_error());
 
+  // Of what was opened, since another file may take its name at any time.
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  struct stat facts{};
+  if (fstat(fileno(file.get()), &facts) != 0) cannot_read(path, last_error());
+  const Status status{static_cast<Index>(facts.st_dev), static_cast<Index>(facts.st_ino),
+                      duration_of(facts.st_mtim), duration_of(facts.st_ctim), now};
+  const std::size_t size = facts.st_size;
+
   if (copy || size == 0) {
     FileBytes contents(room_for_file(size), size);
+    contents.status_ = status;
     if (std::fread(contents.start(), 1, size, file.get()) != size) {
       cannot_read(path, std::ferror(file.get()) != 0 ? last_error() : "it shrank while being read");
     }
@@ -47,7 +61,9 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
   }
   void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
   if (mapping == MAP_FAILED) cannot_read(path, last_error());
-  return {{mapping, [size](void* start) { munmap(start, size); }}, size, true};
+  FileBytes mapped({mapping, [size](void* start) { munmap(start, size); }}, size, true);
+  mapped.status_ = status;
+  return mapped;
 }
 
 FileBytes FileBytes::copy_of(std::span<const std::byte> bytes) {

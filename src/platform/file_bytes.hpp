@@ -1,8 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "muntin/tensor.hpp"
@@ -12,6 +14,16 @@ namespace muntin {
 /// The read-only bytes of a file, mapped or in memory. Copies share them.
 class FileBytes {
  public:
+  /// What the file system said of a file just before it was read.
+  struct Status {
+    Index device;
+    Index inode;
+    /// Since 1970: of its contents, and of anything about it.
+    std::chrono::nanoseconds modified;
+    std::chrono::nanoseconds changed;
+    std::chrono::nanoseconds opened;
+  };
+
   /// No bytes.
   FileBytes() = default;
   /// Maps a regular file, or with `copy` reads it. Throws Io, naming the file.
@@ -19,6 +31,8 @@ class FileBytes {
   static FileBytes copy_of(std::span<const std::byte> bytes);
 
   std::span<const std::byte> bytes() const { return {start(), size_}; }
+  /// Unset if the bytes are no file's.
+  const std::optional<Status>& status() const { return status_; }
   /// A tensor whose elements start at `first`, among these bytes, and which keeps them alive.
   Tensor tensor_at(const std::byte* first, const TensorInfo& info) const;
   /// If `part` is in this mapping, its pages stop counting as the process's memory. They are still
@@ -33,6 +47,7 @@ class FileBytes {
   std::shared_ptr<void> memory_;
   std::size_t size_ = 0;
   bool is_mapped_ = false;
+  std::optional<Status> status_;
 };
 
 }  // namespace muntin

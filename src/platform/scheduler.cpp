@@ -4,6 +4,7 @@
 #include <exception>
 
 #include "core/error.hpp"
+#include "core/interruption.hpp"
 #include "platform/cores.hpp"
 #include "platform/float_mode.hpp"
 #include "platform/grid.hpp"
@@ -23,6 +24,7 @@ class GridTasks final : public Scheduler::Tasks {
     const Index column = task / grid_.rows;
     const Index row = task % grid_.rows;
     const FloatModeScope scope(mode_);
+    const Interruption::Scope interruption(interruption_);
     try {
       require(thread >= 0 && thread < threads_, "the scheduler has {} threads, but named number {}",
               threads_, thread);
@@ -46,6 +48,7 @@ class GridTasks final : public Scheduler::Tasks {
   int threads_;
   const RunCell& run_cell_;
   FloatMode mode_ = FloatMode::current();
+  Interruption* interruption_ = Interruption::current();
   std::atomic_flag failed_;
   std::exception_ptr error_;
 };

@@ -13,7 +13,7 @@
 #include "core/error.hpp"
 #include "core/memory.hpp"
 #include "muntin/scheduler.hpp"
-#include "platform/cpu_quota.hpp"
+#include "platform/cgroup.hpp"
 
 namespace muntin {
 namespace {

@@ -3,6 +3,7 @@
 #include "gles/dispatch.hpp"
 #include "platform/cores.hpp"
 #include "platform/grid.hpp"
+#include "runtime/long_kernels.hpp"
 
 namespace muntin::runtime {
 namespace {
@@ -48,6 +49,9 @@ Executable::Executable(PlannedStage stage, const graph::Graph& graph)
       tensors_[index].outputs.resize(graph.nodes[step.node].outputs.size());
     } else if (step.kind == Step::Kind::Cpu) {
       tensors_[index].pack.reserve(step.arguments.size());
+      // Each costs something, or a loop of empty steps would never be checked.
+      tensors_[index].cycles =
+          100 + estimated_cycles(static_cast<const cpu::Kernel&>(*step.kernel));
     }
     for (int argument = 0; argument < std::ssize(step.arguments); ++argument) {
       const auto& [slot, operand] = step.arguments[argument];
@@ -140,11 +144,19 @@ graph::Origin Executable::origin_of(const Step& step) const {
 }
 
 void Executable::run(Scheduler& scheduler) const {
-  for (std::size_t index = 0; index < tensors_.size(); ++index) run_step(index, scheduler);
+  Interruption* interruption = Interruption::current();
+  for (std::size_t index = 0; index < tensors_.size(); ++index) {
+    if (interruption != nullptr) interruption->allow_after(tensors_[index].cycles);
+    run_step(index, scheduler);
+  }
 }
 
 void Executable::run_kernel(const cpu::Kernel& kernel, const Tensors& tensors,
                             Scheduler& scheduler) const {
+  if (tensors.cycles > most_uninterrupted_cycles) {
+    if (Interruption* interruption = Interruption::current())
+      return schedule_in_slices(scheduler, kernel, tensors.pack, *interruption);
+  }
   if (tensors.is_one_part.value_or(false)) return kernel.run_again(tensors.pack, caller_);
   scheduler.schedule_op(kernel, tensors.pack);
   if (tensors.is_one_part) return;

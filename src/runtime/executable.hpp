@@ -73,6 +73,8 @@ class Executable {
     /// Known once the scheduler has run the kernel, and so checked the pack. A step that is too
     /// small to share does without both from then on.
     mutable std::optional<bool> is_one_part;
+    /// Roughly. Only a kernel on the CPU can tell.
+    double cycles = std::numeric_limits<double>::infinity();
     /// For a reference. It may have thousands, and a pack is searched from its start.
     std::vector<ConstTensorView> inputs;
     std::vector<TensorView> outputs;

@@ -54,6 +54,8 @@ class Executor {
   /// Has the states take the values that the last run gave them. That run must have succeeded.
   void advance_states();
   void reset_states();
+  /// Drops its plans and arenas.
+  void release_memory();
 
   /// Whether a shape depends on this input's elements.
   bool watches(int input) const { return staging_.is_watched_input[input]; }
@@ -88,7 +90,6 @@ class Executor {
   /// the budget from shapes that do fit, and if it held any before, tries once more.
   template <class Action>
   decltype(auto) recovering(const Action& action);
-  void release_memory();
   void set_inputs(std::span<const ConstTensorView> inputs);
   bool suits_imports(const Stage& stage, const CachedPlan& cached) const;
   CachedPlan plan_anew(const Stage& stage) const;

@@ -45,7 +45,7 @@ class GraphBuilder::State {
     return with_memory_errors(action);
   }
 
-  const std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>();
+  const std::shared_ptr<MemoryBudget> budget = std::make_shared<runtime::ModelBudget>();
   graph::Builder builder;
   /// All but its graph.
   graph::Network network{.summary = {.format = "GraphBuilder"}};

@@ -1,5 +1,6 @@
 #include "runtime/loop_runner.hpp"
 
+#include "core/interruption.hpp"
 #include "ops/choice.hpp"
 
 namespace muntin::runtime {
@@ -75,6 +76,7 @@ void LoopRunner::run(Timeline* timeline) {
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
     require(iteration_ < 32, "a fuzzer would take an endless loop for a hang");
 #endif
+    allow_interruption(1000);
     body_.run(inputs_, *this, timeline);
     take_results();
   }

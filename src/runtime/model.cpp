@@ -1,5 +1,7 @@
+#include "core/source_digest.hpp"
 #include "import/chosen_outputs.hpp"
 #include "import/import.hpp"
+#include "muntin/cpu_info.hpp"
 #include "ops/block_matmul.hpp"
 #include "runtime/decoding/signature.hpp"
 #include "runtime/model_state.hpp"
@@ -24,16 +26,37 @@ auto blaming_file(const std::filesystem::path& path, const Action& action) {
   }
 }
 
+/// Its scope names all that the graphs and their constants depend on. Each key names its kernel.
+TensorFolder folder_for(const ModelFiles& files, const LoadOptions& options) {
+  if (options.cache_folder.empty()) return {};
+  const std::filesystem::path place = std::filesystem::absolute(options.cache_folder);
+  std::string scope = text("Muntin {}", source_digest());
+  const TensorFolder digests(place, scope);
+  scope += text("\n{} on {}\n{}", default_isa(), join(CpuInfo::host().features),
+                digests.digest_of(files.main));
+  for (const auto& [name, file] : files.data)
+    scope += text("\n{}: {}", name, digests.digest_of(file));
+  const std::string chosen = join(options.outputs, "\n");
+  return {place, text("{}\n{}\n{:x}", scope, options.signature, std::hash<std::string>()(chosen))};
+}
+
+/// Begins the keys of a graph's weights.
+std::string name_of(const graph::Target& target) {
+  return text("optimised{}{} ", target.keeps_weights_packed ? "" : ", unpacked",
+              target.int8 == graph::Target::Int8::No ? "" : ", int8");
+}
+
 /// `State` is the model's, and `open()` gives its main file.
 template <class State, class Open>
 std::shared_ptr<State> load_state(const Open& open, const std::filesystem::path& path,
                                   const LoadOptions& options) {
   return with_memory_errors([&] {
-    const CallScope call(std::make_shared<MemoryBudget>(options.memory_limit));
+    const CallScope call(std::make_shared<runtime::ModelBudget>(options.memory_limit));
     ModelFiles files{open()};
     auto state = blaming_file(path, [&] {
       graph::Network network = import_model(files, path, options);
-      return std::make_shared<State>(std::move(network), files, options.outputs);
+      return std::make_shared<State>(std::move(network), files, options.outputs,
+                                     folder_for(files, options));
     });
     files.main.release(files.main.bytes());
     for (const auto& [name, file] : files.data) file.release(file.bytes());
@@ -64,13 +87,18 @@ Model::State::Variant Model::State::optimised_for(const SessionOptions& options)
   target.keeps_weights_packed =
       options.device == Device::Cpu || std::ranges::none_of(optimised_.at({}).nodes, is_packed);
   if (!optimised_.contains(target)) {
-    graph::Graph graph = graph::optimise(network.graph, target);
+    graph::Graph graph = optimise(target);
     const auto guard = hold_off_forks();
     optimised_.emplace(target, std::move(graph));
   }
-  return {optimised_.at(target),
-          text("optimised{}{} ", target.keeps_weights_packed ? "" : ", unpacked",
-               target.int8 == Int8::No ? "" : ", int8")};
+  return {optimised_.at(target), name_of(target)};
+}
+
+graph::Graph Model::State::optimise(const graph::Target& target) const {
+  const graph::StoredFolding stored([&](const std::string& key, const auto& make) {
+    return folder_.get(name_of(target) + key, make);
+  });
+  return graph::optimise(network.graph, target);
 }
 
 Model Model::load(const std::filesystem::path& path, const LoadOptions& options) {

@@ -13,20 +13,22 @@
 #include "muntin/session.hpp"
 #include "platform/fork.hpp"
 #include "runtime/kernel_folding.hpp"
+#include "runtime/model_budget.hpp"
 
 namespace muntin {
 
 class Model::State {
  public:
-  /// It keeps the budget that is in scope.
+  /// It keeps the budget that is in scope, which is a `ModelBudget`.
   explicit State(graph::Network imported, ModelFiles sources = {},
-                 std::vector<std::string> chosen_outputs = {})
-      : budget(MemoryBudget::current()),
+                 std::vector<std::string> chosen_outputs = {}, TensorFolder folder = {})
+      : budget(std::static_pointer_cast<runtime::ModelBudget>(MemoryBudget::current())),
         files(std::move(sources)),
         network(std::move(imported)),
-        weights(files),
-        chosen_outputs_(std::move(chosen_outputs)) {
-    optimised_.emplace(graph::Target(), graph::optimise(network.graph));
+        weights(files, folder),
+        chosen_outputs_(std::move(chosen_outputs)),
+        folder_(std::move(folder)) {
+    optimised_.emplace(graph::Target(), optimise({}));
     if (graph::has_16_bit_floats(network.graph)) widened_ = graph::widen_floats(network.graph);
   }
 
@@ -46,14 +48,17 @@ class Model::State {
   /// As it was imported, but that it too computes in no less than F32.
   Variant reference() const { return {widened_ ? *widened_ : network.graph, "imported "}; }
 
-  const std::shared_ptr<MemoryBudget> budget;
+  const std::shared_ptr<runtime::ModelBudget> budget;
   const ModelFiles files;
   const graph::Network network;
   cpu::WeightCache weights;
   gles::WeightCache gpu_weights;
 
  private:
+  graph::Graph optimise(const graph::Target& target) const;
+
   std::vector<std::string> chosen_outputs_;
+  TensorFolder folder_;
   std::optional<graph::Graph> widened_;
   ProcessMutex optimising_;
   std::map<graph::Target, graph::Graph> optimised_;

@@ -1,5 +1,7 @@
 #include "runtime/planner.hpp"
 
+#include <chrono>
+#include "core/interruption.hpp"
 #include "cpu/fusion/chains.hpp"
 #include "cpu/fusion/depth_first.hpp"
 #include "gles/lowering.hpp"
@@ -12,6 +14,8 @@ namespace {
 /// Calls `action(planning, node)`. Its steps and its errors are that node's.
 template <class Action>
 void visit(Planning& planning, int node, const Action& action) {
+  // It may pack weights.
+  if (Interruption* interruption = Interruption::current()) interruption->check();
   planning.backends.set_node(node);
   graph::at_node(*planning.graph.nodes[node].origin, [&] { action(planning, node); });
 }
@@ -69,11 +73,34 @@ void add_steps(Planning& planning, std::span<const Partition> partitions) {
   deliver_exports(planning);
 }
 
+void log_plan(const Planning& planning, std::span<const ConstTensorView> imports,
+              std::chrono::duration<double, std::milli> taken) {
+  /// A reference takes some 20 µs for so many.
+  constexpr Index elements_that_matter = 4096;
+  constexpr std::size_t most_shapes = 6;
+  const LogCallback& log = planning.resources.log;
+  const std::vector<program::Step>& steps = planning.planned.program.steps;
+  const auto shape_of = [](const ConstTensorView& tensor) { return tensor.shape(); };
+  log({LogMessage::Kind::NewPlan,
+       text("planned {} steps in {:.1f} ms, for the shapes {}{}", steps.size(), taken.count(),
+            join(imports.first(std::min(imports.size(), most_shapes)), ", ", shape_of),
+            imports.size() > most_shapes ? ", ..." : "")});
+  for (const program::Step& step : steps) {
+    const auto is_large = [](const auto& argument) {
+      return argument.second.info.elements() >= elements_that_matter;
+    };
+    if (!step.is_reference() || std::ranges::none_of(step.arguments, is_large)) continue;
+    log({LogMessage::Kind::SlowNode,
+         text("{} has no fast kernel for this case", *planning.graph.nodes[step.node].origin)});
+  }
+}
+
 }  // namespace
 
 PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const Stage& stage,
                         std::span<const ConstTensorView> imports,
                         const SessionResources& resources) {
+  const auto start = std::chrono::steady_clock::now();
   Planning planning{graph, stage, resources, {graph, staging, stage, imports}};
   for (std::size_t i = 0; i < imports.size(); ++i)
     add_import(planning, stage.imports[i], imports[i].info());
@@ -90,6 +117,7 @@ PlannedStage plan_stage(const graph::Graph& graph, const Staging& staging, const
   add_steps(planning, partitions);
   cpu::fuse_depth_first(program, planning.backends.cpu());
   cpu::fuse_chains(program, planning.backends.cpu());
+  if (resources.log) log_plan(planning, imports, std::chrono::steady_clock::now() - start);
   return std::move(planning.planned);
 }
 

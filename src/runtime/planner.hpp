@@ -4,6 +4,7 @@
 
 #include "cpu/assembler.hpp"
 #include "gles/assembler.hpp"
+#include "muntin/serving.hpp"
 #include "runtime/stages.hpp"
 
 /// @file
@@ -38,6 +39,7 @@ struct SessionResources {
   std::string graph_name{};
   /// Whether a stage keeps more plans than its last.
   bool keeps_plans = true;
+  LogCallback log{};
 };
 
 /// A stage at fixed shapes.

@@ -89,14 +89,16 @@ Isa Session::isa() const { return *state_->options.isa; }
 
 Precision Session::precision() const { return state_->options.precision; }
 
-Outputs Session::run(NamedList<ConstTensorView> inputs) {
-  return state_->serve([&] {
-    State& state = state_->take_inputs(inputs);
+Outputs Session::run(NamedList<ConstTensorView> inputs) { return run(inputs, RunOptions()); }
+
+Outputs Session::run(NamedList<ConstTensorView> inputs, const RunOptions& options) {
+  return state_->serve_run(options, [&](State& own) {
+    State& state = own.take_inputs(inputs);
     Outputs results;
-    results.specs_ = state_->output_specs;
+    results.specs_ = own.output_specs;
     results.tensors_.resize(outputs().size());
     NewOutputs memory(outputs(), results.tensors_, [&](int output, const TensorInfo& info) {
-      return state_->result_pools[output].take(info);
+      return own.result_pools[output].take(info);
     });
     state.executor.run(state.inputs, memory);
     state.executor.advance_states();
@@ -105,15 +107,20 @@ Outputs Session::run(NamedList<ConstTensorView> inputs) {
 }
 
 void Session::run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs) {
-  state_->serve([&] {
-    const Specs specs = state_->network.outputs;
-    State& state = state_->take_inputs(inputs);
-    runtime::sort_by_spec("output", specs, outputs, state_->outputs);
+  run(inputs, outputs, {});
+}
+
+void Session::run(NamedList<ConstTensorView> inputs, NamedList<TensorView> outputs,
+                  const RunOptions& options) {
+  state_->serve_run(options, [&](State& own) {
+    const Specs specs = own.network.outputs;
+    State& state = own.take_inputs(inputs);
+    runtime::sort_by_spec("output", specs, outputs, own.outputs);
     for (std::size_t i = 0; i < specs.size(); ++i) {
-      runtime::check_memory("output", specs[i], state_->outputs[i]);
+      runtime::check_memory("output", specs[i], own.outputs[i]);
     }
-    runtime::check_apart(specs, state_->outputs, state.inputs);
-    CallersOutputs memory(specs, state_->outputs);
+    runtime::check_apart(specs, own.outputs, state.inputs);
+    CallersOutputs memory(specs, own.outputs);
     state.executor.run(state.inputs, memory);
     state.executor.advance_states();
   });
@@ -177,6 +184,12 @@ Profile Session::profile(NamedList<ConstTensorView> inputs, int runs) {
 
 void Session::reset() {
   state_->serve([&] { state_->reset(); });
+}
+
+void Session::release_memory() {
+  state_->end_idle_siblings();
+  state_->serve([&] { state_->release_memory(); });
+  trim_heap();
 }
 
 Plan Session::plan() const {

@@ -5,6 +5,7 @@
 #include "core/error.hpp"
 #include "muntin/scheduler.hpp"
 #include "platform/isa.hpp"
+#include "platform/shared_cores.hpp"
 
 namespace muntin::runtime {
 namespace {
@@ -22,6 +23,8 @@ std::optional<gles::Context> context_for(const SessionOptions& options) {
 }
 
 std::shared_ptr<Scheduler> scheduler_for(const SessionOptions& options) {
+  if (!options.scheduler && options.concurrent)
+    return std::make_shared<SharedCores>(options.threads);
   if (!options.scheduler) return std::make_shared<ThreadPool>(options.threads);
   require(options.threads == 0, "a session takes either threads or a scheduler, not both");
   return options.scheduler;

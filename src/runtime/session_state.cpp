@@ -1,5 +1,6 @@
 #include "runtime/session_state.hpp"
 
+#include <random>
 #include "gles/storage.hpp"
 #include "platform/isa.hpp"
 #include "runtime/arguments.hpp"
@@ -8,7 +9,8 @@
 
 namespace muntin {
 
-Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions& given)
+Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions& given,
+                      bool part_of_another)
     : model(std::move(shared)),
       network(model->network),
       output_specs(std::make_shared<std::vector<TensorSpec>>(network.outputs)),
@@ -19,15 +21,75 @@ Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions
       outputs(network.outputs.size()),
       gpu_inputs(inputs.size()),
       gpu_outputs(outputs.size()),
-      result_pools(outputs.size()) {
+      result_pools(outputs.size()),
+      // A variable's next value needs its last. An empty state is the random operators'.
+      is_concurrent_(options.concurrent && !options.context &&
+                     std::ranges::all_of(network.states, &TensorInfo::empty, &Tensor::info)),
+      cores_(is_concurrent_ ? dynamic_cast<SharedCores*>(options.scheduler.get()) : nullptr) {
   executor.expect_tokens(runtime::DecoderSignature(network));
+  // On the GPU, releasing would have to wait for the context.
+  if (!part_of_another && !options.context) model->budget->add(*this);
+}
+
+Session::State::~State() { model->budget->remove(*this); }
+
+SessionOptions Session::State::reseeded() {
+  SessionOptions other = options;
+  // Mixed, since that state may have others in turn.
+  other.seed = std::mt19937_64(*options.seed + (++reseedings_ * 0x9e3779b97f4a7c15))();
+  return other;
+}
+
+Session::State& Session::State::lease() {
+  const auto take = [](State& state) {
+    return !state.is_leased_.exchange(true, std::memory_order_acquire);
+  };
+  if (take(*this)) return *this;
+  {
+    const auto guard = hold_off_forks();
+    for (const std::unique_ptr<State>& sibling : siblings_) {
+      if (take(*sibling)) return *sibling;
+    }
+  }
+  return with_memory_errors([&]() -> State& {
+    const CallScope call(model->budget);
+    auto sibling = std::make_unique<State>(model, reseeded());
+    sibling->is_leased_ = true;
+    const auto guard = hold_off_forks();
+    siblings_.reserve(siblings_.size() + 1);
+    return *siblings_.emplace_back(std::move(sibling));
+  });
+}
+
+void Session::State::end_idle_siblings() {
+  for (;;) {
+    std::unique_ptr<State> idle;
+    const auto guard = hold_off_forks();
+    const auto found =
+        std::ranges::find_if(siblings_, [](const auto& sibling) { return !sibling->is_leased_; });
+    if (found == siblings_.end()) return;
+    idle = std::move(*found);
+    siblings_.erase(found);
+  }
+}
+
+void Session::State::release_memory() {
+  executor.release_memory();
+  std::ranges::fill(result_pools, runtime::ResultPool());
+  if (overriding_) overriding_->release_memory();
+}
+
+void Session::State::release_if_idle() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) release_memory();
 }
 
 runtime::SessionResources Session::State::resources() const {
   runtime::SessionResources resources{
       .cpu = {*options.isa, *options.scheduler, model->weights, options.reference, options.winograd,
               options.precision},
-      .graph_name = variant.name};
+      .graph_name = variant.name,
+      .log = options.log};
   if (options.context) {
     resources.gles.emplace(
         gles::GpuResources{*options.context, model->gpu_weights, options.f16_storage});
@@ -49,7 +111,8 @@ void Session::State::reset() {
   overriding_.reset();
   overridden_.clear();
   is_overridden_ = false;
-  overrides_ = 0;
+  end_idle_siblings();
+  reseedings_ = 0;
 }
 
 Session::State& Session::State::take_inputs(NamedList<ConstTensorView> given) {
@@ -60,10 +123,7 @@ Session::State& Session::State::take_inputs(NamedList<ConstTensorView> given) {
     }
   }
   if (!names.empty() && names != overridden_) {
-    // It must not draw the random numbers of this one, or of those before it.
-    SessionOptions reseeded = options;
-    reseeded.seed = *options.seed + (++overrides_ * 0x9e3779b97f4a7c15);
-    overriding_ = std::make_unique<State>(model->with_inputs(names), reseeded);
+    overriding_ = std::make_unique<State>(model->with_inputs(names), reseeded(), true);
     overridden_.swap(names);
     return take_inputs(given);
   }

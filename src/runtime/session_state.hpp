@@ -5,15 +5,21 @@
 
 #include "muntin/session.hpp"
 #include "platform/float_mode.hpp"
+#include "platform/shared_cores.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/model_state.hpp"
 #include "runtime/result_pool.hpp"
+#include "runtime/turn_lock.hpp"
 
 namespace muntin {
 
-class Session::State {
+/// A concurrent session's state has *siblings*, one for each further caller.
+class Session::State final : public runtime::ModelBudget::Tenant {
  public:
-  State(std::shared_ptr<Model::State> shared, const SessionOptions& given);
+  /// One that is `part_of_another` is used only under that one's lock.
+  State(std::shared_ptr<Model::State> shared, const SessionOptions& given,
+        bool part_of_another = false);
+  ~State() override;
 
   /// Runs one call of the session.
   template <class Action>
@@ -28,12 +34,26 @@ class Session::State {
     return with_memory_errors(action);
   }
 
+  /// Serves `action(state)` on this state, or if that is in use and may, on a sibling.
+  template <class Action>
+  decltype(auto) serve_run(const RunOptions& run, const Action& action) {
+    Interruption interruption(run);
+    const Lease lease(*this);
+    return lease.state.serve([&] {
+      if (Interruption* current = Interruption::current()) current->check();
+      return action(lease.state);
+    });
+  }
+
   /// Returns the state that has taken them: this one, unless some replace the model's constants.
   State& take_inputs(NamedList<ConstTensorView> given);
   void take_gpu_inputs(NamedList<gles::Tensor> given);
   /// The one that took inputs last.
   State& latest() { return is_overridden_ ? *overriding_ : *this; }
   void reset();
+  void end_idle_siblings();
+  void release_memory();
+  void release_if_idle() override;
 
   const std::shared_ptr<Model::State> model;
   const graph::Network& network;
@@ -52,15 +72,38 @@ class Session::State {
   std::vector<runtime::ResultPool> result_pools;
 
  private:
+  /// Marks a state of a concurrent session as in use.
+  class Lease {
+   public:
+    explicit Lease(State& first)
+        : state(first.is_concurrent_ ? first.lease() : first), caller_(first.cores_) {}
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { state.is_leased_.store(false, std::memory_order_release); }
+
+    State& state;
+
+   private:
+    SharedCores::Caller caller_;
+  };
+
+  State& lease();
+  /// These options, but for a state that must not draw the random numbers of any other.
+  SessionOptions reseeded();
   runtime::SessionResources resources() const;
   std::vector<Tensor> initial_states() const;
 
-  std::mutex mutex_;
+  runtime::TurnLock mutex_;
+  const bool is_concurrent_;
+  /// The scheduler, if it is one.
+  SharedCores* const cores_;
+  std::atomic<bool> is_leased_ = false;
+  std::vector<std::unique_ptr<State>> siblings_;
   /// For the optional inputs that were given last.
   std::set<std::string> overridden_;
   std::unique_ptr<State> overriding_;
   bool is_overridden_ = false;
-  std::uint64_t overrides_ = 0;
+  std::atomic<std::uint64_t> reseedings_ = 0;
 };
 
 }  // namespace muntin

@@ -7,8 +7,8 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "platform/cgroup.hpp"
 #include "platform/cores.hpp"
-#include "platform/cpu_quota.hpp"
 #include "support/expect.hpp"
 
 namespace muntin::test {
@@ -40,6 +40,7 @@ class FakeRoot : public testing::Test {
     std::ofstream(root_ / file) << contents;
   }
   std::optional<int> quota() const { return cgroup_cpu_quota(root_); }
+  std::optional<Index> memory() const { return cgroup_memory_limit(root_); }
   int big_cpus(const std::vector<int>& cpus) const { return count_big_cpus(cpus, root_); }
 
  private:
@@ -78,6 +79,23 @@ TEST_F(CgroupQuota, ComesFromTheCpuControllerInVersion1) {
   EXPECT_EQ(quota(), std::nullopt);
   write("sys/fs/cgroup/cpu,cpuacct/cpu.cfs_quota_us", "100000\n");
   EXPECT_EQ(quota(), 1);
+}
+
+TEST_F(CgroupQuota, IsFoundWhereAMountListsItsControllersInAnotherOrder) {
+  write("proc/self/cgroup", "2:cpuacct,cpu:/\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
+  write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "200000\n");
+  EXPECT_EQ(quota(), 2);
+}
+
+TEST_F(CgroupQuota, OfMemoryIsTheLeastOfBothVersions) {
+  write("proc/self/cgroup", "4:memory:/job\n0::/outer/inner\n");
+  write("sys/fs/cgroup/outer/inner/memory.max", "max\n");
+  EXPECT_EQ(memory(), std::nullopt);
+  write("sys/fs/cgroup/outer/memory.max", "8000000000\n");
+  EXPECT_EQ(memory(), 8'000'000'000);
+  write("sys/fs/cgroup/memory/job/memory.limit_in_bytes", "500000\n");
+  EXPECT_EQ(memory(), 500'000);
 }
 
 TEST(DefaultThreads, FollowTheAffinityMask) {

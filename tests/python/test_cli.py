@@ -60,10 +60,8 @@ def test_every_command_has_help(command):
         ("run m --shape 1x1x1x1x1x1x1x1x1", "--shape"),
         ("run m --std 0", "--std"),
         ("run m --mean nan", "--mean"),
-        ("run m --top 3", "--labels"),
         ("run m --f16", "--f16 requires --device gles"),
         ("run m --device cpu --tune", "--tune requires --device gles"),
-        ("bench m --cache folder", "--cache requires --device gles"),
         ("inspect m --adapter 0", "--adapter requires --device gles"),
         ("run m --device gles --adapter -1", "-1"),
         ("bench m --runs 0", "--runs"),
@@ -164,7 +162,7 @@ def test_bench_fills_the_time_asked_for(difference):
 def test_bench_takes_a_batch_of_one_but_guesses_no_other_size(tmp_path, convolution):
     batched = identity_model(tmp_path, [None, 4])
     assert report("bench", batched, "--runs", 1)["inputs"][0]["shape"] == [1, 4]
-    assert "--shape x=?x3x?x?" in failure("bench", convolution)
+    assert "--shape height=N --shape width=N" in failure("bench", convolution)
 
 
 def test_bench_takes_files_too(tmp_path, convolution):

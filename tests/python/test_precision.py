@@ -153,4 +153,4 @@ def test_verify_names_the_layer_that_loses_most(tmp_path):
     found = report("verify", model, "--precision", "int8")
     assert (found["precision"], found["agrees"]) == ("int8", True)
     assert [loss["node"]["name"] for loss in found["losses"]] == ["coarse", "fine"]
-    assert '"coarse"' in call("verify", model, "--precision", "int8").stdout
+    assert "MatMul     coarse" in call("verify", model, "--precision", "int8").stdout

@@ -55,7 +55,9 @@ def test_it_prints_a_table_and_writes_a_trace(tmp_path):
     model, feeds = network()
     profile = muntin.Session(model).profile(feeds, runs=1)
     slowest = max(profile.nodes, key=lambda node: node.seconds)
-    assert str(profile).splitlines()[1].endswith(slowest.name)
+    sums, table = str(profile).split("kernel and node\n")
+    assert "ms in all" in sums
+    assert table.splitlines()[0].endswith(slowest.name)
     profile.write_trace(tmp_path / "trace.json")
     assert_is_a_trace(tmp_path / "trace.json")
 

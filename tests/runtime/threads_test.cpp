@@ -1,6 +1,7 @@
 #include <latch>
 #include <thread>
 
+#include "core/error.hpp"
 #include "muntin/muntin.hpp"
 #include "muntin/scheduler.hpp"
 #include "support/expect.hpp"
@@ -50,6 +51,45 @@ class ManyThreads : public testing::Test {
  private:
   std::vector<std::pair<Tensor, Tensor>> cases_;
 };
+
+TEST_F(ManyThreads, RunSideBySideInOneSessionWhileItGivesMemoryBack) {
+  Session session(model, {.threads = 4, .concurrent = true});
+  in_parallel([&](int caller) {
+    for (int round = 0; round < 3; ++round) {
+      check(session, caller);
+      if (caller == round) session.release_memory();
+    }
+  });
+}
+
+TEST_F(ManyThreads, LeaveASessionWorkingWhereverTheyCancelIt) {
+  Session session(model, {.threads = 2, .concurrent = true});
+  const Tensor image = Random().tensor({1, 3, 20, 20});
+  in_parallel([&](int caller) {
+    int questions = 0;
+    const RunOptions options{.is_cancelled = [&] { return ++questions > 3 * caller; }};
+    const Status status = status_of([&] { session.run({{"image", image}}, options); });
+    EXPECT_EQ(status.code(), questions > 3 * caller ? ErrorCode::Cancelled : ErrorCode::Ok);
+    check(session, caller);
+  });
+}
+
+TEST(RunOptions, SlicesOfALongKernelGiveTheSameBits) {
+  Random random;
+  const Tensor x = random.tensor({1100, 1200});
+  GraphBuilder graph;
+  graph.output("y", graph.add("MatMul", {graph.input("x", DataType::F32, x.shape()),
+                                         graph.constant(random.tensor({1200, 1100}))}));
+  Session session(graph.build(), {.threads = 2});
+  int questions = 0;
+  const Tensor sliced =
+      session.run({{"x", x}}, {.is_cancelled = [&] { return ++questions < 0; }})[0];
+  EXPECT_GE(questions, 4);
+  EXPECT_TRUE(same_bits(sliced, session.run({{"x", x}})[0]));
+  EXPECT_TRUE(
+      throws([&] { session.run({{"x", x}}, {.deadline = std::chrono::steady_clock::now()}); },
+             "passed its deadline"));
+}
 
 TEST_F(ManyThreads, EachHaveASessionOfOneModel) {
   in_parallel([&](int caller) {

@@ -6,6 +6,7 @@
 
 #include "muntin/status.hpp"
 #include "muntin/version.hpp"
+#include "suggestions.hpp"
 
 namespace muntin::cli {
 namespace {
@@ -84,9 +85,6 @@ void add_gpu_options(CLI::App& command, Options& options) {
   command
       .add_flag("--tune", options.gpu.tune, "Time the variants of each GEMM, and take the fastest")
       ->group(gpu_group);
-  add_value(command, "--cache", "DIR", "Keep compiled shaders and the tuner's choices there",
-            [&](const std::string& text) { options.gpu.cache_folder = text; })
-      ->group(gpu_group);
   command
       .add_flag("--f16", options.session.f16_storage,
                 "Store weights and intermediate tensors as F16")
@@ -124,7 +122,7 @@ void add_model_options(CLI::App& command, Options& options) {
             "What may be rounded, for speed: f32 (the default), bf16 or int8",
             [&](const std::string& text) { options.session.precision = parse_precision(text); });
   add_value(command, "--shape", "[NAME=]1x3x224x224",
-            "An input's shape, if the model leaves it open",
+            "An input's shape, if the model leaves it open; or one size, as in batch=8",
             [&](const std::string& text) { options.shapes.push_back(parse_shape(text)); })
       ->take_all();
   add_value(command, "--tensor", "NAME", "Make this tensor an output, instead of the model's own",
@@ -133,6 +131,11 @@ void add_model_options(CLI::App& command, Options& options) {
   add_value(command, "--memory-limit", "SIZE", "The most memory for tensors, such as 512M or 2G",
             [&](const std::string& text) { options.load.memory_limit = parse_count<Index>(text); })
       ->transform(CLI::AsSizeValue(false).description(""));
+  add_value(command, "--cache", "DIR",
+            "Keep packed weights there, and the GPU's shaders and tuning",
+            [&](const std::string& text) {
+              options.load.cache_folder = options.gpu.cache_folder = text;
+            });
   add_value(command, "--signature", "KEY", "Which of a TFLite file's signatures to load",
             [&](const std::string& text) { options.load.signature = text; });
   add_value(command, "--seed", "N", "For random operators. Default: a new one each time",
@@ -169,15 +172,14 @@ void add_run(CLI::App& app, Options& options) {
   CLI::App& run = add_command(app, options, Options::Command::Run, "run", "Run a model on files");
   add_model_options(run, options);
   add_files(run, options,
-            "A .npy file or a picture (JPEG, PNG, BMP) for each input, or a folder of pictures");
+            "A .npy file or a picture (JPEG, PNG, BMP) for each input, a .npz file for several, or "
+            "a folder of pictures");
   add_value(run, "--out", "DIR", "Write each output there as a .npy file",
             [&](const std::string& text) { options.out = text; });
-  CLI::Option* labels =
-      add_value(run, "--labels", "FILE", "Print the top classes; the file names one class a line",
-                [&](const std::string& text) { options.labels = text; });
-  add_value(run, "--top", "N", "How many classes to print. Default: 5",
-            [&](const std::string& text) { options.top = parse_count(text); })
-      ->needs(labels);
+  add_value(run, "--labels", "FILE", "Print the top classes; the file names one class a line",
+            [&](const std::string& text) { options.labels = text; });
+  add_value(run, "--top", "N", "Print so many top classes. Default with --labels: 5",
+            [&](const std::string& text) { options.top = parse_count(text); });
   add_picture_options(run, options.picture);
 }
 
@@ -210,6 +212,7 @@ void add_profile(CLI::App& app, Options& options) {
   add_files(profile, options, "As for bench");
   add_value(profile, "--runs", "N", "How many runs to time. Default: 20",
             [&](const std::string& text) { options.runs = parse_count(text); });
+  profile.add_flag("--all", options.all, "List every node, and not just the slowest 20");
   add_value(profile, "--trace", "FILE", "Also write a trace that Perfetto opens",
             [&](const std::string& text) { options.trace = text; });
   add_picture_options(profile, options.picture);
@@ -233,6 +236,24 @@ void add_inspect(CLI::App& app, Options& options) {
   inspect.add_flag("--plan", options.plan, "Also list the kernels that a run calls");
 }
 
+/// For a command or a flag that is nearly one of Muntin's.
+void suggest_corrections(CLI::App& app, const std::vector<std::string>& words) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  std::vector<std::string> known;
+  if (chosen.empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+  }
+  for (const CLI::Option* option : (chosen.empty() ? app : *chosen[0]).get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  for (const std::string& word : words) {
+    if (!word.starts_with('-') && !(chosen.empty() && word == words[0])) continue;
+    if (const std::optional meant = likely_meant(word.substr(0, word.find('=')), known)) {
+      std::cerr << "Did you mean " << *meant << "?\n";
+    }
+  }
+}
+
 }  // namespace
 
 std::variant<Options, ExitStatus> parse_arguments(int count, const char* const* arguments) {
@@ -250,7 +271,9 @@ std::variant<Options, ExitStatus> parse_arguments(int count, const char* const* 
   try {
     app.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? ExitStatus::Success : ExitStatus::WrongCall;
+    if (app.exit(error) == 0) return ExitStatus::Success;
+    suggest_corrections(app, {arguments + 1, arguments + count});
+    return ExitStatus::WrongCall;
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -6,6 +6,7 @@
 #include "devices.hpp"
 #include "muntin/status.hpp"
 #include "muntin/version.hpp"
+#include "shapes.hpp"
 
 namespace muntin::cli {
 namespace {
@@ -32,10 +33,9 @@ InspectReport describe_model(const Model& model, const Options& options) {
   if (!has_shapes && !lists_plan) return report;
 
   std::vector<Named<Shape>> shapes;
-  for (TensorSpec& input : report.inputs) {
-    input.shape = settled_shape(input);
-    shapes.push_back({input.name, *input.shape});
-  }
+  settle_shapes(report.inputs);
+  shapes.reserve(report.inputs.size());
+  for (const TensorSpec& input : report.inputs) shapes.push_back({input.name, *input.shape});
   Session session(model, session_options);
   report.outputs = session.reshape(shapes);
   const Plan plan = session.plan();

@@ -7,32 +7,14 @@
 #include "errors.hpp"
 #include "files.hpp"
 #include "npy.hpp"
+#include "npz.hpp"
+#include "shapes.hpp"
 #include "text.hpp"
 
 namespace muntin::cli {
 namespace {
 
 using Specs = std::vector<TensorSpec>;
-
-std::string names_of(const Specs& inputs) {
-  if (inputs.empty()) return "none";
-  return join(inputs, [](const TensorSpec& input) { return fmt::format("\"{}\"", input.name); });
-}
-
-[[noreturn]] void fail_unknown_input(std::string_view name, const Specs& inputs) {
-  fail("the model has no input \"{}\"; its inputs are {}", name, names_of(inputs));
-}
-
-/// Throws unless `shape` is one that the input allows.
-void check_shape(const TensorSpec& input, const Shape& shape) {
-  const auto allows = [](Index wanted, Index size) {
-    return wanted == Shape::dynamic || wanted == size;
-  };
-  if (input.shape && !std::ranges::equal(*input.shape, shape, allows)) {
-    fail("input \"{}\" has the shape {}, not {}", input.name, to_string(*input.shape),
-         to_string(shape));
-  }
-}
 
 /// The input that NAME=FILE names; the longest name that fits, as both parts may hold a "=".
 const TensorSpec* input_named_by(const std::string& argument, const Specs& inputs) {
@@ -48,33 +30,58 @@ const TensorSpec* input_named_by(const std::string& argument, const Specs& input
   return nullptr;
 }
 
-/// Each input's file. Those without a name go, in order, to the inputs that have none yet.
-std::vector<std::optional<std::string>> assign_files(const Specs& inputs,
-                                                     const std::vector<std::string>& arguments) {
-  std::vector<std::optional<std::string>> files(inputs.size());
-  std::vector<std::string> unnamed;
-  for (const std::string& argument : arguments) {
-    if (const TensorSpec* input = input_named_by(argument, inputs)) {
-      std::optional<std::string>& file = files[input - inputs.data()];
-      if (file) fail("input \"{}\" is given twice", input->name);
-      file = argument.substr(input->name.size() + 1);
-    } else {
-      unnamed.push_back(argument);
-    }
-  }
-  for (const std::string& file : unnamed) {
-    const auto vacant = std::ranges::find_if(files, std::logical_not());
-    if (vacant == files.end()) {
-      fail("no input is left for {}; the model's inputs are {}", file, names_of(inputs));
-    }
-    *vacant = file;
-  }
-  return files;
+/// A file that a call names, or one array of it.
+struct Given {
+  std::string file;
+  std::optional<std::string> member{};
+};
+
+/// An archive that is given for one input holds an array of its name, or only one.
+Given given_for(const std::string& input, const std::string& file) {
+  if (!file.ends_with(".npz")) return {file};
+  const std::vector names = npz_names(file);
+  if (names.size() != 1 && std::ranges::count(names, input) == 0)
+    fail("{} has no array \"{}\"; its arrays are {}", file, input, join(names));
+  return {file, names.size() == 1 ? names[0] : input};
 }
 
-Input read_from_file(const TensorSpec& input, const std::string& file,
-                     const PictureOptions& options) {
-  const std::string bytes = read_file(file);
+/// Files without a name go, in order, to the inputs that have none yet, and so do the arrays that
+/// NumPy has only numbered.
+void assign_files(const Specs& inputs, const std::vector<std::string>& arguments,
+                  std::vector<Source>& sources) {
+  const auto assign = [&](const TensorSpec& input, const Given& given) {
+    Source& source = sources[&input - inputs.data()];
+    if (source.file) fail("input \"{}\" is given twice", input.name);
+    source = {input, given.file, given.member};
+  };
+  std::vector<Given> unnamed;
+  for (const std::string& argument : arguments) {
+    if (const TensorSpec* input = input_named_by(argument, inputs)) {
+      assign(*input, given_for(input->name, argument.substr(input->name.size() + 1)));
+    } else if (!argument.ends_with(".npz")) {
+      unnamed.push_back({argument});
+    } else {
+      for (const std::string& name : npz_names(argument)) {
+        const auto named = std::ranges::find(inputs, name, &TensorSpec::name);
+        if (named == inputs.end() && !name.starts_with("arr_"))
+          about_file(argument, [&] { fail_unknown_input(name, inputs); });
+        named != inputs.end() ? assign(*named, {argument, name})
+                              : unnamed.push_back({argument, name});
+      }
+    }
+  }
+  for (const Given& given : unnamed) {
+    const auto vacant = std::ranges::find_if(sources, std::logical_not(), &Source::file);
+    if (vacant == sources.end())
+      fail("no input is left for {}; the model's inputs are {}", given.file, names_of(inputs));
+    assign(inputs[vacant - sources.begin()], given);
+  }
+}
+
+Input read_from_file(const Source& source, const PictureOptions& options) {
+  const TensorSpec& input = source.spec;
+  const std::string& file = *source.file;
+  const std::string bytes = source.member ? read_npz(file, *source.member) : read_file(file);
   return about_file(file, [&]() -> Input {
     if (Picture::is_picture(bytes)) {
       auto [tensor, conversion] = convert_picture(bytes, input, options);
@@ -97,7 +104,7 @@ Input read_from_file(const TensorSpec& input, const std::string& file,
 
 /// Seeded noise for data; ones for wider integers and booleans, which tend to be indices and masks.
 Input make_up_input(const TensorSpec& input) {
-  const TensorInfo info(settled_shape(input), input.type, input.quantization);
+  const TensorInfo info(*input.shape, input.type, input.quantization);
   std::vector<double> values(info.elements(), 1);
   const bool is_byte = element_size(input.type) == 1 && input.type != DataType::Bool;
   if (is_float(input.type) || is_byte) {
@@ -110,48 +117,29 @@ Input make_up_input(const TensorSpec& input) {
 
 }  // namespace
 
-std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<ShapeOption>& shapes) {
-  Specs inputs = model.inputs();
-  for (const auto& [name, shape] : shapes) {
-    if (name.empty() && inputs.size() != 1) {
-      fail("--shape needs a name, as in NAME={}; the model's inputs are {}", to_string(shape),
-           names_of(inputs));
-    }
-    const auto input =
-        name.empty() ? inputs.begin() : std::ranges::find(inputs, name, &TensorSpec::name);
-    if (input == inputs.end()) fail_unknown_input(name, inputs);
-    check_shape(*input, shape);
-    input->shape = shape;
-  }
-  return inputs;
-}
-
-Shape settled_shape(const TensorSpec& input) {
-  std::optional shape = input.shape;
-  if (shape && shape->rank() > 1 && (*shape)[0] == Shape::dynamic) (*shape)[0] = 1;
-  if (!shape || !shape->is_static()) {
-    fail("input \"{0}\" has no fixed shape; give one with --shape {0}={1}", input.name,
-         input.shape ? to_string(*input.shape) : "SHAPE");
-  }
-  return *shape;
-}
-
 std::vector<Source> sources_of(const Model& model, const Options& options, WithoutFile fallback) {
   const Specs specs = shaped_inputs(model, options.shapes);
-  const std::vector files = assign_files(specs, options.files);
-  std::vector<Source> sources;
+  std::vector<Source> sources(specs.size());
+  assign_files(specs, options.files, sources);
+
+  Specs missing;
   for (std::size_t i = 0; i < specs.size(); ++i) {
-    if (!files[i] && fallback == WithoutFile::Error) {
-      fail("input \"{}\" needs a file; the model's inputs are {}", specs[i].name, names_of(specs));
-    }
-    sources.push_back({specs[i], files[i]});
+    if (!sources[i].file) missing.push_back(specs[i]);
+  }
+  if (!missing.empty() && fallback == WithoutFile::Error) {
+    fail("{} {} {}; the model's inputs are {}", missing.size() == 1 ? "input" : "the inputs",
+         names_of(missing), missing.size() == 1 ? "needs a file" : "need files", names_of(specs));
+  }
+  settle_shapes(missing);
+  auto next = missing.begin();
+  for (Source& source : sources) {
+    if (!source.file) source.spec = *next++;
   }
   return sources;
 }
 
 Input read_input(const Source& source, const PictureOptions& options) {
-  return source.file ? read_from_file(source.spec, *source.file, options)
-                     : make_up_input(source.spec);
+  return source.file ? read_from_file(source, options) : make_up_input(source.spec);
 }
 
 std::vector<Input> read_inputs(const Model& model, const Options& options, WithoutFile fallback) {

@@ -18,12 +18,6 @@ struct Input {
   std::optional<Conversion> conversion;  ///< If the file is a picture.
 };
 
-/// The model's inputs, with the shapes that --shape gives them.
-std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<ShapeOption>& shapes);
-
-/// The input's shape, with 1 for a dynamic batch. Throws, asking for --shape, if more is dynamic.
-Shape settled_shape(const TensorSpec& input);
-
 /// What an input gets if the call names no file for it.
 enum class WithoutFile { Error, MadeUpValues };
 
@@ -31,6 +25,8 @@ enum class WithoutFile { Error, MadeUpValues };
 struct Source {
   TensorSpec spec;
   std::optional<std::string> file;
+  /// Which array, if that is a .npz file.
+  std::optional<std::string> member{};
 };
 
 /// In the model's order.

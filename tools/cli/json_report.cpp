@@ -156,7 +156,11 @@ Json encode(const DecoderReport& report) {
 }
 
 Json encode(const ProfileReport& report) {
+  Json operators = Json::array();
+  for (const auto& [name, nodes, seconds] : report.operators)
+    operators.push_back({{"operator", name}, {"nodes", nodes}, {"seconds", seconds}});
   return {{"inputs", encode(report.inputs)},
+          {"operators", operators},
           {"nodes", encode(report.nodes)},
           {"slow_nodes", encode(slow_nodes(report.nodes))}};
 }

@@ -65,6 +65,7 @@ Labels::Labels(const std::filesystem::path& path) {
 
 bool Labels::fit(const Shape& shape) const {
   const Index classes = class_count(shape);
+  if (names_.empty()) return classes > 1;
   const bool has_background = lower_case(names_.front()).find("background") != std::string::npos;
   return classes > 0 && (classes == size() || (has_background && classes == size() - 1));
 }
@@ -72,12 +73,12 @@ bool Labels::fit(const Shape& shape) const {
 std::vector<Ranking> Labels::rank(std::span<const double> scores, const Shape& shape,
                                   Index count) const {
   const Index classes = class_count(shape);
-  const std::span names = std::span(names_).last(classes);
+  const std::span names = std::span(names_).last(names_.empty() ? 0 : classes);
   std::vector<Ranking> rankings;
   for (; !scores.empty(); scores = scores.subspan(classes)) {
     Ranking& ranking = rankings.emplace_back();
     for (const Index index : best_of(scores.first(classes), count)) {
-      ranking.push_back({index, names[index], scores[index]});
+      ranking.push_back({index, names.empty() ? "" : names[index], scores[index]});
     }
   }
   return rankings;

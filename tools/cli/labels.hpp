@@ -21,6 +21,8 @@ using Ranking = std::vector<ScoredClass>;
 /// The names of a classifier's classes.
 class Labels {
  public:
+  /// For any classes, which then have only their numbers.
+  Labels() = default;
   /// Reads a UTF-8 file with one name a line.
   explicit Labels(const std::filesystem::path& path);
 

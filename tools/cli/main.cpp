@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <new>
 
 #include "arguments.hpp"
 #include "commands.hpp"
+#include "errors.hpp"
 #include "files.hpp"
 
 namespace muntin::cli {
@@ -21,11 +23,23 @@ std::optional<Report> perform(const Options& options) {
   return info();
 }
 
+std::optional<Report> perform_with_advice(const Options& options) {
+  try {
+    return perform(options);
+  } catch (const Error& error) {
+    const auto model = std::ranges::find_if(options.files, [](const std::string& file) {
+      return file.ends_with(".onnx") || file.ends_with(".tflite");
+    });
+    if (error.code() != ErrorCode::InvalidModel || model == options.files.end()) throw;
+    fail("{}. The model comes first: {} {}", error.what(), *model, options.model);
+  }
+}
+
 ExitStatus serve(int count, const char* const* arguments) {
   const std::variant parsed = parse_arguments(count, arguments);
   if (const auto* status = std::get_if<ExitStatus>(&parsed)) return *status;
   const auto& options = std::get<Options>(parsed);
-  const std::optional report = perform(options);
+  const std::optional report = perform_with_advice(options);
   if (!report) return ExitStatus::Success;
   write_standard_output(options.json ? to_json_text(*report) : to_text(*report));
   const auto* inspected = std::get_if<InspectReport>(&*report);

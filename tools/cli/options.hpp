@@ -8,7 +8,7 @@
 
 namespace muntin::cli {
 
-/// `--shape [NAME=]1x3x224x224`.
+/// `--shape [NAME=]1x3x224x224`, or `--shape SIZE=128`.
 struct ShapeOption {
   std::string name;  ///< Empty for a model's only input.
   Shape shape;
@@ -41,7 +41,7 @@ struct Options {
 
   std::optional<std::string> out;
   std::optional<std::string> labels;
-  int top = 5;
+  std::optional<int> top;
 
   std::optional<int> runs;
   double seconds = 2;
@@ -49,6 +49,7 @@ struct Options {
   std::optional<int> new_tokens;
   bool f16_cache = false;
   std::optional<std::string> trace;
+  bool all = false;
 
   std::optional<double> tolerance;
 

@@ -63,9 +63,18 @@ struct DecoderReport {
 };
 
 struct ProfileReport {
+  /// The nodes that one operator leads.
+  struct Sum {
+    std::string name;
+    Index nodes = 0;
+    double seconds = 0;
+  };
+
   std::vector<Input> inputs;
-  /// Slowest first.
+  /// Both are slowest first.
   std::vector<Profile::Node> nodes;
+  std::vector<Sum> operators{};
+  bool lists_all = false;
 };
 
 struct VerifyReport {

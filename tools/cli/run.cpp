@@ -24,12 +24,15 @@ RunReport::Output describe(const std::string& name, const Tensor& tensor,
   return output;
 }
 
-void check_labels_were_used(const Labels& labels, const std::string& file,
+void check_labels_were_used(const Labels& labels, const std::optional<std::string>& file,
                             const std::vector<RunReport::Output>& outputs) {
   if (std::ranges::any_of(outputs, [&](const auto& one) { return labels.fit(one.info.shape()); })) {
     return;
   }
-  fail("{} has {} labels, but no output has that many classes: {}", file, labels.size(),
+  fail("{}: {}",
+       file ? fmt::format("{} has {} labels, but no output has that many classes", *file,
+                          labels.size())
+            : "--top is for the scores of classes, but no output is a list of them",
        join(outputs, [](const RunReport::Output& output) {
          return fmt::format("\"{}\" is {}", output.name, to_string(output.info.shape()));
        }));
@@ -40,7 +43,8 @@ class Reporter {
  public:
   Reporter(const Model& model, const Options& options)
       : specs_(model.outputs()), file_names_(file_names_for(specs_)), options_(options) {
-    if (options.labels) labels_.emplace(*options.labels);
+    if (options.labels || options.top)
+      labels_ = options.labels ? Labels(*options.labels) : Labels();
   }
 
   /// With --out, the files go to `subfolder` of that.
@@ -48,9 +52,10 @@ class Reporter {
                    const std::filesystem::path& subfolder = {}) const {
     RunReport report{.inputs = inputs};
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      report.outputs.push_back(describe(specs_[i].name, outputs[i], labels_, options_.top));
+      report.outputs.push_back(
+          describe(specs_[i].name, outputs[i], labels_, options_.top.value_or(5)));
     }
-    if (labels_) check_labels_were_used(*labels_, *options_.labels, report.outputs);
+    if (labels_) check_labels_were_used(*labels_, options_.labels, report.outputs);
     if (!options_.out) return report;
 
     const std::filesystem::path folder = *options_.out / subfolder;
@@ -84,7 +89,7 @@ void run_on_folder(Session& session, const std::vector<Source>& sources, const R
                    const PictureOptions& options) {
   if (std::ranges::count_if(sources, is_folder) > 1) fail("only one input can take a folder");
   const auto position = std::ranges::find_if(sources, is_folder) - sources.begin();
-  const auto& [spec, folder] = sources[position];
+  const auto& [spec, folder, member] = sources[position];
   const std::vector pictures = pictures_in(*folder);
   if (pictures.empty()) fail("{} holds no JPEG, PNG or BMP picture", *folder);
   std::vector<Input> inputs;

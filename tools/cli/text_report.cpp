@@ -68,7 +68,7 @@ std::string describe(const std::vector<Ranking>& rankings) {
   for (std::size_t item = 0; item < rankings.size(); ++item) {
     if (rankings.size() > 1) text += format("  Item {}\n", item);
     for (const auto& [index, label, score] : rankings[item]) {
-      text += format("  {:8.4f}  {} ({})\n", score, label, index);
+      text += format("  {:8.4f}  {} ({})\n", score, label.empty() ? "class" : label, index);
     }
   }
   return text;
@@ -127,7 +127,10 @@ std::string describe(const ProfileReport& report) {
   for (const Profile::Node& node : report.nodes) total += node.seconds;
   std::vector<Row> rows{
       {"       ms", "Share", "GFLOP/s", "   GB/s", "Roofline", "Operation", "Kernel", "Node"}};
-  for (const Profile::Node& node : report.nodes) {
+  constexpr std::size_t usually_listed = 20;
+  const std::size_t listed =
+      report.lists_all ? report.nodes.size() : std::min(report.nodes.size(), usually_listed);
+  for (const Profile::Node& node : std::span(report.nodes).first(listed)) {
     const double nanoseconds = std::max(node.seconds * 1e9, 1.0);
     rows.push_back(
         {format("{:9.3f}", node.seconds * 1e3), format("{:4.0f}%", 100 * node.seconds / total),
@@ -135,8 +138,18 @@ std::string describe(const ProfileReport& report) {
          format("{:7.1f}", static_cast<double>(node.bytes) / nanoseconds),
          format("{:7.0f}%", 100 * node.roofline_share), node.operation, node.kernel, node.name});
   }
-  return describe(report.inputs) + table(rows) + format("  {:9.3f}  in all\n", total * 1e3) +
-         describe(slow_nodes(report.nodes));
+  std::vector<Row> sums{{"       ms", "Share", "Nodes", "Operator"}};
+  for (const auto& [name, nodes, seconds] : report.operators) {
+    sums.push_back({format("{:9.3f}", seconds * 1e3), format("{:4.0f}%", 100 * seconds / total),
+                    format("{:5}", nodes), name});
+  }
+  return describe(report.inputs) +
+         format("{:.3f} ms in all, in {} nodes\n", total * 1e3, report.nodes.size()) +
+         "By operator\n" + table(sums) +
+         (listed < report.nodes.size()
+              ? format("The slowest {} nodes; --all lists the others too\n", listed)
+              : "By node\n") +
+         table(rows) + describe(slow_nodes(report.nodes));
 }
 
 std::string describe(const VerifyReport& report) {

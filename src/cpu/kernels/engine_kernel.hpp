@@ -32,6 +32,8 @@ class EngineKernel : public Kernel {
   std::string name() const final { return name_; }
   Index scratch_bytes() const { return scratch_bytes_; }
   const Effort& effort() const { return effort_; }
+  /// Roughly what one position of the window costs.
+  double cycles() const { return cycles_; }
 
   std::size_t get_mws(const CpuInfo& /*cpu*/, std::size_t /*thread_count*/) const final {
     return positions_worth_a_thread(cycles_);

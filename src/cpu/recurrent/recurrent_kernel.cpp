@@ -1,5 +1,6 @@
 #include "cpu/recurrent/recurrent_kernel.hpp"
 
+#include "core/interruption.hpp"
 #include "cpu/kernels/range.hpp"
 #include "muntin/cpu/arithmetic_kernel.hpp"
 #include "ops/dynamic_quantization.hpp"
@@ -57,6 +58,7 @@ class RecurrentKernel::Sequences {
   /// They all have this length.
   void run(Index length) const {
     for (Index done = 0; done < kernel_.steps_; ++done) {
+      allow_interruption(static_cast<double>(count_ * units_ * units_) / 2);
       const Index step = op_.goes_back(direction_) ? kernel_.steps_ - 1 - done : done;
       float* result = history_[step * op_.directions() * kernel_.batch_];
       if (step >= length) {

@@ -1,6 +1,7 @@
 #include "import/onnx/import.hpp"
 
 #include "core/limits.hpp"
+#include "graph/sizes.hpp"
 #include "import/chosen_outputs.hpp"
 #include "import/onnx/atan2.hpp"
 #include "import/onnx/importer.hpp"
@@ -53,12 +54,17 @@ TensorSpec declared_spec(const ValueMessage& value) {
 }
 
 /// What was inferred is certain; what the file declares only fills in.
-TensorSpec output_spec(const ValueMessage& output, const ops::PartialInfo& inferred) {
+TensorSpec output_spec(const ValueMessage& output, graph::Builder& builder, ops::Value value) {
+  const ops::PartialInfo inferred = value.partial_info();
   TensorSpec spec{std::string(output.name), inferred.type, inferred.shape};
   if (!inferred.is_static() && output.shape &&
       inferred.rank().value_or(std::ssize(*output.shape)) == std::ssize(*output.shape)) {
     spec.shape = Shape(*output.shape);
     spec.size_names.assign(output.size_names.begin(), output.size_names.end());
+  }
+  const Shape fixed = graph::fixed_sizes(builder, value).value_or(Shape());
+  for (int axis = 0; axis < fixed.rank(); ++axis) {
+    if (fixed[axis] != Shape::dynamic) (*spec.shape)[axis] = fixed[axis];
   }
   return spec;
 }
@@ -92,20 +98,23 @@ void add_outputs(const GraphMessage& graph, Scope& scope, graph::Network& networ
       const auto* value = std::get_if<ops::Value>(&scope.find(output.name));
       if (value == nullptr || !*value) fail(ErrorCode::Unsupported, "only tensors are supported");
       scope.builder().add_output(*value);
-      network.outputs.push_back(output_spec(output, value->partial_info()));
+      network.outputs.push_back(output_spec(output, scope.builder(), *value));
     });
   }
 }
 
-ModelSummary header_of(const ModelMessage& model) {
+ModelSummary header_of(const ModelMessage& model, const GraphMessage& graph) {
   ModelSummary summary{.format = text("ONNX, opset {}", model.opset.value_or(0))};
   for (const auto& [key, value] : model.metadata) summary.metadata.emplace(key, value);
+  summary.header = model.header;
+  if (!graph.name.empty()) summary.header["graph_name"] = graph.name;
+  if (!graph.doc_string.empty()) summary.header["graph_doc_string"] = graph.doc_string;
   return summary;
 }
 
 RefusedModel::Contents contents_of(const ModelMessage& model, const GraphMessage& graph,
                                    const Faults& faults) {
-  RefusedModel::Contents contents{.summary = header_of(model)};
+  RefusedModel::Contents contents{.summary = header_of(model, graph)};
   const std::unordered_set stored = stored_names(graph);
   for (const ValueMessage& input : graph.inputs) {
     if (!stored.contains(input.name)) contents.inputs.push_back(declared_spec(input));
@@ -139,7 +148,7 @@ graph::Network import_model(ModelFiles& files, const std::filesystem::path& path
     if (!options.outputs.empty()) graph.outputs = chosen_outputs(graph, options.outputs);
     if (graph.outputs.empty()) fail(ErrorCode::InvalidModel, "the model has no outputs");
 
-    graph::Network network{.summary = header_of(model)};
+    graph::Network network{.summary = header_of(model, graph)};
     graph::Builder builder;
     const Scope::Frame frame{*model.opset};
     Scope scope(graph, frame, builder);

@@ -311,6 +311,8 @@ GraphMessage parse_graph(Encoded bytes, int depth) {
   for_each_field(bytes, [&](Field& field) {
     switch (field.number()) {
       case 1: append(graph.nodes, parse_node(field.bytes(), depth), max_nodes, "nodes"); break;
+      case 2: graph.name = field.bytes(); break;
+      case 10: graph.doc_string = field.bytes(); break;
       case 5: append(graph.initializers, field.bytes(), max_tensors, "tensors"); break;
       // Initializers may be among these, so the importer counts the real inputs.
       case 11: append(graph.inputs, parse_value(field.bytes()), max_tensors, "tensors"); break;
@@ -325,6 +327,11 @@ GraphMessage parse_graph(Encoded bytes, int depth) {
 ModelMessage parse_model(std::span<const std::byte> bytes) {
   ModelMessage model;
   for_each_field({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, [&](Field& field) {
+    if (field.number() == 2) model.header["producer_name"] = field.bytes();
+    if (field.number() == 3) model.header["producer_version"] = field.bytes();
+    if (field.number() == 4) model.header["domain"] = field.bytes();
+    if (field.number() == 5) model.header["model_version"] = std::to_string(field.integer());
+    if (field.number() == 6) model.header["doc_string"] = field.bytes();
     if (field.number() == 7) model.graph = field.bytes();
     if (field.number() == 8) parse_opset(field.bytes(), model.opset);
     if (field.number() == 14) model.metadata.insert(parse_entry(field.bytes()));

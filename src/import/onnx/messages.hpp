@@ -104,6 +104,8 @@ struct GraphMessage {
   std::vector<ValueMessage> inputs;
   std::vector<ValueMessage> outputs;
   std::vector<Encoded> sparse_initializers;
+  std::string_view name;
+  std::string_view doc_string;
 };
 
 struct FunctionMessage {
@@ -121,6 +123,8 @@ struct ModelMessage {
   std::optional<Index> opset;
   std::optional<Encoded> graph;
   std::map<std::string_view, std::string_view> metadata;
+  /// As in `ModelSummary`, but for the graph's fields.
+  std::map<std::string, std::string> header;
   /// By domain, name and overload.
   std::map<std::array<std::string_view, 3>, FunctionMessage> functions;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "core/interruption.hpp"
 #include "core/math.hpp"
 #include "platform/float_mode.hpp"
 #include "runtime/decoding/decoder_runner.hpp"
@@ -29,7 +30,8 @@ class Decoder::State {
                          .weights = model_->weights,
                          .precision = options_.precision},
                  .graph_name = variant_.name,
-                 .keeps_plans = false},
+                 .keeps_plans = false,
+                 .log = given.log},
                 max_length_, given.f16_cache),
         sampler_(*options_.isa),
         seeds_(*options_.seed) {
@@ -132,7 +134,8 @@ void Decoder::set_encoder_output(const ConstTensorView& output) {
   state_->serve([&] { state_->set_encoder_output(output); });
 }
 
-std::span<const float> Decoder::feed(std::span<const Index> tokens) {
+std::span<const float> Decoder::feed(std::span<const Index> tokens, const RunOptions& options) {
+  Interruption interruption(options);
   return state_->serve([&] { return state_->feed(tokens); });
 }
 
@@ -151,9 +154,10 @@ std::vector<Index> Decoder::generate(std::span<const Index> tokens,
                                      const std::function<bool(Index)>& on_token) {
   require(options.max_new_tokens >= 0, "max_new_tokens cannot be {}", options.max_new_tokens);
   runtime::check_sampling(options.sampling);
-  feed(tokens);
+  feed(tokens, options.run);
   std::vector<Index> added;
   while (std::ssize(added) < options.max_new_tokens) {
+    Interruption interruption(options.run);
     const Index token = sample(options.sampling);
     if (std::ranges::count(options.stop, token) > 0) {
       rewind(std::ssize(this->tokens()) - 1);

@@ -1,0 +1,1 @@
+"""Published packages, unchanged, on ONNX Runtime and on Muntin."""
