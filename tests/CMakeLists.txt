@@ -25,7 +25,7 @@ list(REMOVE_ITEM sources ${support} ${gles_sources})
 list(FILTER sources EXCLUDE REGEX "/tests/(fuzz|hardware|package|simde|tiers)/[^/]*$")
 
 # The tests that are worth emulating a processor for.
-file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp
+file(GLOB tier_sources CONFIGURE_DEPENDS microkernels/*.cpp kernels/gemm_lowp_test.cpp runtime/precision_test.cpp
   kernels/gemm_case.cpp runtime/integer_convolution_test.cpp)
 list(REMOVE_ITEM sources ${tier_sources})
 add_library(muntin_tier_cases OBJECT ${tier_sources})

@@ -49,9 +49,9 @@ struct SessionOptions {
   std::optional<std::uint64_t> seed{};
   /// What may be rounded on the CPU, for speed. `Session::precision` tells what is.
   Precision precision = Precision::F32;
-  /// Lets threads call `run` side by side, each with an arena of its own. The session's threads
-  /// help only while the callers are fewer than `threads`. Runs on the GPU, and those of a model
-  /// with variables, still take turns.
+  /// Lets threads call `run` side by side, as many at a time as there are cores, and each with an
+  /// arena of its own. The session's threads help only while the callers are fewer than `threads`.
+  /// Runs on the GPU, and those of a model with variables, still take turns.
   bool concurrent = false;
   LogCallback log{};
 };

@@ -55,4 +55,9 @@ inline void allow_interruption(double cycles) {
   if (Interruption* interruption = Interruption::current()) interruption->allow_after(cycles);
 }
 
+/// For work that cannot tell how long it has taken, but does not call this often.
+inline void allow_interruption() {
+  if (Interruption* interruption = Interruption::current()) interruption->check();
+}
+
 }  // namespace muntin

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.hpp"
+#include "core/interruption.hpp"
 #include "ops/elements.hpp"
 
 namespace muntin::ops {
@@ -194,6 +195,7 @@ void Attention::evaluate(const InputViews& inputs, Results outputs) const {
   Shape rows = scores;
   rows[-1] = 1;
   for_each_position(rows, [&](const Dims& at) {
+    allow_interruption(100'000);
     attend(guard, ScoreRow(inputs, scores, at), inputs[values], outputs[0],
            dot(at, outputs[0].info().strides()));
   });

@@ -2,6 +2,7 @@
 
 #include "core/error.hpp"
 #include "core/float16.hpp"
+#include "core/interruption.hpp"
 #include "ops/elements.hpp"
 #include "ops/unary.hpp"
 
@@ -49,6 +50,7 @@ void GemmLike::evaluate(const InputViews& inputs, Results outputs) const {
       has_residual ? broadcast_strides(inputs.info(residual), whole) : Strides();
   Index written = 0;
   for_each_position(whole, [&](const Dims& position) {
+    allow_interruption(1000);
     Dims at = subshape(position, whole.rank() - shape.rank(), whole.rank());
     for (int axis = 0; axis < at.rank(); ++axis) at[axis] = std::min(at[axis], shape[axis] - 1);
     double sum = sum_at(inputs, shape, at);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/interruption.hpp"
 #include "ops/elements.hpp"
 #include "ops/reduction.hpp"
 #include "ops/registry.hpp"
@@ -62,6 +63,7 @@ void pool_patches(const Geometry& axes, const ConstTensorView& image, const Tens
   Index written = 0;
   for (Patch patch{image, axes}; patch.batch < image.shape()[0]; ++patch.batch) {
     for_each_position(axes.sizes(&SlidingAxis::output), [&](const Dims& position) {
+      allow_interruption(1000);
       patch.position = position;
       for (patch.channel = 0; patch.channel < image.shape()[-1]; ++patch.channel) {
         set_real(output, written++, summarise(patch));

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "core/interruption.hpp"
 #include "core/math.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
@@ -343,6 +344,7 @@ void Resize::evaluate(const InputViews& inputs, Results outputs) const {
   std::array<AxisFilter::Footprint, max_rank> footprints;
   Index next = 0;
   for_each_position(outputs[0].shape(), [&](const Dims& at) {
+    allow_interruption(1000);
     const Index written = next++;
     for (int i = 0; i < filters.size(); ++i) {
       footprints[i] = filters[i].at(at[filters[i].axis()]);

@@ -62,14 +62,14 @@ std::optional<Tensor> map_tensor(const std::filesystem::path& path, const std::s
   return file.tensor_at(elements.data(), info);
 }
 
-/// Tells whether the file is there now.
-bool store_tensor(const std::filesystem::path& path, const std::string& key, const Tensor& tensor) {
+/// Unless another process has stored it meanwhile, whose pages this one then shares.
+void store_tensor(const std::filesystem::path& path, const std::string& key, const Tensor& tensor) {
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
   const std::string draft = text("{}.{:08x}.part", path.string(), std::random_device()());
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(draft.c_str(), "wbxe"),
                                                              std::fclose);
-  if (!file) return false;
+  if (!file) return;
 
   // In the past, so that any later write shows, and even, as FAT needs.
   const Index modified = (std::chrono::system_clock::now().time_since_epoch() / 2s * 2) - 4;
@@ -92,10 +92,8 @@ bool store_tensor(const std::filesystem::path& path, const std::string& key, con
   const bool is_written = write(head.data(), head.size()) && write(tensor.data(), bytes) &&
                           std::fflush(file.get()) == 0;
   if (is_written) futimens(fileno(file.get()), times);
-  if (is_written && fsync(fileno(file.get())) == 0 && std::rename(draft.c_str(), path.c_str()) == 0)
-    return true;
-  std::remove(draft.c_str());
-  return false;
+  const bool is_wanted = is_written && fsync(fileno(file.get())) == 0 && !map_tensor(path, key);
+  if (!is_wanted || std::rename(draft.c_str(), path.c_str()) != 0) std::remove(draft.c_str());
 }
 
 }  // namespace
@@ -108,7 +106,8 @@ Tensor TensorFolder::get(const std::string& key, const std::function<Tensor()>& 
   if (std::optional found = map_tensor(path, whole_key)) return *found;
   const Tensor made = make();
   // The process that made it maps it too, or the next would bring a second copy.
-  return store_tensor(path, whole_key, made) ? map_tensor(path, whole_key).value_or(made) : made;
+  store_tensor(path, whole_key, made);
+  return map_tensor(path, whole_key).value_or(made);
 }
 
 std::string TensorFolder::digest_of(const FileBytes& file) const {

@@ -15,7 +15,7 @@ namespace {
 template <class Action>
 void visit(Planning& planning, int node, const Action& action) {
   // It may pack weights.
-  if (Interruption* interruption = Interruption::current()) interruption->check();
+  allow_interruption();
   planning.backends.set_node(node);
   graph::at_node(*planning.graph.nodes[node].origin, [&] { action(planning, node); });
 }

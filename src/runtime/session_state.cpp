@@ -21,11 +21,13 @@ Session::State::State(std::shared_ptr<Model::State> shared, const SessionOptions
       outputs(network.outputs.size()),
       gpu_inputs(inputs.size()),
       gpu_outputs(outputs.size()),
-      result_pools(outputs.size()),
-      // A variable's next value needs its last. An empty state is the random operators'.
-      is_concurrent_(options.concurrent && !options.context &&
-                     std::ranges::all_of(network.states, &TensorInfo::empty, &Tensor::info)),
-      cores_(is_concurrent_ ? dynamic_cast<SharedCores*>(options.scheduler.get()) : nullptr) {
+      result_pools(outputs.size()) {
+  // A variable's next value needs its last. An empty state is the random operators'.
+  if (options.concurrent && !options.context &&
+      std::ranges::all_of(network.states, &TensorInfo::empty, &Tensor::info)) {
+    admission_.emplace(std::max(default_threads(), options.scheduler->thread_count()));
+    cores_ = dynamic_cast<SharedCores*>(options.scheduler.get());
+  }
   executor.expect_tokens(runtime::DecoderSignature(network));
   // On the GPU, releasing would have to wait for the context.
   if (!part_of_another && !options.context) model->budget->add(*this);

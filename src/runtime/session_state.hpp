@@ -4,6 +4,7 @@
 #include <set>
 
 #include "muntin/session.hpp"
+#include "platform/admission.hpp"
 #include "platform/float_mode.hpp"
 #include "platform/shared_cores.hpp"
 #include "runtime/executor.hpp"
@@ -38,9 +39,11 @@ class Session::State final : public runtime::ModelBudget::Tenant {
   template <class Action>
   decltype(auto) serve_run(const RunOptions& run, const Action& action) {
     Interruption interruption(run);
+    std::optional<Admission::Turn> turn;
+    if (admission_) turn.emplace(*admission_);
     const Lease lease(*this);
     return lease.state.serve([&] {
-      if (Interruption* current = Interruption::current()) current->check();
+      allow_interruption();
       return action(lease.state);
     });
   }
@@ -76,7 +79,7 @@ class Session::State final : public runtime::ModelBudget::Tenant {
   class Lease {
    public:
     explicit Lease(State& first)
-        : state(first.is_concurrent_ ? first.lease() : first), caller_(first.cores_) {}
+        : state(first.admission_ ? first.lease() : first), caller_(first.cores_) {}
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
     ~Lease() { state.is_leased_.store(false, std::memory_order_release); }
@@ -94,9 +97,10 @@ class Session::State final : public runtime::ModelBudget::Tenant {
   std::vector<Tensor> initial_states() const;
 
   runtime::TurnLock mutex_;
-  const bool is_concurrent_;
+  /// If its runs may overlap.
+  std::optional<Admission> admission_;
   /// The scheduler, if it is one.
-  SharedCores* const cores_;
+  SharedCores* cores_ = nullptr;
   std::atomic<bool> is_leased_ = false;
   std::vector<std::unique_ptr<State>> siblings_;
   /// For the optional inputs that were given last.

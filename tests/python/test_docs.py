@@ -20,6 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 #: What the C++ fragments take as given.
 CPP_CONTEXT = """
+#include <atomic>
 #include <cstdio>
 #include <muntin/kernels.hpp>
 #include <muntin/muntin.hpp>
