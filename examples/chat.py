@@ -11,10 +11,11 @@ name on Hugging Face instead, it builds that folder in 4 bits, once:
 """
 
 import argparse
-import os
+import operator
 import subprocess
 import sys
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -56,7 +57,7 @@ def main() -> None:
             messages, add_generation_prompt=True, return_dict=False
         )
         # The earlier turns are in the cache already.
-        known = len(os.path.commonprefix([decoder.tokens, prompt]))
+        known = sum(takewhile(bool, map(operator.eq, decoder.tokens, prompt)))
         decoder.rewind(known)
         streamer = TextStreamer(tokenizer, skip_special_tokens=True)
         for token in decoder.generate(

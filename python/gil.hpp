@@ -7,6 +7,33 @@
 
 namespace muntin::python {
 
+/// Runs `action`, which may wait for the GIL. An interpreter that is exiting ends a daemon thread
+/// there by unwinding it, which would abort the process. The thread sleeps instead, as it does from
+/// Python 3.14 on.
+template <class Action>
+auto sleeping_at_exit(const Action& action) {
+  try {
+    return action();
+  } catch (const std::exception&) {
+    throw;
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
+/// Holds the GIL for as long as it lives.
+class HeldGil {
+ public:
+  HeldGil() = default;
+  HeldGil(const HeldGil&) = delete;
+  HeldGil& operator=(const HeldGil&) = delete;
+
+  ~HeldGil() { PyGILState_Release(state_); }
+
+ private:
+  PyGILState_STATE state_ = sleeping_at_exit(PyGILState_Ensure);
+};
+
 /// Lets Python's other threads run for as long as it lives.
 class ReleasedGil {
  public:
@@ -20,20 +47,14 @@ class ReleasedGil {
   template <class Action>
   auto holding(const Action& action) const {
     take();
-    const auto result = action();
+    const auto result = sleeping_at_exit(action);
     PyEval_SaveThread();
     return result;
   }
 
  private:
   void take() const {
-    try {
-      PyEval_RestoreThread(thread_);
-    } catch (...) {
-      // An interpreter that is exiting ends a daemon thread here, by unwinding it, which would
-      // abort the process. The thread sleeps instead, as it does from Python 3.14 on.
-      while (true) pause();
-    }
+    sleeping_at_exit([&] { PyEval_RestoreThread(thread_); });
   }
 
   PyThreadState* thread_ = PyEval_SaveThread();

@@ -48,9 +48,10 @@ bool Stopper::ask_python() {
 LogCallback log_callback(nb::handle log) {
   if (log.is_none()) return {};
   return [log](const LogMessage& message) {
-    const nb::gil_scoped_acquire gil;
-    log(message.kind == LogMessage::Kind::NewPlan ? "new_plan" : "slow_node",
-        to_text(message.text));
+    const HeldGil gil;
+    const nb::str kind(message.kind == LogMessage::Kind::NewPlan ? "new_plan" : "slow_node");
+    const nb::object text = to_text(message.text);
+    sleeping_at_exit([&] { log(kind, text); });
   };
 }
 

@@ -65,6 +65,10 @@ target_include_directories(muntin_microkernels PRIVATE ${PROJECT_SOURCE_DIR}/inc
 target_link_libraries(muntin_microkernels PRIVATE muntin_internal)
 # Highway includes a micro-kernel's file again for each tier, so it cannot join others.
 set_target_properties(muntin_microkernels PROPERTIES UNITY_BUILD OFF)
+# GCC 12 crashes in that pass on this file's loops for SVE.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  set_source_files_properties(microkernels/winograd/integer.cpp PROPERTIES COMPILE_OPTIONS -fno-ivopts)
+endif()
 # Sanitized, their unrolled loops would take many minutes to compile. So inlining is left to the
 # compiler, and UBSan is left out. TSan sees no access that is wider than the baseline's vectors.
 if(MUNTIN_SANITIZE)

@@ -13,7 +13,7 @@ from muntin._arrays import Input, readable
 from muntin._engine import Error
 from muntin._model import Model, ModelSource
 from muntin._plan import Plan, plan_from
-from muntin._serving import Event, Log, checked_log
+from muntin._serving import Event, Log, checked_log, turn_at
 
 
 class Decoder:
@@ -86,8 +86,8 @@ class Decoder:
         `timeout` and `cancel` are as for `Session.run`.
         """
         array = _token_array(tokens)
-        with self._lock:
-            return self._decoder.feed(array, timeout, cancel)
+        with turn_at(self._lock, timeout, cancel) as time_left:
+            return self._decoder.feed(array, time_left, cancel)
 
     def rewind(self, length: int) -> None:
         """Keeps only so many of the first tokens."""
@@ -112,7 +112,7 @@ class Decoder:
             temperature: The logits are divided by it. With 0, the likeliest token is taken.
             top_p: Only the fewest of the likeliest tokens that have this share of the
                 probability are drawn from.
-            seed: After equal tokens, equal seeds give equal ones on any number of threads.
+            seed: After equal calls, equal seeds give equal tokens on any number of threads.
             stop: Tokens that end it. Such a token is neither yielded nor kept.
         """
         if operator.index(max_new_tokens) < 0:

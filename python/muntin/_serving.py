@@ -1,8 +1,12 @@
 """What sessions and decoders share for stopping runs and for their logs."""
 
+from __future__ import annotations
+
 import os
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Protocol, TypeAlias
 
 from muntin import _engine
@@ -21,6 +25,26 @@ def checked_log(log: Log | None) -> Log | None:
     if log is not None and not callable(log):
         raise TypeError(f"log is a function of a kind and a text, not {type(log).__name__}")
     return log
+
+
+@contextmanager
+def turn_at(
+    lock: threading.Lock, timeout: float | None, cancel: Event | None
+) -> Iterator[float | None]:
+    """Holds the lock, unless the call is stopped first. Gives what is left of the timeout."""
+    start = time.monotonic()
+    time_left = timeout
+    while not lock.acquire(timeout=0.01):
+        if timeout is not None:
+            time_left = max(timeout - (time.monotonic() - start), 0)
+        if time_left == 0 or (cancel is not None and cancel.is_set()):
+            error = _engine.Error("the run was cancelled while it waited for its turn")
+            error.code = "cancelled"
+            raise error
+    try:
+        yield time_left
+    finally:
+        lock.release()
 
 
 # Runs on that thread let signal handlers run, and so Ctrl-C stops them.

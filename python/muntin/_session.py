@@ -33,16 +33,16 @@ class Session:
             NaN, an infinity or the rounding error of a huge pixel over up to 4×4 outputs.
         seed: For random operators: equal seeds give equal numbers, on any tier and any number of
             threads. By default each session draws one.
-        precision: What may be rounded on the CPU, for speed. "f32" is nothing. "bf16" is the factors
-            of matmuls, convolutions and attention, where this CPU gains from that. "int8" is the
-            weights and the data of large matmuls. The property tells what is.
+        precision: What may be rounded on the CPU, for speed. "f32" is nothing. "bf16" is the
+            factors of matmuls, convolutions and attention, where this CPU gains from that. "int8"
+            is the weights and the data of large matmuls. The property tells what is.
         concurrent: Let threads call `run` side by side, as many at a time as there are cores,
             and each with an arena of its own. The session's threads help only while the callers are
             fewer than `threads`. Runs on the GPU, and those of a model with variables, take turns.
-        log: Gets a kind, "new_plan" or "slow_node", and a text, within the call that they are about.
+        log: Gets a kind, "new_plan" or "slow_node", and a text, within the call that plans.
 
-    It pickles as its model and these options, but for `log`. What was left to a default is chosen anew where it
-    is unpickled, and it starts there as after `reset`.
+    It pickles as its model and these options, but for `log`. What was left to a default is chosen
+    anew where it is unpickled, and it starts there as after `reset`.
     """
 
     # Pickles name the class by this.

@@ -68,8 +68,11 @@ std::vector<Tensor> evaluate(const ops::Operator& op, const ops::InputViews& inp
   if (current_store == nullptr || outputs.size() != 1 || outputs[0].bytes() < least_stored_bytes ||
       is_quantized(outputs[0].type()))
     return evaluate_anew(op, inputs, outputs);
-  return {
-      current_store->next(op, outputs[0], [&] { return evaluate_anew(op, inputs, outputs)[0]; })};
+  return {current_store->next(op, outputs[0], [&] {
+    // A later load skips the folds within this one, so they must not be counted.
+    const StoredFolding unstored([](const auto& /*key*/, const auto& make) { return make(); });
+    return evaluate_anew(op, inputs, outputs)[0];
+  })};
 }
 
 }  // namespace muntin::graph

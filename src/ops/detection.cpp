@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/interruption.hpp"
 #include "core/math.hpp"
 #include "core/tensor_views.hpp"
 #include "ops/cast.hpp"
@@ -35,6 +36,7 @@ std::span<Finding> suppress(std::span<Finding> candidates, Index most, float mos
   Index kept = 0;
   for (const Finding& candidate : candidates) {
     if (kept >= most) break;
+    allow_interruption(20 * static_cast<double>(kept + 1));
     const auto hides = [&, box = box_of(candidate.box)](const Finding& better) {
       return overlap_of(box_of(better.box), box) > most_overlap;
     };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "core/interruption.hpp"
 #include "core/visit_type.hpp"
 #include "ops/arithmetic.hpp"
 #include "ops/rearrangement.hpp"
@@ -106,6 +107,7 @@ void IntegerMatMul::evaluate(const InputViews& inputs, Results outputs) const {
   Index written = 0;
   for_each_position(outputs[0].shape(), [&](const Dims& at) {
     const auto [a, b, depth] = layout.factors_at(inputs, outputs[0].shape(), at);
+    allow_interruption(20 * static_cast<double>(depth + 1));
     std::uint64_t sum = 0;
     for (Index k = 0; k < depth; ++k) {
       sum += static_cast<std::uint64_t>(integer_at(a.tensor, a.offset + (k * a.stride))) *

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "core/interruption.hpp"
 #include "core/tensor_views.hpp"
 #include "ops/cast.hpp"
 #include "ops/elements.hpp"
@@ -58,6 +59,7 @@ double determinant(double* matrix, Index size) {
   const auto row = [&](Index i) { return matrix + (i * size); };
   double product = 1;
   for (Index k = 0; k < size; ++k) {
+    allow_interruption(static_cast<double>((size - k) * (size - k)));
     Index pivot = k;
     for (Index i = k + 1; i < size; ++i) {
       if (!(std::abs(row(i)[k]) <= std::abs(row(pivot)[k]))) pivot = i;

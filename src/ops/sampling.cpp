@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/interruption.hpp"
 #include "core/limits.hpp"
 #include "core/scalar_arithmetic.hpp"
 #include "core/visit_type.hpp"
@@ -169,6 +170,7 @@ void GridSample::evaluate(const InputViews& inputs, Results outputs) const {
                         ? in_pixels(given, sizes[axis], aligns_corners)
                         : in_pixels(static_cast<float>(given), sizes[axis], aligns_corners);
     }
+    allow_interruption(20 * static_cast<double>(channels));
     stencil.place(point, sizes);
     const Index first = i / points.size * inputs.info(0).strides()[0];
     visit_wide_range(inputs.type(0), [&]<class T>() {
@@ -232,6 +234,7 @@ void RoiAlign::evaluate(const InputViews& inputs, Results outputs) const {
     std::ranges::fill(totals, takes_max && grid.elements() > 0 ? -HUGE_VAL : 0);
     for_each_position(grid, [&](const Dims& sample) {
       const std::array point{spans[0].at(at[1], sample[0]), spans[1].at(at[2], sample[1])};
+      allow_interruption(20 * static_cast<double>(totals.size() + 1));
       stencil.place(point, sizes);
       visit_wide_range(inputs.type(0), [&]<class T>() {
         add_sample(stencil, data_of<T>(inputs[0]), image * inputs.info(0).strides()[0], totals,

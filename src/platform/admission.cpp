@@ -1,6 +1,6 @@
 #include "platform/admission.hpp"
 
-#include <unistd.h>
+#include <algorithm>
 #include <utility>
 
 #include "core/interruption.hpp"
@@ -14,11 +14,11 @@ constexpr std::chrono::milliseconds time_between_looks{10};
 
 }  // namespace
 
-Admission::Turn::Turn(Admission& admission) : admission_(admission) {
+Admission::Turn::Turn(Admission& admission, Company company)
+    : admission_(admission), company_(company) {
   auto guard = hold_off_forks();
-  // The child of a fork has none of the threads that were waiting.
-  if (admission.first_waiting_ != nullptr && admission.process_ != getpid())
-    admission.first_waiting_ = nullptr;
+  if (admission.first_waiting_ != nullptr || !admission.has_room(company, Clock::now()))
+    admission.forget_callers_from_before_fork();
   Turn** end = &admission.first_waiting_;
   while (*end != nullptr) end = &(*end)->next_;
   *end = this;
@@ -28,8 +28,14 @@ Admission::Turn::Turn(Admission& admission) : admission_(admission) {
 
 Admission::Turn::~Turn() { leave(); }
 
+bool Admission::Turn::has_had_company() const {
+  const auto guard = hold_off_forks();
+  return std::ranges::any_of(admission_.places_, [&](const Place& place) {
+    return place.holder == this && place.has_had_company;
+  });
+}
+
 void Admission::Turn::wait(std::unique_lock<std::mutex>& guard) {
-  admission_.process_ = getpid();
   while (!admitted_.wait_for(guard, time_between_looks, [&] { return is_admitted_; })) {
     guard.unlock();
     try {
@@ -56,17 +62,37 @@ void Admission::Turn::leave() {
   admission_.admit_waiting();
 }
 
+bool Admission::has_room(Company company, Clock::time_point now) const {
+  const auto free = std::ranges::count(places_, nullptr, &Place::holder);
+  if (company == Company::None) return free == std::ssize(places_);
+  const auto counts = [&](const Place& place) {
+    return place.holder != nullptr && now - place.since < longest_hold;
+  };
+  return free > 0 && std::ranges::count_if(places_, counts) < cores_;
+}
+
 void Admission::admit_waiting() {
-  if (first_waiting_ == nullptr) return;
-  const Clock::time_point now = Clock::now();
-  for (Place& place : places_) {
-    if (place.holder != nullptr && now - place.since < longest_hold) continue;
+  while (first_waiting_ != nullptr) {
+    const Clock::time_point now = Clock::now();
+    if (!has_room(first_waiting_->company_, now)) return;
     Turn& turn = *std::exchange(first_waiting_, first_waiting_->next_);
-    place = {&turn, now};
+    if (turn.company_ == Company::None) {
+      std::ranges::fill(places_, Place{&turn, now});
+    } else {
+      const bool is_alone = has_room(Company::None, now);
+      *std::ranges::find(places_, nullptr, &Place::holder) = {&turn, now};
+      for (Place& place : places_) place.has_had_company = !is_alone;
+    }
     turn.is_admitted_ = true;
     turn.admitted_.notify_one();
-    if (first_waiting_ == nullptr) return;
   }
+}
+
+void Admission::forget_callers_from_before_fork() {
+  if (process_ == getpid()) return;
+  process_ = getpid();
+  first_waiting_ = nullptr;
+  std::ranges::fill(places_, Place());
 }
 
 }  // namespace muntin

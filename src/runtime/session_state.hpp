@@ -39,13 +39,25 @@ class Session::State final : public runtime::ModelBudget::Tenant {
   template <class Action>
   decltype(auto) serve_run(const RunOptions& run, const Action& action) {
     Interruption interruption(run);
-    std::optional<Admission::Turn> turn;
-    if (admission_) turn.emplace(*admission_);
-    const Lease lease(*this);
-    return lease.state.serve([&] {
-      allow_interruption();
-      return action(lease.state);
-    });
+    const auto attempt = [&] {
+      const Lease lease(*this);
+      return lease.state.serve([&] {
+        allow_interruption();
+        return action(lease.state);
+      });
+    };
+    if (!admission_) return attempt();
+    {
+      const Admission::Turn turn(*admission_, Admission::Company::Any);
+      try {
+        return attempt();
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::OutOfMemory || !turn.has_had_company()) throw;
+      }
+    }
+    // The memory that the others had may be enough.
+    const Admission::Turn turn(*admission_, Admission::Company::None);
+    return attempt();
   }
 
   /// Returns the state that has taken them: this one, unless some replace the model's constants.

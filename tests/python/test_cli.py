@@ -191,3 +191,14 @@ def test_info_shows_the_defaults_that_the_environment_sets():
     result = report("info", env=environment)
     assert (result["default_isa"], result["default_threads"]) == ("portable", 3)
     assert ", ".join(result["isas"]) in call("info").stdout
+
+
+def test_bench_shares_named_sizes_between_inputs(tmp_path):
+    graph = Graph()
+    a, b = (graph.input(noise(1, 4), name, ["batch", 4]) for name in "ab")
+    model = write(tmp_path / "joined.onnx", graph.build(graph.Concat(a, b, axis=1)))
+    rows = write(tmp_path / "rows.npy", noise(3, 4))
+    for given in ([f"a={rows}"], ["--shape", "a=3x4"]):
+        inputs = report("bench", model, *given, "--runs", "1")["inputs"]
+        assert [each["shape"] for each in inputs] == [[3, 4], [3, 4]]
+    assert "its open sizes batch" in failure("bench", model, "--shape", "bacth=3")

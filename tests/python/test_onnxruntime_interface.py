@@ -275,3 +275,34 @@ def test_a_script_falls_back_only_on_request(tmp_path, flags):
     assert (
         "ONNX Runtime runs a model that Muntin refuses" if flags else "NotImplemented"
     ) in finished.stderr
+
+
+@pytest.mark.parametrize("kind", ["SessionOptions", "RunOptions"])
+def test_options_that_the_first_release_pickled_get_defaults_for_what_is_new(kind):
+    state = "(N(dVlogid\nVold\nstb."
+    stored = f"ccopyreg\n__newobj__\n(cmuntin.onnxruntime\n{kind}\ntR{state}"
+    assert pickle.loads(stored.encode()) == getattr(muntin.onnxruntime, kind)(logid="old")
+
+
+def test_a_session_takes_the_options_of_onnx_runtime_itself():
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = muntin.onnxruntime.InferenceSession(network(), options)
+    assert session.get_session_options().intra_op_num_threads == 1
+    first, second = session.run(["wide", "wide"], FEEDS, onnxruntime.RunOptions())
+    assert_equal([first, second], [X, X])
+    assert not np.shares_memory(first, second)
+
+
+def test_the_fallback_raises_the_classes_that_callers_import():
+    graph = Graph()
+    model = graph.build(graph.Cast(graph.input(ints(12), "x"), to=onnx.TensorProto.STRING))
+    options = muntin.onnxruntime.SessionOptions()
+    options.add_session_config_entry("muntin.fallback", "1")
+    with pytest.warns(UserWarning, match="refuses"):
+        session = muntin.onnxruntime.InferenceSession(model, options)
+    classes = muntin.onnxruntime.capi.onnxruntime_pybind11_state
+    with pytest.raises(classes.InvalidArgument):
+        session.run(None, {"x": X})
+    with pytest.raises(classes.Fail, match="terminate"):
+        session.run(None, graph.feeds, muntin.onnxruntime.RunOptions(terminate=True))

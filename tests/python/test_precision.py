@@ -39,7 +39,7 @@ def two_layers(rows="rows"):
 
 
 def int8_bound(a, b):
-    """Each factor is off by half a step: 1/255 of its row's range, or 1/127 of its column's largest."""
+    """Each is off by half a step: 1/255 of its row's range, or 1/127 of its column's largest."""
     a_error = (np.maximum(a.max(1), 0) - np.minimum(a.min(1), 0))[:, None] / 510 + 0 * a
     b_error = np.abs(b).max(0) / 254 + 0 * b
     return a_error @ np.abs(b) + np.abs(a) @ b_error + a_error @ b_error

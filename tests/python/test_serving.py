@@ -3,6 +3,8 @@
 import gc
 import os
 import signal
+import subprocess
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -192,3 +194,76 @@ def test_a_log_that_calls_its_session_gets_an_error_and_is_collected():
     del service
     gc.collect()
     assert watched() is None
+
+
+def test_a_run_that_lacks_memory_beside_others_runs_alone():
+    graph = Graph()
+    x = y = graph.input(noise(900, 900), "x")
+    for _ in range(3):
+        y = graph.Softmax(graph.MatMul(y, x))
+    model = muntin.Model(graph.build(graph.ReduceSum(y, outputs=["y"])), memory_limit=14_000_000)
+    session = muntin.Session(model, threads=1, concurrent=True)
+    with ThreadPoolExecutor(4) as pool:
+        for result in pool.map(session.run, [graph.feeds] * 8):
+            assert result["y"].item() == pytest.approx(900, 1e-4)
+
+
+def test_long_runs_are_at_most_twice_the_cores():
+    planners = set()
+    cores = muntin.Session(counting()).threads
+    session = muntin.Session(
+        counting(), concurrent=True, log=lambda *_: planners.add(threading.get_ident())
+    )
+    planners.clear()
+    event = threading.Event()
+    with ThreadPoolExecutor(4 * cores) as pool:
+        runs = [pool.submit(code_of, session.run, FOREVER, cancel=event) for _ in range(4 * cores)]
+        event.wait(0.5)
+        started = len(planners)
+        event.set()
+    assert [run.result() for run in runs] == ["cancelled"] * len(runs)
+    assert started <= 2 * cores
+
+
+def test_slow_references_stop_midway():
+    boxes = noise(1, 200_000, 4), noise(1, 1, 200_000), np.array([200_000]), np.float32([0.99])
+    for model, feeds in (
+        single("NonMaxSuppression", boxes),
+        single("MatMul", [np.ones((2000, 2000), np.int64)] * 2),
+        single("Det", [noise(3000, 3000)]),
+    ):
+        assert code_of(muntin.Session(model).run, feeds, cancel=SetOnQuestion(4)) == "cancelled"
+
+
+def test_a_decoder_stops_waiting_for_its_turn():
+    is_planning, may_go_on = threading.Event(), threading.Event()
+    decoder = muntin.Decoder(
+        tiny_decoders.GenAi.build(), log=lambda *_: (is_planning.set(), may_go_on.wait())
+    )
+    with ThreadPoolExecutor() as pool:
+        pool.submit(decoder.feed, [1, 2])
+        try:
+            assert is_planning.wait(60)
+            assert code_of(decoder.feed, [3], timeout=0.02) == "cancelled"
+            assert code_of(decoder.feed, [3], cancel=SetOnQuestion(2)) == "cancelled"
+        finally:
+            may_go_on.set()
+    assert decoder.tokens == [1, 2]
+
+
+def test_python_may_exit_while_a_daemon_thread_is_in_the_log():
+    program = """if True:
+        import sys, threading, time, numpy, muntin
+        session = muntin.Session(sys.stdin.buffer.read(), log=lambda *_: time.sleep(0.01))
+        def serve():
+            for rows in range(1, 10_000):
+                session.run({"x": numpy.zeros((rows, 64), "f")})
+        threading.Thread(target=serve, daemon=True).start()
+        class SlowToEnd:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+        last = SlowToEnd()
+        time.sleep(0.1)
+    """
+    child = subprocess.run([sys.executable, "-c", program], input=two_layers(), check=False)
+    assert child.returncode == 0

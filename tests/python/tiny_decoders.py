@@ -233,7 +233,7 @@ class Switching(Traced):
 
 
 class Merged(Traced):
-    """Optimum's merged encoder-decoder: one branch has a past, and the other computes the encoder's."""
+    """Optimum's merged encoder-decoder: one branch has a past, and one computes the encoder's."""
 
     def __init__(self, graph, inputs, has_past):
         super().__init__(graph, inputs)

@@ -130,6 +130,12 @@ std::vector<Source> sources_of(const Model& model, const Options& options, Witho
     fail("{} {} {}; the model's inputs are {}", missing.size() == 1 ? "input" : "the inputs",
          names_of(missing), missing.size() == 1 ? "needs a file" : "need files", names_of(specs));
   }
+  for (std::size_t i = 0; i < specs.size() && !missing.empty(); ++i) {
+    if (!sources[i].file || specs[i].size_names.empty()) continue;
+    TensorSpec given = specs[i];
+    given.shape = read_from_file(sources[i], options.picture).tensor.shape();
+    share_sizes(given, missing);
+  }
   settle_shapes(missing);
   auto next = missing.begin();
   for (Source& source : sources) {

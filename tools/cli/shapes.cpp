@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "errors.hpp"
 #include "text.hpp"
@@ -33,6 +34,15 @@ bool set_size(Specs& inputs, const std::string& name, Index size) {
     }
   }
   return found;
+}
+
+std::set<std::string> open_size_names(const Specs& inputs) {
+  std::set<std::string> names;
+  for (const TensorSpec& input : inputs) {
+    for (int axis = 0; axis < known_rank(input); ++axis) names.insert(open_size_name(input, axis));
+  }
+  names.erase("");
+  return names;
 }
 
 /// The values of --shape that would settle this input: by its sizes' names, if all have one.
@@ -81,6 +91,10 @@ std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<Shap
         name.empty() ? inputs.begin() : std::ranges::find(inputs, name, &TensorSpec::name);
     if (input == inputs.end()) {
       if (shape.rank() == 1 && set_size(inputs, name, shape[0])) continue;
+      if (const auto sizes = open_size_names(inputs); shape.rank() == 1 && !sizes.empty()) {
+        fail("the model has no input or open size \"{}\"; its inputs are {}, and its open sizes {}",
+             name, names_of(inputs), fmt::to_string(fmt::join(sizes, ", ")));
+      }
       fail_unknown_input(name, inputs);
     }
     check_shape(*input, shape);
@@ -89,7 +103,15 @@ std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<Shap
   return inputs;
 }
 
+void share_sizes(const TensorSpec& given, Specs& inputs) {
+  for (int axis = 0; axis < std::min<int>(known_rank(given), given.size_names.size()); ++axis) {
+    const std::string& name = given.size_names[axis];
+    if (!name.empty()) set_size(inputs, name, (*given.shape)[axis]);
+  }
+}
+
 void settle_shapes(Specs& inputs) {
+  for (const TensorSpec& input : inputs) share_sizes(input, inputs);
   Specs open;
   std::vector<std::string> wanted;
   for (TensorSpec& input : inputs) {

@@ -20,7 +20,11 @@ void check_shape(const TensorSpec& input, const Shape& shape);
 /// The model's inputs, with the shapes that --shape gives them.
 std::vector<TensorSpec> shaped_inputs(const Model& model, const std::vector<ShapeOption>& shapes);
 
-/// Makes each dynamic batch 1. If more is dynamic, it throws, asking for all of it.
+/// Gives the open sizes of `inputs` the values that those of the same names have in `given`.
+void share_sizes(const TensorSpec& given, std::vector<TensorSpec>& inputs);
+
+/// Shares sizes, and then makes each dynamic batch 1. If more is dynamic, it throws, asking for all
+/// of it.
 void settle_shapes(std::vector<TensorSpec>& inputs);
 
 }  // namespace muntin::cli

@@ -1,5 +1,8 @@
 """From Muntin's errors to ONNX Runtime's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from muntin._engine import Error
 from muntin.onnxruntime.capi import onnxruntime_pybind11_state as classes
 
@@ -26,3 +29,17 @@ def error_of(code: str, message: str) -> Error:
 
 def translated(error: Error) -> Error:
     return error_of(error.code, str(error)) if type(error) is Error else error
+
+
+@contextmanager
+def as_own_classes() -> Iterator[None]:
+    """Raises the real ONNX Runtime's errors as those of the same name here, which callers catch."""
+    try:
+        yield
+    except Exception as theirs:
+        own = getattr(classes, type(theirs).__name__, None)
+        if own is None:
+            raise
+        error = own(*theirs.args)
+        error.code = {kind: code for code, kind in _CLASSES.items()}.get(own, "invalid_argument")
+        raise error from None

@@ -2,13 +2,16 @@
 
 import dataclasses
 import enum
+import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from muntin._engine import Error
 from muntin._model import ModelSource
 from muntin.onnxruntime._environment import CPU
+from muntin.onnxruntime._errors import as_own_classes
 from muntin.onnxruntime._install import real_onnxruntime
 from muntin.onnxruntime._native import entries_of
 from muntin.onnxruntime._options import RunOptions, SessionOptions
@@ -17,6 +20,27 @@ from muntin.onnxruntime._values import OrtValue
 
 def takes_over(error: Error, options: SessionOptions) -> bool:
     return error.code == "unsupported" and entries_of(options).get("muntin.fallback") == "1"
+
+
+@contextmanager
+def _following(options: RunOptions | None) -> Iterator[Any]:
+    """The real ONNX Runtime's options, which terminate when these do."""
+    if options is None:
+        yield None
+        return
+    theirs = real_onnxruntime().RunOptions()
+    theirs.terminate = options.terminate
+    has_ended = threading.Event()
+
+    def follow() -> None:
+        while not has_ended.wait(0.025):
+            theirs.terminate = options.terminate
+
+    threading.Thread(target=follow, daemon=True).start()
+    try:
+        yield theirs
+    finally:
+        has_ended.set()
 
 
 class FallbackSession:
@@ -38,7 +62,8 @@ class FallbackSession:
             theirs.add_free_dimension_override_by_name(*size)
         for library in options._libraries:
             theirs.register_custom_ops_library(library)
-        self._session = real.InferenceSession(source, theirs, providers=[CPU])
+        with as_own_classes():
+            self._session = real.InferenceSession(source, theirs, providers=[CPU])
 
     def run(
         self,
@@ -49,9 +74,8 @@ class FallbackSession:
         feeds = {
             name: x.numpy() if isinstance(x, OrtValue) else x for name, x in input_feed.items()
         }
-        theirs = real_onnxruntime().RunOptions()
-        theirs.terminate = run_options is not None and run_options.terminate
-        return self._session.run(output_names, feeds, theirs)
+        with as_own_classes(), _following(run_options) as theirs:
+            return self._session.run(output_names, feeds, theirs)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._session, name)

@@ -115,11 +115,14 @@ class NativeSession:
         if self._profile_prefix is not None:
             self._last_feeds = feeds
         try:
-            return [outputs[name] for name in output_names or self._output_names]
+            results = [outputs[name] for name in output_names or self._output_names]
         except KeyError as unknown:
             raise Error(
                 f'the model has no output "{unknown.args[0]}"; its outputs are {[*outputs]}'
             ) from None
+        if output_names and len({*output_names}) < len(results):
+            return [result.copy() for result in results]
+        return results
 
     def get_inputs(self) -> list[NodeArg]:
         return [self._node_arg(spec) for spec in self.model.inputs]

@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import NoReturn
 
 from muntin.onnxruntime._errors import error_of
@@ -37,8 +37,18 @@ def _refuse(what: str) -> NoReturn:
     raise error_of("unsupported", f"Muntin does not support {what}")
 
 
+class _Options:
+    __slots__ = ()
+
+    def __setstate__(self, state: tuple[None, dict[str, object]]) -> None:
+        """What an earlier release did not have gets its default."""
+        type(self).__init__(self)
+        for name, value in state[1].items():
+            setattr(self, name, value)
+
+
 @dataclass(slots=True)
-class SessionOptions:
+class SessionOptions(_Options):
     """Those that only tune what Muntin does not have are accepted, and have no effect."""
 
     intra_op_num_threads: int = 0
@@ -85,8 +95,16 @@ class SessionOptions:
         _refuse("initializers in the options; it reads external data from files")
 
 
+def own_options(options: object) -> SessionOptions:
+    """The real ONNX Runtime's give their attributes, but cannot list their entries."""
+    if isinstance(options, SessionOptions):
+        return options
+    names = [each.name for each in fields(SessionOptions) if hasattr(options, each.name)]
+    return SessionOptions(**{name: getattr(options, name) for name in names})
+
+
 @dataclass(slots=True)
-class RunOptions:
+class RunOptions(_Options):
     """Only `terminate` has an effect, and another thread may set it during a run."""
 
     log_severity_level: int = -1

@@ -14,7 +14,7 @@ from muntin.onnxruntime._environment import CPU, GLES
 from muntin.onnxruntime._errors import error_of, translated
 from muntin.onnxruntime._fallback import FallbackSession, takes_over
 from muntin.onnxruntime._native import ModelMetadata, NativeSession, NodeArg, load
-from muntin.onnxruntime._options import RunOptions, SessionOptions
+from muntin.onnxruntime._options import RunOptions, SessionOptions, own_options
 from muntin.onnxruntime._values import IOBinding, OrtValue
 
 _Provider: TypeAlias = str | tuple[str, Mapping[str, Any]]
@@ -39,7 +39,7 @@ class InferenceSession:
         **tuning: object,
     ) -> None:
         self._source = path_or_bytes
-        self._sess_options = sess_options or SessionOptions()
+        self._sess_options = own_options(sess_options)
         self._provider = _first_available(providers)
         self._runner: NativeSession | FallbackSession
         try:
@@ -97,7 +97,7 @@ class InferenceSession:
         user_data: Any,
         run_options: RunOptions | None = None,
     ) -> None:
-        """Another thread calls `callback(outputs, user_data, "")`, or ends it with an error's text."""
+        """Another thread calls `callback(outputs, user_data, error)`, with "" for no error."""
         feeds = dict(input_feed)
 
         def serve() -> None:

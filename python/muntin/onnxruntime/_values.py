@@ -48,7 +48,7 @@ def _array_at(address: int, shape: Sequence[int], element_type: DTypeLike | int)
     if not address:
         raise error_of("invalid_argument", "a buffer's address must not be 0")
     memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
-    return np.frombuffer(memory, dtype).reshape(shape)
+    return np.frombuffer(memoryview(memory), dtype).reshape(shape)
 
 
 class OrtValue:
@@ -59,7 +59,7 @@ class OrtValue:
 
     @staticmethod
     def ortvalue_from_numpy(
-        array: NDArray[Any], /, device_type: str = "cpu", device_id: int = 0
+        array: NDArray[Any], /, device_type: str = "cpu", device_id: int = 0, vendor_id: int = -1
     ) -> OrtValue:
         _check_device(device_type)
         return OrtValue(np.asarray(array, order="C"))
@@ -181,7 +181,7 @@ class IOBinding:
             self._outputs[name] = OrtValue(_array_at(buffer_ptr, shape, element_type))
 
     def get_outputs(self) -> list[OrtValue]:
-        return list(self._results)
+        return list(self._results) or [value for value in self._outputs.values() if value]
 
     def copy_outputs_to_cpu(self) -> list[NDArray[Any]]:
         return [value.numpy().copy() for value in self._results]

@@ -3,6 +3,7 @@
 #include <array>
 #include <limits>
 
+#include "core/interruption.hpp"
 #include "cpu/kernels/range.hpp"
 
 namespace muntin::cpu {
@@ -111,6 +112,8 @@ class RoiAlignKernel::Job {
                   -std::numeric_limits<float>::infinity());
     }
     for (Index y = 0; y < vertical.samples && samples > 0; ++y) {
+      allow_interruption(static_cast<double>(horizontal.samples * table_.points) *
+                         static_cast<double>(sampling_.channels));
       find_neighbours(vertical, y, sampling_.takes_max ? 1 : 1.0 / static_cast<double>(samples),
                       rows_);
       for (Index x = 0; x < horizontal.samples; ++x) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "core/interruption.hpp"
 #include "cpu/selection/sort_key.hpp"
 
 namespace muntin::cpu {
@@ -66,6 +67,7 @@ void SuppressionKernel::execute(const TensorPack& tensors, const Window& window,
     std::make_heap(entries, entries + left, std::greater());
     std::int32_t count = 0;
     while (left > 0 && count < most_) {
+      if (left % 64 == 0) allow_interruption(64 * 10 * static_cast<double>(count));
       std::pop_heap(entries, entries + left, std::greater());
       const Index number = position_of(entries[--left]);
       const ops::Box box = op_.box_at(boxes + (4 * number));
