@@ -14,7 +14,10 @@ SYMBOL = re.compile(r"(?:(?:typeinfo|typeinfo name|vtable) for )?muntin::((?:[\w
 def symbols(library: str, *flags: str) -> set[str]:
     command = ["nm", "--demangle", "--defined-only", *flags, library]
     rows = (line.split(" ", 2) for line in subprocess.check_output(command, text=True).splitlines())
-    return {row[2] for row in rows if len(row) == 3 and ("--dynamic" in flags or row[1] == "T")}
+    kinds = "TWVuBDR" if "--dynamic" in flags else "T"
+    names = (row[2] for row in rows if len(row) == 3 and row[1] in kinds)
+    # check_c_abi.py sees to the C interface.
+    return {name.partition("@")[0] for name in names if not name.startswith("muntin_")}
 
 
 def faults(shared: str, static: str) -> Iterator[str]:

@@ -19,9 +19,16 @@ LAYERS = {
     "gles": {"core", "ops", "program"},
     "import": {"core", "platform", "ops", "graph"},
     "runtime": {"core", "platform", "ops", "graph", "program", "cpu", "gles", "import"},
+    "c_api": {"core"},
 }
 # These see the public headers alone.
 CLIENTS = ["include", "tools", "python", "examples", "bench"]
+# Any layer may include the first. Only the others may include the operating system's headers.
+SYSTEM_INTERFACE = "platform/os.hpp"
+SYSTEM_FILES = ("src/platform/os/", "tools/cli/os.hpp")
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux|asm|mach)/.*|(unistd|pthread|sched|fcntl|dlfcn|malloc|windows|io)\.h"
+)
 INCLUDE = re.compile(r'^#include (["<])([^">]+)', re.MULTILINE)
 
 
@@ -36,8 +43,12 @@ def faults() -> Iterator[str]:
     for layer in sorted(folder.name for folder in (ROOT / "src").iterdir() if folder.is_dir()):
         allowed = LAYERS[layer] | {layer, "muntin"}
         for file, quoted, header in includes(ROOT / "src" / layer):
-            if quoted and header.split("/")[0] not in allowed:
+            if quoted and header.split("/")[0] not in allowed and header != SYSTEM_INTERFACE:
                 yield f"{file}: the layer {layer} may not include {header}"
+    for folder in ("src", "include", "tools", "python"):
+        for file, _, header in includes(ROOT / folder):
+            if SYSTEM_HEADER.fullmatch(header) and not str(file).startswith(SYSTEM_FILES):
+                yield f"{file}: {header} belongs behind {SYSTEM_INTERFACE}"
     for client in CLIENTS:
         for file, quoted, header in includes(ROOT / client):
             if header.split("/")[0] in LAYERS:

@@ -1,10 +1,10 @@
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_folder OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED HINTS ${nanobind_folder})
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_engine NB_SUPPRESS_WARNINGS ${sources})
+# The stable ABI is taken only for a wheel that asks for it.
+nanobind_add_module(_engine STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_engine PRIVATE muntin::muntin)
 # The process may hold another copy of the library.
 target_link_options(_engine PRIVATE LINKER:--exclude-libs,ALL)

@@ -1,4 +1,5 @@
 #include "binding.hpp"
+#include "feeds.hpp"
 
 namespace muntin::python {
 namespace {
@@ -47,6 +48,7 @@ void bind_error(nb::module_& module) {
 void bind(nb::module_& module) {
   // A daemon thread may still hold a session when the interpreter exits.
   nb::set_leak_warnings(false);
+  Feeds::find_numpy();
   bind_error(module);
   bind_model(module);
   bind_gles(module);

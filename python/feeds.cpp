@@ -1,10 +1,17 @@
 #include "feeds.hpp"
 
-#include <string_view>
-
 #include "binding.hpp"
 
 namespace muntin::python {
+namespace {
+
+nb::handle array_type;
+
+}  // namespace
+
+void Feeds::find_numpy() {
+  array_type = nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
+}
 
 void Feeds::Release::operator()(Py_buffer* buffer) const {
   PyBuffer_Release(buffer);
@@ -31,8 +38,7 @@ bool Feeds::read_at_once(const Model& model, const std::vector<Key>& keys, nb::h
   if (!PyDict_CheckExact(given.ptr()) || nb::len(given) != keys.size()) return false;
   for (const auto& [name, format] : keys) {
     PyObject* value = PyDict_GetItem(given.ptr(), name.ptr());
-    if (value == nullptr || std::string_view(Py_TYPE(value)->tp_name) != "numpy.ndarray")
-      return false;
+    if (value == nullptr || !nb::handle(value).type().is(array_type)) return false;
     const Py_buffer* buffer = hold(value);
     if (buffer == nullptr) PyErr_Clear();
     if (buffer == nullptr || buffer->format != format) return false;

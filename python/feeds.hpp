@@ -18,6 +18,9 @@ class Feeds {
   /// dtype.
   using Key = std::pair<nanobind::str, std::string>;
 
+  /// Once, when the module loads.
+  static void find_numpy();
+
   /// A dict of just such arrays is read at once. Anything else goes to `convert`, which raises an
   /// error or returns the arrays in the model's order, and the positions of the optional inputs
   /// among the model's, whose arrays come last.

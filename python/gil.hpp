@@ -1,9 +1,10 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
-#include <unistd.h>
 
+#include <chrono>
 #include <memory>
+#include <thread>
 
 namespace muntin::python {
 
@@ -17,7 +18,7 @@ auto sleeping_at_exit(const Action& action) {
   } catch (const std::exception&) {
     throw;
   } catch (...) {
-    while (true) pause();
+    while (true) std::this_thread::sleep_for(std::chrono::hours(1));
   }
 }
 

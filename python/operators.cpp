@@ -13,27 +13,6 @@ using QuantizationFields = std::tuple<std::vector<float>, std::int32_t, std::opt
 /// Alpha, beta, whether A and B are transposed, and the activation's name.
 using GemmFields = std::tuple<float, float, bool, bool, std::string>;
 
-Activation parse_activation(const std::string& name) {
-  using enum Activation::Function;
-  constexpr std::pair<std::string_view, Activation> activations[] = {
-      {"relu", Activation::relu()},
-      {"relu6", Activation::clamp(0, 6)},
-      {"sigmoid", {Sigmoid}},
-      {"tanh", {Tanh}},
-      {"gelu", {Gelu}},
-      {"gelu_tanh", {GeluTanh}},
-      {"swish", {Swish, 1}},
-      {"hard_swish", {HardSwish, 1.0F / 6, 0.5F}}};
-  if (name.empty()) return {};
-  std::string known;
-  for (const auto& [spelling, activation] : activations) {
-    if (spelling == name) return activation;
-    known.append(known.empty() ? "" : ", ").append(spelling);
-  }
-  throw Error(ErrorCode::InvalidArgument,
-              "there is no activation \"" + name + "\"; the activations are: " + known);
-}
-
 template <class Info>
 Info gemm_info(const GemmFields& fields) {
   const auto& [alpha, beta, transpose_a, transpose_b, activation] = fields;

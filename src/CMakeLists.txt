@@ -1,13 +1,3 @@
-# Highway, fmt, protozero, KISS FFT and FlatBuffers serve as headers only, so the library needs none of
-# them at run time.
-find_package(Threads REQUIRED)
-find_path(MUNTIN_HIGHWAY_INCLUDE_DIR hwy/highway.h REQUIRED)
-find_path(MUNTIN_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
-find_path(MUNTIN_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
-find_path(MUNTIN_KISSFFT_INCLUDE_DIR kissfft/kissfft.hh REQUIRED)
-find_path(MUNTIN_FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
-find_program(MUNTIN_FLATC flatc REQUIRED)
-
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
@@ -23,6 +13,15 @@ if(MUNTIN_GLES)
 else()
   list(FILTER sources EXCLUDE REGEX "/gles/egl/[^/]*$")
 endif()
+
+foreach(format onnx tflite)
+  string(TOUPPER MUNTIN_${format} option)
+  if(NOT ${option})
+    list(FILTER sources EXCLUDE REGEX "/import/${format}/")
+  endif()
+endforeach()
+set_source_files_properties(import/import.cpp PROPERTIES COMPILE_DEFINITIONS
+  "MUNTIN_ONNX=$<BOOL:${MUNTIN_ONNX}>;MUNTIN_TFLITE=$<BOOL:${MUNTIN_TFLITE}>")
 
 file(GLOB shaders CONFIGURE_DEPENDS gles/shaders/*)
 add_custom_command(OUTPUT shaders/shaders.inc DEPENDS ${shaders} COMMENT "Embedding the shaders"
@@ -52,9 +51,12 @@ add_custom_command(OUTPUT source_digest.cpp DEPENDS ${sources} ${headers} COMMEN
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=source_digest.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
 
-set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
-add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
-  COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
+if(MUNTIN_TFLITE)
+  set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
+  add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
+    COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
+  list(APPEND sources tflite/schema_generated.h)
+endif()
 
 # Apart, since a fuzzer's coverage would only slow their loops.
 set(microkernels ${sources})
@@ -82,18 +84,22 @@ elseif(MUNTIN_SANITIZE MATCHES thread)
 endif()
 
 add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
-  source_digest.cpp shaders/shaders.inc tflite/schema_generated.h)
+  source_digest.cpp shaders/shaders.inc)
 target_include_directories(muntin SYSTEM PRIVATE
   ${MUNTIN_KISSFFT_INCLUDE_DIR} ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads)
+target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads ${CMAKE_DL_LIBS})
+if(WIN32)
+  target_link_libraries(muntin PRIVATE synchronization)
+endif()
 set_target_properties(muntin PROPERTIES UNITY_BUILD_MODE GROUP DEFINE_SYMBOL ""
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-if(BUILD_SHARED_LIBS)
-  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  VERSION ${PROJECT_VERSION} SOVERSION 0)
+if(BUILD_SHARED_LIBS AND NOT APPLE AND NOT WIN32)
+  set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
   target_link_options(muntin PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
   set_target_properties(muntin PROPERTIES LINK_DEPENDS ${exports})
 endif()
@@ -105,7 +111,5 @@ set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")
 
 if(MUNTIN_GLES)
-  find_package(PkgConfig REQUIRED)
-  pkg_check_modules(muntin_epoxy REQUIRED IMPORTED_TARGET GLOBAL epoxy)
-  target_link_libraries(muntin PRIVATE PkgConfig::muntin_epoxy ${CMAKE_DL_LIBS})
+  target_link_libraries(muntin PRIVATE PkgConfig::muntin_epoxy)
 endif()

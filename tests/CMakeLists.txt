@@ -49,7 +49,9 @@ target_link_libraries(muntin_tests PRIVATE muntin_tier_cases muntin_thread_cases
 gtest_discover_tests(muntin_tests DISCOVERY_MODE PRE_TEST)
 
 find_path(MUNTIN_SIMDE_INCLUDE_DIR simde/x86/avx512.h)
-file(STRINGS /proc/cpuinfo host_has_avx2 REGEX " avx2" LIMIT_COUNT 1)
+if(is_linux AND NOT CMAKE_CROSSCOMPILING)
+  file(STRINGS /proc/cpuinfo host_has_avx2 REGEX " avx2" LIMIT_COUNT 1)
+endif()
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND MUNTIN_SIMDE_INCLUDE_DIR AND host_has_avx2)
   add_subdirectory(simde)
 endif()

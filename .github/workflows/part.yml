@@ -6,13 +6,20 @@ on:
       command:
         type: string
         required: true
+      runner:
+        type: string
+        default: ubuntu-latest
+      programs:
+        description: A target of scripts/cross-build, whose programs a later job needs
+        type: string
+        default: ""
 
 permissions:
   contents: read
 
 jobs:
   run:
-    runs-on: ubuntu-latest
+    runs-on: ${{ inputs.runner }}
     container: debian:12
     timeout-minutes: 120
     env:
@@ -27,9 +34,14 @@ jobs:
           path: /tmp/cache
           key: ${{ inputs.command }} ${{ github.run_id }}
           restore-keys: ${{ inputs.command }}
-      - if: endsWith(inputs.command, 'highway')
+      - if: endsWith(inputs.command, 'highway') || endsWith(inputs.command, 'wheel')
         uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
       - run: ${{ inputs.command }}
+      - if: inputs.programs
+        uses: actions/upload-artifact@v4
+        with:
+          name: ${{ inputs.programs }}
+          path: build/ports/${{ inputs.programs }}/build/bin

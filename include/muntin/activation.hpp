@@ -53,4 +53,8 @@ struct Activation {
 /// The function's name; "Relu" for that clamp.
 MUNTIN_API std::string_view to_string(const Activation& activation);
 
+/// "relu", "relu6", "sigmoid", "tanh", "gelu", "gelu_tanh", "swish" or "hard_swish", with their
+/// usual parameters, or "" for none. Throws for any other name.
+MUNTIN_API Activation parse_activation(std::string_view name);
+
 }  // namespace muntin

@@ -78,6 +78,9 @@ template <> inline constexpr DataType data_type_of<std::uint8_t> = DataType::U8;
 template <> inline constexpr DataType data_type_of<std::uint16_t> = DataType::U16;
 template <> inline constexpr DataType data_type_of<std::uint32_t> = DataType::U32;
 template <> inline constexpr DataType data_type_of<std::uint64_t> = DataType::U64;
+#if defined(__APPLE__)
+template <> inline constexpr DataType data_type_of<long> = DataType::S64;
+#endif
 template <> inline constexpr DataType data_type_of<bool> = DataType::Bool;
 // clang-format on
 /// @endcond

@@ -50,6 +50,9 @@ struct LoadOptions {
   /// Keeps packed weights there, for later loads and other processes to map. It may be deleted at
   /// any time, and one that cannot be written only costs time.
   std::filesystem::path cache_folder{};
+  /// For a model in memory: use its bytes where they lie. They must not change while the model or
+  /// one of its sessions lives.
+  bool borrow = false;
 };
 
 /// What a model's file holds, before any optimisation.
@@ -109,7 +112,7 @@ class MUNTIN_API Model {
   /// file is mapped, and must not change while the model lives. Throws one error that lists every
   /// unsupported operator.
   static Model load(const std::filesystem::path& path, const LoadOptions& options = {});
-  /// Loads a copy of a file's bytes.
+  /// Loads a file's bytes, which it copies unless `options.borrow` is set.
   static Model load(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
   // A move is a copy, so that there is no empty model.

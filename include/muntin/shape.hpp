@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
 #include <span>
@@ -10,8 +11,9 @@
 
 namespace muntin {
 
-/// A size, a position or a stride.
-using Index = std::int64_t;
+/// A size, a position or a stride. It is `std::int64_t`, but on Apple's systems, where that is
+/// another type of the same size.
+using Index = std::ptrdiff_t;
 
 /// The most axes that a tensor can have.
 inline constexpr int max_rank = 8;

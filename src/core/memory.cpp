@@ -1,13 +1,11 @@
 #include "core/memory.hpp"
 
-#include <malloc.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <new>
 
 #include "core/error.hpp"
 #include "core/memory_budget.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 
@@ -22,22 +20,15 @@ std::shared_ptr<void> allocate(Index bytes) {
   std::shared_ptr<void> memory(::operator new(std::max<Index>(bytes, 1), alignment, std::nothrow),
                                release);
   if (!memory) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
-  if (in_huge_pages > 0) madvise(memory.get(), in_huge_pages, MADV_HUGEPAGE);
+  if (in_huge_pages > 0) os::prefer_huge_pages(memory.get(), in_huge_pages);
   return memory;
 }
 
 std::shared_ptr<void> allocate_pages(Index bytes) {
   const Reservation held(bytes);
-  const std::size_t size = std::max<Index>(bytes, 1);
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
-  return {pages, [size, held](void* start) { munmap(start, size); }};
-}
-
-void trim_heap() {
-#if defined(__GLIBC__)
-  malloc_trim(0);
-#endif
+  const std::shared_ptr pages = os::map_pages(std::max<Index>(bytes, 1));
+  if (!pages) fail(ErrorCode::OutOfMemory, "cannot allocate {} bytes", bytes);
+  return {pages.get(), [pages, held](void* /*start*/) {}};
 }
 
 }  // namespace muntin

@@ -17,7 +17,4 @@ std::shared_ptr<void> allocate(Index bytes);
 /// back when it is freed.
 std::shared_ptr<void> allocate_pages(Index bytes);
 
-/// Has the allocator give the system back what it holds of freed memory.
-void trim_heap();
-
 }  // namespace muntin

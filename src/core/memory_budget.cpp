@@ -1,18 +1,15 @@
 #include "core/memory_budget.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "core/error.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
 
 thread_local const MemoryBudget::Scope* innermost = nullptr;
-
-Index machine_memory() { return Index{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE); }
 
 }  // namespace
 
@@ -23,7 +20,8 @@ MemoryBudget::Scope::Scope(std::shared_ptr<MemoryBudget> budget)
 
 MemoryBudget::Scope::~Scope() { innermost = previous_; }
 
-MemoryBudget::MemoryBudget(std::optional<Index> limit) : limit_(limit ? *limit : machine_memory()) {
+MemoryBudget::MemoryBudget(std::optional<Index> limit)
+    : limit_(limit ? *limit : os::physical_memory()) {
   require(limit_ > 0, "the memory limit must be above 0, not {}", limit_);
 }
 

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <unistd.h>
-
 #include "core/error.hpp"
+#include "platform/os.hpp"
 
 namespace muntin::gles {
 
 /// Whether the first call of this was in another process, from which this one was forked.
 inline bool is_forked_child() {
-  static const pid_t first_user = getpid();
-  return getpid() != first_user;
+  static const Index first_user = os::process_id();
+  return os::process_id() != first_user;
 }
 
 /// A driver's threads and handles do not survive a fork, and a call would hang.

@@ -1,11 +1,19 @@
 #include "import/import.hpp"
 
+#include <cstring>
 #include "import/chosen_outputs.hpp"
 #include "import/onnx/import.hpp"
 #include "import/tflite/import.hpp"
 
 namespace muntin {
 namespace {
+
+constexpr bool has_onnx = MUNTIN_ONNX;
+constexpr bool has_tflite = MUNTIN_TFLITE;
+
+bool is_tflite(std::span<const std::byte> bytes) {
+  return bytes.size() >= 8 && std::memcmp(&bytes[4], "TFL3", 4) == 0;
+}
 
 /// A kind of file that people give in place of a model.
 struct Impostor {
@@ -54,10 +62,15 @@ void refuse_impostor(std::span<const std::byte> bytes) {
 
 graph::Network import_model(ModelFiles& files, const std::filesystem::path& path,
                             const LoadOptions& options, const std::set<std::string>& overridden) {
-  if (tflite::is_model(files.main.bytes())) return tflite::import_model(files.main, options);
+  if (is_tflite(files.main.bytes())) {
+    if constexpr (has_tflite) return tflite::import_model(files.main, options);
+    fail(ErrorCode::Unsupported, "this build of Muntin reads no TFLite files");
+  }
   if (!options.signature.empty()) throw WrongOptions("only a TFLite file has signatures");
   try {
-    return onnx::import_model(files, path, options, overridden);
+    if constexpr (has_onnx) return onnx::import_model(files, path, options, overridden);
+    fail(ErrorCode::Unsupported,
+         "this is no TFLite file, and this build of Muntin reads no ONNX files");
   } catch (const Error& error) {
     // ONNX has no mark, so only a file that has failed as one can be taken for something else.
     if (error.code() == ErrorCode::InvalidModel) refuse_impostor(files.main.bytes());

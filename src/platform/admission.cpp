@@ -5,6 +5,7 @@
 
 #include "core/interruption.hpp"
 #include "platform/fork.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
@@ -89,8 +90,8 @@ void Admission::admit_waiting() {
 }
 
 void Admission::forget_callers_from_before_fork() {
-  if (process_ == getpid()) return;
-  process_ = getpid();
+  if (process_ == os::process_id()) return;
+  process_ = os::process_id();
   first_waiting_ = nullptr;
   std::ranges::fill(places_, Place());
 }

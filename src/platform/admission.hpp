@@ -1,11 +1,10 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <mutex>
 #include <vector>
+#include "platform/os.hpp"
 
 namespace muntin {
 
@@ -61,7 +60,7 @@ class Admission {
   std::vector<Place> places_;
   Turn* first_waiting_ = nullptr;
   /// Whose threads those are.
-  pid_t process_ = getpid();
+  Index process_ = os::process_id();
 };
 
 }  // namespace muntin

@@ -1,6 +1,5 @@
 #include "platform/cgroup.hpp"
 
-#include <unistd.h>
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
@@ -11,6 +10,7 @@
 #include "core/error.hpp"
 #include "muntin/cpu_info.hpp"
 #include "platform/cores.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
@@ -51,9 +51,10 @@ std::optional<Index> least_limit(const std::string& root, const std::string& con
     const bool has_it = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
     if (!controllers.empty() && !has_it) continue;
     // A mount of several controllers may list them in another order, but each has a link to it.
+    std::error_code ignored;
     const std::string mounts = root + "/sys/fs/cgroup/";
     std::string group =
-        mounts + (access((mounts + controllers).c_str(), F_OK) == 0 ? controllers : controller);
+        mounts + (fs::exists(mounts + controllers, ignored) ? controllers : controller);
     // The first part of the path is empty. It stands for the mount itself, which in a container is
     // the process's own group.
     std::istringstream parts(path);
@@ -67,8 +68,10 @@ std::optional<Index> least_limit(const std::string& root, const std::string& con
 
 int parse_threads(std::string_view setting) {
   int threads = 0;
-  const auto [end, error] = std::from_chars(setting.begin(), setting.end(), threads);
-  require(error == std::errc() && end == setting.end() && threads >= 1 && threads <= max_threads,
+  const auto [end, error] =
+      std::from_chars(setting.data(), setting.data() + setting.size(), threads);
+  require(error == std::errc() && end == setting.data() + setting.size() && threads >= 1 &&
+              threads <= max_threads,
           "MUNTIN_THREADS must be a number from 1 to {}, not \"{}\"", max_threads, setting);
   return threads;
 }
@@ -76,18 +79,18 @@ int parse_threads(std::string_view setting) {
 }  // namespace
 
 std::optional<int> cgroup_cpu_quota(const fs::path& root) {
-  return least_limit(root, "cpu", quota_of);
+  return least_limit(root.string(), "cpu", quota_of);
 }
 
 std::optional<Index> cgroup_memory_limit(const fs::path& root) {
-  return least_limit(root, "memory", memory_limit_of);
+  return least_limit(root.string(), "memory", memory_limit_of);
 }
 
 int default_threads() {
   const char* setting = std::getenv("MUNTIN_THREADS");
   if (setting != nullptr && *setting != '\0') return parse_threads(setting);
   // Linux moves busy threads to the big cores by itself, so they need no pinning.
-  return std::min(count_big_cpus(allowed_cpus()), cgroup_cpu_quota().value_or(max_threads));
+  return std::min(count_big_cpus(os::allowed_cpus()), cgroup_cpu_quota().value_or(max_threads));
 }
 
 }  // namespace muntin

@@ -1,29 +1,19 @@
 #include "platform/cores.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <fstream>
 #include <limits>
-#include <thread>
+#include <string>
 
 #include "core/error.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 
-std::vector<int> allowed_cpus() {
-  cpu_set_t mask;
-  const bool has_mask = sched_getaffinity(0, sizeof mask, &mask) == 0;
-  const int count = has_mask ? CPU_SETSIZE : std::max<int>(std::thread::hardware_concurrency(), 1);
-  std::vector<int> cpus;
-  for (int cpu = 0; cpu < count; ++cpu) {
-    if (!has_mask || CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
-
 int count_big_cpus(std::span<const int> cpus, const std::filesystem::path& root) {
+  if (const std::optional count = os::performance_cores()) return *count;
   std::vector<int> capacities;
   int most = 0;
   for (const int cpu : cpus) {
@@ -35,10 +25,34 @@ int count_big_cpus(std::span<const int> cpus, const std::filesystem::path& root)
       std::ranges::count_if(capacities, [&](int one) { return one >= most / 2; }));
 }
 
+Index cache_share(int cpu, int level, const std::string& root) {
+  for (int index = 0;; ++index) {
+    const std::string cache =
+        text("{}/sys/devices/system/cpu/cpu{}/cache/index{}/", root, cpu, index);
+    int found = 0;
+    std::string type;
+    if (!(std::ifstream(cache + "level") >> found)) return 0;
+    std::ifstream(cache + "type") >> type;
+    if (found != level || type == "Instruction") continue;
+
+    Index kibibytes = 0;
+    std::string mask;
+    std::ifstream(cache + "size") >> kibibytes;
+    std::ifstream(cache + "shared_cpu_map") >> mask;
+    int sharers = 0;
+    for (const char digit : mask) {
+      if (digit != ',')
+        sharers +=
+            std::popcount(static_cast<unsigned>(digit <= '9' ? digit - '0' : digit - 'a' + 10));
+    }
+    return (kibibytes << 10) / std::max(sharers, 1);
+  }
+}
+
 bool reaches_little_cores(int threads) {
   static constinit std::atomic<int> most_on_big_cores = 0;
   if (most_on_big_cores == 0) {
-    const std::vector<int> cpus = allowed_cpus();
+    const std::vector<int> cpus = os::allowed_cpus();
     const int big = count_big_cpus(cpus);
     most_on_big_cores = big < std::ssize(cpus) ? big : std::numeric_limits<int>::max();
   }

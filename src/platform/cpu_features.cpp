@@ -1,72 +1,50 @@
 #include "platform/cpu_features.hpp"
 
-#if defined(__x86_64__)
-#include <cpuid.h>
-#else
-#include <asm/hwcap.h>
-#include <sys/auxv.h>
-#endif
-
-#include <array>
 #include <utility>
 
-namespace muntin {
-namespace {
+#include "platform/cpuid.hpp"
+#include "platform/os.hpp"
 
-using Feature = std::pair<const char*, bool>;
+namespace muntin {
 
 #if defined(__x86_64__)
 
-/// EAX, EBX, ECX and EDX; zero if the processor has no such leaf.
-std::array<unsigned, 4> cpuid(unsigned leaf, unsigned subleaf) {
-  std::array<unsigned, 4> words{};
-  __get_cpuid_count(leaf, subleaf, words.data(), &words[1], &words[2], &words[3]);
-  return words;
-}
-
-std::vector<Feature> known_features() {
-  // These built-ins also check that the operating system saves the wide registers.
-  __builtin_cpu_init();
-  const bool has_avx = __builtin_cpu_supports("avx");
-  return {
-      {"avx2", __builtin_cpu_supports("avx2")},
-      {"fma", __builtin_cpu_supports("fma")},
-      {"f16c", has_avx && (cpuid(1, 0)[2] & bit_F16C) != 0},
-      {"bmi2", __builtin_cpu_supports("bmi2")},
-      {"avx_vnni", has_avx && cpuid(7, 0)[0] >= 1 && (cpuid(7, 1)[0] & bit_AVXVNNI) != 0},
-      {"avx512f", __builtin_cpu_supports("avx512f")},
-      {"avx512vl", __builtin_cpu_supports("avx512vl")},
-      {"avx512dq", __builtin_cpu_supports("avx512dq")},
-      {"avx512bw", __builtin_cpu_supports("avx512bw")},
-      {"avx512_vnni", __builtin_cpu_supports("avx512vnni")},
-      {"avx512_bf16", __builtin_cpu_supports("avx512bf16")},
-  };
-}
-
-#else
-
-// Linux reports what all cores have, so a thread may move between big and little ones.
-std::vector<Feature> known_features() {
-  const auto first = getauxval(AT_HWCAP);
-  const auto second = getauxval(AT_HWCAP2);
-  return {
-      {"asimd", (first & HWCAP_ASIMD) != 0},     {"asimdhp", (first & HWCAP_ASIMDHP) != 0},
-      {"asimddp", (first & HWCAP_ASIMDDP) != 0}, {"i8mm", (second & HWCAP2_I8MM) != 0},
-      {"sve", (first & HWCAP_SVE) != 0},         {"sve2", (second & HWCAP2_SVE2) != 0},
-      {"bf16", (second & HWCAP2_BF16) != 0},
-  };
-}
-
-#endif
-
-}  // namespace
-
 std::vector<std::string> detect_features() {
+  const unsigned basic = ask_cpuid(1)[2];
+  // The registers that the operating system saves.
+  unsigned saved = 0;
+  if ((basic & bit_OSXSAVE) != 0) asm volatile("xgetbv" : "=a"(saved) : "c"(0) : "edx");
+  const bool has_avx = (basic & bit_AVX) != 0 && (saved & 0x06) == 0x06;
+  const bool has_wide_registers = has_avx && (saved & 0xE0) == 0xE0;
+  const auto [subleaves, second, third, fourth] = ask_cpuid(7);
+  const unsigned newest = subleaves >= 1 ? ask_cpuid(7, 1)[0] : 0;
+
+  const auto with_avx = [&](unsigned bits) { return has_avx && bits != 0; };
+  const auto with_avx512 = [&](unsigned bits) { return has_wide_registers && bits != 0; };
+  const std::pair<const char*, bool> known[] = {
+      {"avx2", with_avx(second & bit_AVX2)},
+      {"fma", with_avx(basic & bit_FMA)},
+      {"f16c", with_avx(basic & bit_F16C)},
+      {"bmi2", (second & bit_BMI2) != 0},
+      {"avx_vnni", with_avx(newest & bit_AVXVNNI)},
+      {"avx512f", with_avx512(second & bit_AVX512F)},
+      {"avx512vl", with_avx512(second & bit_AVX512VL)},
+      {"avx512dq", with_avx512(second & bit_AVX512DQ)},
+      {"avx512bw", with_avx512(second & bit_AVX512BW)},
+      {"avx512_vnni", with_avx512(third & bit_AVX512VNNI)},
+      {"avx512_bf16", with_avx512(newest & bit_AVX512BF16)},
+  };
   std::vector<std::string> features;
-  for (const auto& [name, present] : known_features()) {
-    if (present) features.emplace_back(name);
+  for (const auto& [name, is_there] : known) {
+    if (is_there) features.emplace_back(name);
   }
   return features;
 }
+
+#else
+
+std::vector<std::string> detect_features() { return os::describe_processor().features; }
+
+#endif
 
 }  // namespace muntin

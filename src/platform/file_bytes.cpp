@@ -1,9 +1,5 @@
 #include "platform/file_bytes.hpp"
 
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -12,19 +8,17 @@
 #include "core/error.hpp"
 #include "core/memory.hpp"
 #include "core/memory_budget.hpp"
+#include "core/paths.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
 
 [[noreturn]] void cannot_read(const std::filesystem::path& path, const std::string& reason) {
-  fail(ErrorCode::Io, "cannot read \"{}\": {}", path.string(), reason);
+  fail(ErrorCode::Io, "cannot read \"{}\": {}", to_utf8(path), reason);
 }
 
 std::string last_error() { return std::generic_category().message(errno); }
-
-std::chrono::nanoseconds duration_of(const timespec& time) {
-  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-}
 
 /// Outside the model's budget, so that a limit means the same whether its files are mapped or not.
 std::shared_ptr<void> room_for_file(std::size_t size) {
@@ -39,17 +33,15 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
   std::ignore = std::filesystem::file_size(path, error);
   if (error == std::errc::not_supported) cannot_read(path, "it is not a regular file");
   if (error) cannot_read(path, error.message());
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"),
-                                                             std::fclose);
+  const os::File file = os::open_to_read(path);
   if (!file) cannot_read(path, last_error());
 
   // Of what was opened, since another file may take its name at any time.
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  struct stat facts{};
-  if (fstat(fileno(file.get()), &facts) != 0) cannot_read(path, last_error());
-  const Status status{static_cast<Index>(facts.st_dev), static_cast<Index>(facts.st_ino),
-                      duration_of(facts.st_mtim), duration_of(facts.st_ctim), now};
-  const std::size_t size = facts.st_size;
+  const std::optional facts = os::status_of(file.get());
+  if (!facts) cannot_read(path, last_error());
+  const Status status{*facts, now};
+  const std::size_t size = status.size;
 
   if (copy || size == 0) {
     FileBytes contents(room_for_file(size), size);
@@ -59,9 +51,8 @@ FileBytes FileBytes::open(const std::filesystem::path& path, bool copy) {
     }
     return contents;
   }
-  void* mapping = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
-  if (mapping == MAP_FAILED) cannot_read(path, last_error());
-  FileBytes mapped({mapping, [size](void* start) { munmap(start, size); }}, size, true);
+  FileBytes mapped(os::map_file(file.get(), size), size, true);
+  if (!mapped.memory_) cannot_read(path, last_error());
   mapped.status_ = status;
   return mapped;
 }
@@ -72,13 +63,16 @@ FileBytes FileBytes::copy_of(std::span<const std::byte> bytes) {
   return copy;
 }
 
+FileBytes FileBytes::borrow(std::span<const std::byte> bytes) {
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(double) != 0) return copy_of(bytes);
+  return {{std::shared_ptr<void>(), const_cast<std::byte*>(bytes.data())}, bytes.size()};
+}
+
 void FileBytes::release(std::span<const std::byte> part) const {
   const std::size_t offset =
       reinterpret_cast<std::uintptr_t>(part.data()) - reinterpret_cast<std::uintptr_t>(start());
   if (!is_mapped_ || offset >= size_) return;
-  const std::size_t into_page = offset % sysconf(_SC_PAGESIZE);
-  madvise(start() + offset - into_page, into_page + std::min(part.size(), size_ - offset),
-          MADV_DONTNEED);
+  os::release_pages(start() + offset, std::min(part.size(), size_ - offset));
 }
 
 Tensor FileBytes::tensor_at(const std::byte* first, const TensorInfo& info) const {

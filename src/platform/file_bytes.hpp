@@ -8,6 +8,7 @@
 #include <span>
 
 #include "muntin/tensor.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 
@@ -15,12 +16,7 @@ namespace muntin {
 class FileBytes {
  public:
   /// What the file system said of a file just before it was read.
-  struct Status {
-    Index device;
-    Index inode;
-    /// Since 1970: of its contents, and of anything about it.
-    std::chrono::nanoseconds modified;
-    std::chrono::nanoseconds changed;
+  struct Status : os::FileStatus {
     std::chrono::nanoseconds opened;
   };
 
@@ -29,6 +25,8 @@ class FileBytes {
   /// Maps a regular file, or with `copy` reads it. Throws Io, naming the file.
   static FileBytes open(const std::filesystem::path& path, bool copy);
   static FileBytes copy_of(std::span<const std::byte> bytes);
+  /// The caller keeps them alive. They are copied unless they start at a multiple of 8.
+  static FileBytes borrow(std::span<const std::byte> bytes);
 
   std::span<const std::byte> bytes() const { return {start(), size_}; }
   /// Unset if the bytes are no file's.

@@ -1,7 +1,5 @@
 #include "platform/fork.hpp"
-
-#include <pthread.h>
-#include <unistd.h>
+#include "platform/os.hpp"
 
 #include <tuple>
 
@@ -11,19 +9,21 @@ namespace {
 std::mutex fork_mutex;
 
 // As the library is loaded, since a fork could interrupt a first use.
-[[maybe_unused]] const int fork_handlers = pthread_atfork(
-    [] { fork_mutex.lock(); }, [] { fork_mutex.unlock(); }, [] { fork_mutex.unlock(); });
+[[maybe_unused]] const bool has_fork_handlers = [] {
+  os::around_forks([] { fork_mutex.lock(); }, [] { fork_mutex.unlock(); });
+  return true;
+}();
 
 }  // namespace
 
 std::unique_lock<std::mutex> hold_off_forks() { return std::unique_lock(fork_mutex); }
 
 std::unique_lock<std::recursive_mutex> ProcessMutex::lock() {
-  if (const auto guard = hold_off_forks(); process_ != getpid()) {
+  if (const auto guard = hold_off_forks(); process_ != os::process_id()) {
     // The parent's may be held, and then it cannot be destroyed.
     std::ignore = mutex_.release();
     mutex_ = std::make_unique<std::recursive_mutex>();
-    process_ = getpid();
+    process_ = os::process_id();
   }
   return std::unique_lock(*mutex_);
 }

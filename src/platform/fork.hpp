@@ -1,9 +1,8 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <memory>
 #include <mutex>
+#include "muntin/shape.hpp"
 
 /// @file
 /// Locks for what sessions share. A child of `fork` has only the thread that forked, so it would
@@ -22,7 +21,7 @@ class ProcessMutex {
 
  private:
   std::unique_ptr<std::recursive_mutex> mutex_;
-  pid_t process_ = 0;
+  Index process_ = 0;
 };
 
 }  // namespace muntin

@@ -1,9 +1,5 @@
 #include "platform/tensor_folder.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <array>
 #include <cstdio>
 #include <cstring>
@@ -13,6 +9,7 @@
 #include "core/math.hpp"
 #include "core/memory.hpp"
 #include "core/tensor_views.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
@@ -66,9 +63,9 @@ std::optional<Tensor> map_tensor(const std::filesystem::path& path, const std::s
 void store_tensor(const std::filesystem::path& path, const std::string& key, const Tensor& tensor) {
   std::error_code ignored;
   std::filesystem::create_directories(path.parent_path(), ignored);
-  const std::string draft = text("{}.{:08x}.part", path.string(), std::random_device()());
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(draft.c_str(), "wbxe"),
-                                                             std::fclose);
+  std::filesystem::path draft = path;
+  draft += text(".{:08x}.part", std::random_device()());
+  os::File file = os::create(draft);
   if (!file) return;
 
   // In the past, so that any later write shows, and even, as FAT needs.
@@ -88,12 +85,12 @@ void store_tensor(const std::filesystem::path& path, const std::string& key, con
   const auto write = [&](const void* data, std::size_t size) {
     return std::fwrite(data, 1, size, file.get()) == size;
   };
-  const timespec times[] = {{0, UTIME_OMIT}, {modified, 0}};
   const bool is_written = write(head.data(), head.size()) && write(tensor.data(), bytes) &&
-                          std::fflush(file.get()) == 0;
-  if (is_written) futimens(fileno(file.get()), times);
-  const bool is_wanted = is_written && fsync(fileno(file.get())) == 0 && !map_tensor(path, key);
-  if (!is_wanted || std::rename(draft.c_str(), path.c_str()) != 0) std::remove(draft.c_str());
+                          std::fflush(file.get()) == 0 &&
+                          os::seal(file.get(), std::chrono::seconds(modified));
+  file.reset();
+  if (is_written && !map_tensor(path, key)) std::filesystem::rename(draft, path, ignored);
+  std::filesystem::remove(draft, ignored);
 }
 
 }  // namespace

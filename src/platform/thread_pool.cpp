@@ -1,19 +1,17 @@
-#include <linux/futex.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
-#include <climits>
 #include <cstdint>
+#include <memory>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "core/error.hpp"
 #include "core/memory.hpp"
 #include "muntin/scheduler.hpp"
 #include "platform/cgroup.hpp"
+#include "platform/os.hpp"
 
 namespace muntin {
 namespace {
@@ -22,14 +20,6 @@ using Word = std::atomic<std::uint32_t>;
 
 /// Longer than the gaps between a network's kernels, and short beside the gaps between frames.
 constexpr std::chrono::microseconds spin_time{250};
-
-// A bare futex has no state outside the word, so a fork cannot leave it locked.
-void sleep_while_equal(Word& word, std::uint32_t value) {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, value, nullptr, nullptr, 0);
-}
-void wake_all(Word& word) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
-}
 
 /// Polls `done` for `spin_time`, and returns whether it became true. It yields now and then, in
 /// case the thread that it waits for needs this very CPU.
@@ -86,7 +76,7 @@ class ThreadPool::Crew {
     open_gate();
     const bool worked_alone = work(0) == count;
     close_gate();
-    if (worked_alone && getpid() != process_) start_workers();
+    if (worked_alone && os::process_id() != process_) start_workers();
     busy_.clear(std::memory_order_release);
   }
 
@@ -100,35 +90,34 @@ class ThreadPool::Crew {
     Index end = 0;
   };
 
-  struct Worker {
-    Crew* crew = nullptr;
-    int thread = 0;
-    pthread_t handle{};
-  };
-
   /// If the system refuses a thread, the others take over its share.
   void start_workers() {
-    process_ = getpid();
+    process_ = os::process_id();
     sleepers_ = 0;
     gate_ = 0;
-    workers_.clear();
-    workers_.reserve(size());
-    for (int thread = 1; thread < size(); ++thread) {
-      Worker& worker = workers_.emplace_back(Worker{this, thread});
-      const auto main = [](void* self) -> void* {
-        static_cast<Worker*>(self)->crew->serve(static_cast<Worker*>(self)->thread);
-        return nullptr;
-      };
-      if (pthread_create(&worker.handle, nullptr, main, &worker) != 0) workers_.pop_back();
+    abandon_workers();
+    try {
+      workers_.reserve(size());
+      for (int thread = 1; thread < size(); ++thread) {
+        workers_.push_back(std::make_unique<std::thread>([this, thread] { serve(thread); }));
+      }
+    } catch (const std::exception&) {
+      return;
     }
   }
 
+  /// In the child of a fork they do not exist, and cannot be joined or destroyed.
+  void abandon_workers() {
+    for (std::unique_ptr<std::thread>& worker : workers_) std::ignore = worker.release();
+    workers_.clear();
+  }
+
   void stop_workers() {
-    if (getpid() != process_) return;
+    if (os::process_id() != process_) return abandon_workers();
     stopping_ = true;
     ++jobs_;
-    wake_all(jobs_);
-    for (const Worker& worker : workers_) pthread_join(worker.handle, nullptr);
+    os::wake_all(jobs_);
+    for (const std::unique_ptr<std::thread>& worker : workers_) worker->join();
   }
 
   void open_gate() {
@@ -136,14 +125,14 @@ class ThreadPool::Crew {
     // Sequentially consistent, as in `await_job`: either this sees the sleeper, or the sleeper's
     // futex sees the new job.
     ++jobs_;
-    if (sleepers_ > 0) wake_all(jobs_);
+    if (sleepers_ > 0) os::wake_all(jobs_);
   }
 
   void close_gate() {
     gate_ -= open_bit;
     const auto all_left = [&] { return (gate_ & inside_mask) == 0; };
     // A fork may have caught a worker that had only counted itself in to find the gate closed.
-    while (!spin_until(all_left) && getpid() == process_) std::this_thread::yield();
+    while (!spin_until(all_left) && os::process_id() == process_) std::this_thread::yield();
   }
 
   /// Returns the number of tasks that this thread ran.
@@ -165,7 +154,7 @@ class ThreadPool::Crew {
   void await_job(std::uint32_t last_job) {
     if (spin_until([&] { return jobs_ != last_job; })) return;
     ++sleepers_;
-    while (jobs_ == last_job) sleep_while_equal(jobs_, last_job);
+    while (jobs_ == last_job) os::sleep_while_equal(jobs_, last_job);
     --sleepers_;
   }
 
@@ -188,8 +177,8 @@ class ThreadPool::Crew {
 
   alignas(memory_alignment) std::atomic_flag busy_;
   std::atomic<int> sleepers_ = 0;
-  pid_t process_ = 0;
-  std::vector<Worker> workers_;
+  Index process_ = 0;
+  std::vector<std::unique_ptr<std::thread>> workers_;
 };
 
 ThreadPool::ThreadPool(int threads) {

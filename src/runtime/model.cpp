@@ -1,3 +1,4 @@
+#include "core/paths.hpp"
 #include "core/source_digest.hpp"
 #include "import/chosen_outputs.hpp"
 #include "import/import.hpp"
@@ -19,7 +20,7 @@ auto blaming_file(const std::filesystem::path& path, const Action& action) {
   } catch (const Error& error) {
     const bool is_the_files = error.code() == ErrorCode::InvalidArgument;
     const Error blamed(is_the_files ? ErrorCode::InvalidModel : error.code(),
-                       path.empty() ? error.what() : text("{}: {}", path.string(), error.what()));
+                       path.empty() ? error.what() : text("{}: {}", to_utf8(path), error.what()));
     const auto* refusal = dynamic_cast<const RefusedModel*>(&error);
     if (refusal != nullptr) throw RefusedModel(blamed, refusal->contents());
     throw Error(blamed);
@@ -107,7 +108,9 @@ Model Model::load(const std::filesystem::path& path, const LoadOptions& options)
 }
 
 Model Model::load(std::span<const std::byte> bytes, const LoadOptions& options) {
-  return Model(load_state<State>([&] { return FileBytes::copy_of(bytes); }, {}, options));
+  return Model(load_state<State>(
+      [&] { return options.borrow ? FileBytes::borrow(bytes) : FileBytes::copy_of(bytes); }, {},
+      options));
 }
 
 const std::vector<TensorSpec>& Model::inputs() const { return state_->network.inputs; }

@@ -4,6 +4,7 @@
 
 #include "platform/float_mode.hpp"
 #include "platform/isa.hpp"
+#include "platform/os.hpp"
 #include "runtime/arguments.hpp"
 #include "runtime/executor.hpp"
 #include "runtime/model_state.hpp"
@@ -189,7 +190,7 @@ void Session::reset() {
 void Session::release_memory() {
   state_->end_idle_siblings();
   state_->serve([&] { state_->release_memory(); });
-  trim_heap();
+  os::trim_heap();
 }
 
 Plan Session::plan() const {

@@ -1,6 +1,7 @@
 """What a user gets from pip. It needs the package installed, and nothing else but pytest."""
 
 import json
+import os
 import subprocess
 import sys
 from importlib import metadata
@@ -28,5 +29,6 @@ def test_the_package_runs_a_model():
 
 def test_the_command_runs_a_model():
     arguments = ["run", "model.onnx", "picture.png", "--labels", "labels.txt", "--json"]
-    printed = subprocess.check_output([Path(sys.prefix, "bin/muntin"), *arguments], cwd=QUICKSTART)
+    command = [*os.environ.get("MUNTIN_EMULATOR", "").split(), Path(sys.prefix, "bin/muntin")]
+    printed = subprocess.check_output([*command, *arguments], cwd=QUICKSTART)
     assert json.loads(printed)["outputs"][0]["top"][0][0]["label"] == "Ankle boot"

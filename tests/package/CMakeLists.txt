@@ -1,6 +1,6 @@
 # A user's project: the README's program and the examples, on an installed Muntin or on its sources.
 cmake_minimum_required(VERSION 3.22)
-project(user CXX)
+project(user C CXX)
 set(checkout ${CMAKE_CURRENT_SOURCE_DIR}/../..)
 
 if(FROM_SOURCES)
@@ -14,7 +14,7 @@ string(REGEX MATCH "```cpp\n([^`]*)" program "${readme}")
 file(CONFIGURE OUTPUT readme.cpp CONTENT "${CMAKE_MATCH_1}" @ONLY)
 
 enable_testing()
-file(GLOB examples ${checkout}/examples/*.cpp)
+file(GLOB examples ${checkout}/examples/*.cpp ${checkout}/examples/*.c)
 foreach(source ${CMAKE_CURRENT_BINARY_DIR}/readme.cpp ${examples})
   cmake_path(GET source STEM name)
   add_executable(${name} ${source})

@@ -1,5 +1,6 @@
+#if defined(__linux__)
 #include <sched.h>
-#include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>
@@ -9,26 +10,14 @@
 #include "core/error.hpp"
 #include "platform/cgroup.hpp"
 #include "platform/cores.hpp"
+#include "platform/os.hpp"
 #include "support/expect.hpp"
+#include "support/setting.hpp"
 
 namespace muntin::test {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Sets an environment variable for as long as it lives.
-class Setting {
- public:
-  Setting(const char* name, const char* value) : name_(name) {
-    if (const char* old = std::getenv(name)) old_ = old;
-    setenv(name, value, 1);
-  }
-  ~Setting() { setenv(name_, old_.c_str(), 1); }
-
- private:
-  const char* name_;
-  std::string old_;
-};
 
 /// A root folder with made-up /proc and /sys files.
 class FakeRoot : public testing::Test {
@@ -41,16 +30,19 @@ class FakeRoot : public testing::Test {
   }
   std::optional<int> quota() const { return cgroup_cpu_quota(root_); }
   std::optional<Index> memory() const { return cgroup_memory_limit(root_); }
+  Index cache(int level) const { return cache_share(4, level, root_.string()); }
   int big_cpus(const std::vector<int>& cpus) const { return count_big_cpus(cpus, root_); }
 
  private:
-  fs::path root_ = fs::path(testing::TempDir()) / ("muntin-cgroup-" + std::to_string(getpid()));
+  fs::path root_ =
+      fs::path(testing::TempDir()) / ("muntin-cgroup-" + std::to_string(os::process_id()));
 };
 
 using CgroupQuota = FakeRoot;
 using BigCpus = FakeRoot;
 
 TEST_F(BigCpus, HaveHalfTheCapacityOfTheFastestThatIsAllowed) {
+  if (os::performance_cores()) GTEST_SKIP() << "the system counts them itself";
   EXPECT_EQ(big_cpus({0, 1, 2}), 3);
   for (int cpu = 0; const char* capacity : {"325\n", "325\n", "828\n", "828\n", "1024\n"}) {
     write(text("sys/devices/system/cpu/cpu{}/cpu_capacity", cpu++), capacity);
@@ -59,6 +51,22 @@ TEST_F(BigCpus, HaveHalfTheCapacityOfTheFastestThatIsAllowed) {
   EXPECT_EQ(big_cpus({1, 4}), 1);
   EXPECT_EQ(big_cpus({0, 1}), 2);
   EXPECT_EQ(big_cpus({0, 4, 5}), 3);
+}
+
+TEST_F(BigCpus, HaveTheirShareOfEachDataCache) {
+  EXPECT_EQ(cache(1), 0);
+  using Cache = std::array<const char*, 4>;
+  for (int index = 0; const auto& [level, type, size, sharers] :
+                      {Cache{"1", "Instruction", "48K", "10"}, Cache{"1", "Data", "64K", "10"},
+                       Cache{"2", "Unified", "2048K", "00,000000f0"}}) {
+    const std::string folder = text("sys/devices/system/cpu/cpu4/cache/index{}/", index++);
+    write(folder + "level", level);
+    write(folder + "type", type);
+    write(folder + "size", size);
+    write(folder + "shared_cpu_map", sharers);
+  }
+  EXPECT_EQ(cache(1), 64 << 10);
+  EXPECT_EQ(cache(2), 512 << 10);
 }
 
 TEST_F(CgroupQuota, IsTheLeastAmongAncestorsInVersion2) {
@@ -98,6 +106,7 @@ TEST_F(CgroupQuota, OfMemoryIsTheLeastOfBothVersions) {
   EXPECT_EQ(memory(), 500'000);
 }
 
+#if defined(__linux__)
 TEST(DefaultThreads, FollowTheAffinityMask) {
   const Setting unset("MUNTIN_THREADS", "");
   cpu_set_t all;
@@ -109,6 +118,7 @@ TEST(DefaultThreads, FollowTheAffinityMask) {
   EXPECT_EQ(default_threads(), 1);
   sched_setaffinity(0, sizeof all, &all);
 }
+#endif
 
 TEST(DefaultThreads, FollowTheEnvironment) {
   const Setting three("MUNTIN_THREADS", "3");

@@ -1,5 +1,7 @@
+#if defined(__linux__)
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <algorithm>
 #include <atomic>
@@ -53,32 +55,10 @@ class Meeting final : public Scheduler::Tasks {
   std::atomic<int> arrived_ = 0;
 };
 
-int threads_not_asleep() {
-  int awake = 0;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-    std::string status;
-    std::getline(std::ifstream(task.path() / "stat"), status);
-    if (status.find(") S ") == std::string::npos) ++awake;
-  }
-  return awake;
-}
-
 TEST(ThreadPool, RunsEachTaskOnce) {
   for (const int threads : {1, 2, 3, 7}) {
     ThreadPool pool(threads);
     for (int job = 0; job < 500; ++job) ASSERT_TRUE(runs_each_task_once(pool, job % 23));
-  }
-}
-
-TEST(ThreadPool, IdleWorkersSleepAndWakeForTheNextJob) {
-  ThreadPool pool(2);
-  for (int job = 0; job < 3; ++job) {
-    Meeting meeting;
-    pool.run_tasks(2, meeting);
-    for (int poll = 0; poll < 10'000 && threads_not_asleep() > 1; ++poll) {
-      std::this_thread::sleep_for(1ms);
-    }
-    EXPECT_EQ(threads_not_asleep(), 1);
   }
 }
 
@@ -93,6 +73,30 @@ TEST(ThreadPool, ServesSeveralCallersAtOnce) {
     const std::jthread second(call);
   }
   EXPECT_EQ(failures, 0);
+}
+
+#if defined(__linux__)
+
+int threads_not_asleep() {
+  int awake = 0;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string status;
+    std::getline(std::ifstream(task.path() / "stat"), status);
+    if (status.find(") S ") == std::string::npos) ++awake;
+  }
+  return awake;
+}
+
+TEST(ThreadPool, IdleWorkersSleepAndWakeForTheNextJob) {
+  ThreadPool pool(2);
+  for (int job = 0; job < 3; ++job) {
+    Meeting meeting;
+    pool.run_tasks(2, meeting);
+    for (int poll = 0; poll < 10'000 && threads_not_asleep() > 1; ++poll) {
+      std::this_thread::sleep_for(1ms);
+    }
+    EXPECT_EQ(threads_not_asleep(), 1);
+  }
 }
 
 TEST(ThreadPool, WorksAndEndsInTheChildOfAFork) {
@@ -112,6 +116,8 @@ TEST(ThreadPool, WorksAndEndsInTheChildOfAFork) {
     EXPECT_EQ(status, 0);
   }
 }
+
+#endif
 
 TEST(ThreadPool, RefusesAnAbsurdSize) {
   EXPECT_TRUE(throws([] { ThreadPool pool(-1); }, "from 1 to 1024, or 0 for the default, not -1"));

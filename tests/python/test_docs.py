@@ -118,3 +118,10 @@ def test_the_cpp_compiles():
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[)#]", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pages_with("c")
+def test_the_c_compiles(page):
+    compiler = ["cc", "-std=c99", "-pedantic-errors", "-fsyntax-only", f"-I{ROOT}/include"]
+    for source in snippets(page, "c"):
+        subprocess.run([*compiler, "-xc", "-"], input=source, text=True, check=True)

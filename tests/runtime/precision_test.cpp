@@ -2,13 +2,13 @@
 /// These are in C++, so that they also run on the tiers that are only emulated.
 
 #include <cmath>
-#include <cstdlib>
 
 #include "muntin/graph_builder.hpp"
 #include "muntin/session.hpp"
 #include "support/expect.hpp"
 #include "support/operands.hpp"
 #include "support/random.hpp"
+#include "support/setting.hpp"
 #include "support/typed.hpp"
 
 namespace muntin::test {
@@ -16,8 +16,7 @@ namespace {
 
 /// Whether or not this CPU gains from BF16.
 class AlwaysBF16 : public testing::Test {
-  void SetUp() override { setenv("MUNTIN_BF16", "always", 1); }
-  void TearDown() override { unsetenv("MUNTIN_BF16"); }
+  Setting setting_{"MUNTIN_BF16", "always"};
 };
 
 Tensor with_each(const Tensor& tensor, float (*function)(float)) {

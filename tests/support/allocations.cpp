@@ -1,7 +1,12 @@
 #include "support/allocations.hpp"
 
+#if defined(__APPLE__)
+#include <malloc/malloc.h>
+#else
 #include <malloc.h>
+#endif
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdlib>
@@ -15,17 +20,37 @@ std::atomic<long> allocations = 0;
 std::atomic<long> doomed = -1;
 std::atomic<long> bytes_out = 0;
 
-void* acquire(std::size_t bytes, std::align_val_t alignment) noexcept {
+#if defined(_WIN32)
+void* aligned_block(std::size_t bytes, std::size_t alignment) {
+  return _aligned_malloc(bytes, alignment);
+}
+/// It is off by an amount that depends on the alignment, but the same at both ends of a block's
+/// life.
+std::size_t size_of(void* memory) { return memory != nullptr ? _aligned_msize(memory, 1, 0) : 0; }
+void free_block(void* memory) { _aligned_free(memory); }
+#else
+void* aligned_block(std::size_t bytes, std::size_t alignment) {
   void* memory = nullptr;
+  return posix_memalign(&memory, std::max(alignment, sizeof memory), bytes) == 0 ? memory : nullptr;
+}
+#if defined(__APPLE__)
+std::size_t size_of(void* memory) { return malloc_size(memory); }
+#else
+std::size_t size_of(void* memory) { return malloc_usable_size(memory); }
+#endif
+void free_block(void* memory) { std::free(memory); }
+#endif
+
+void* acquire(std::size_t bytes, std::align_val_t alignment) noexcept {
   if (allocations++ == doomed) return nullptr;
-  if (posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0) return nullptr;
-  bytes_out += static_cast<long>(malloc_usable_size(memory));
+  void* memory = aligned_block(bytes, static_cast<std::size_t>(alignment));
+  bytes_out += static_cast<long>(size_of(memory));
   return memory;
 }
 
 void release(void* memory) noexcept {
-  bytes_out -= static_cast<long>(malloc_usable_size(memory));
-  std::free(memory);
+  bytes_out -= static_cast<long>(size_of(memory));
+  free_block(memory);
 }
 
 }  // namespace

@@ -1,14 +1,14 @@
 #include "files.hpp"
 
-#include <unistd.h>
-
 #include <array>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <random>
 
 #include "errors.hpp"
+#include "os.hpp"
 
 namespace muntin::cli {
 namespace {
@@ -28,7 +28,7 @@ bool write_through(std::FILE* file, std::initializer_list<std::string_view> part
 }  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
-  const File file(std::fopen(path.c_str(), "rb"));
+  const File file(std::fopen(path.string().c_str(), "rb"));
   std::string bytes;
   std::array<char, 1 << 16> block;
   while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
@@ -41,15 +41,15 @@ std::string read_file(const std::filesystem::path& path) {
 }
 
 void write_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts) {
-  const std::string draft = fmt::format("{}.{}.part", path.string(), getpid());
-  const File file(std::fopen(draft.c_str(), "wb"));
-  if (file && write_through(file.get(), parts) && fsync(fileno(file.get())) == 0 &&
-      std::rename(draft.c_str(), path.c_str()) == 0) {
-    return;
-  }
-  const std::string cause = std::strerror(errno);
+  const std::string draft = fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
+  File file(std::fopen(draft.c_str(), "wb"));
+  const bool is_written = file && write_through(file.get(), parts) && reach_disk(file.get());
+  std::error_code error(is_written ? 0 : errno, std::generic_category());
+  file.reset();
+  if (is_written) std::filesystem::rename(draft, path, error);
+  if (is_written && !error) return;
   std::remove(draft.c_str());
-  fail("cannot write {}: {}", path.string(), cause);
+  fail("cannot write {}: {}", path.string(), error.message());
 }
 
 void write_standard_output(std::string_view text) {

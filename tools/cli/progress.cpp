@@ -1,13 +1,13 @@
 #include "progress.hpp"
+#include "os.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <string>
 
 namespace muntin::cli {
 
-Progress::Progress(std::size_t total) : total_(total), is_terminal_(isatty(STDERR_FILENO) == 1) {}
+Progress::Progress(std::size_t total) : total_(total), is_terminal_(is_terminal(stderr)) {}
 
 void Progress::show(std::size_t done) const {
   constexpr std::size_t width = 30;

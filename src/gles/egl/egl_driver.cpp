@@ -1,6 +1,5 @@
 // Finds EGL's displays, and makes or adopts a context on one.
 
-#include <dlfcn.h>
 #include <epoxy/egl.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include "core/error.hpp"
 #include "gles/egl/gl_driver.hpp"
 #include "gles/fork.hpp"
+#include "platform/os.hpp"
 
 namespace muntin::gles {
 namespace {
@@ -24,7 +24,7 @@ void check_egl(bool succeeded, std::string_view action) {
 /// libepoxy aborts the process where one of these is missing.
 void require_libraries() {
   for (const char* library : {"libEGL.so.1", "libGLESv2.so.2"}) {
-    if (dlopen(library, RTLD_LAZY) == nullptr) {
+    if (!os::can_load_library(library)) {
       fail(ErrorCode::Unsupported, "there is no OpenGL ES 3.1 adapter: {} cannot be loaded",
            library);
     }

@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "core/math.hpp"
+#include "core/paths.hpp"
 #include "core/tensor_views.hpp"
 #include "core/visit_type.hpp"
 #include "ops/elements.hpp"
@@ -57,8 +58,8 @@ Tensor from_integers(const std::vector<std::int64_t>& values, const TensorInfo& 
 std::size_t parse_size(std::string_view digits) {
   if (digits.empty()) return 0;
   std::size_t size = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), size);
-  if (error != std::errc() || end != digits.end()) {
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size);
+  if (error != std::errc() || end != digits.data() + digits.size()) {
     fail(ErrorCode::InvalidModel, "\"{}\" is no offset or length", digits);
   }
   return size;
@@ -68,7 +69,7 @@ std::size_t parse_size(std::string_view digits) {
 fs::path real_path(const fs::path& path) {
   std::error_code error;
   fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
-  if (error) fail(ErrorCode::Io, "cannot read \"{}\": {}", path.string(), error.message());
+  if (error) fail(ErrorCode::Io, "cannot read \"{}\": {}", to_utf8(path), error.message());
   return real;
 }
 
@@ -152,7 +153,7 @@ fs::path TensorReader::resolve(std::string_view location) const {
   }
   const fs::path folder =
       real_path(options_.data_folder.empty() ? ("." / path_).parent_path() : options_.data_folder);
-  const fs::path named = (folder / location).lexically_normal();
+  const fs::path named = (folder / path_from_utf8(location)).lexically_normal();
   if (is_within(named, folder)) {
     // A download cache links the model and its data alike into stores, which may lie anywhere.
     std::error_code ignored;

@@ -213,10 +213,6 @@ class Importer {
 
 }  // namespace
 
-bool is_model(std::span<const std::byte> bytes) {
-  return bytes.size() >= 8 && file::ModelBufferHasIdentifier(bytes.data());
-}
-
 graph::Network import_model(const FileBytes& file, const LoadOptions& options) {
   return Importer(file, verified(file.bytes()), options).run(options.outputs);
 }

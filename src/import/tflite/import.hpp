@@ -5,9 +5,6 @@
 
 namespace muntin::tflite {
 
-/// Whether the bytes start as a TFLite file does.
-bool is_model(std::span<const std::byte> bytes);
-
 graph::Network import_model(const FileBytes& file, const LoadOptions& options);
 
 }  // namespace muntin::tflite

@@ -5,9 +5,9 @@
 
 #include "core/interruption.hpp"
 #include "core/math.hpp"
+#include "cpu/selection/sampler.hpp"
 #include "platform/float_mode.hpp"
 #include "runtime/decoding/decoder_runner.hpp"
-#include "runtime/decoding/sampler.hpp"
 #include "runtime/model_state.hpp"
 #include "runtime/session_options.hpp"
 
@@ -80,7 +80,7 @@ class Decoder::State {
   }
 
   Index sample(SamplingOptions sampling) {
-    runtime::check_sampling(sampling);
+    cpu::check_sampling(sampling);
     check_room(1);
     if (!sampling.seed) sampling.seed = seeds_();
     return tokens_.emplace_back(sampler_.draw(logits(), sampling, std::ssize(tokens_)));
@@ -115,7 +115,7 @@ class Decoder::State {
   std::vector<Index> incoming_;
   /// After how many tokens the runner's logits are.
   Index logits_length_ = 0;
-  runtime::Sampler sampler_;
+  cpu::Sampler sampler_;
   std::mt19937_64 seeds_;
 };
 
@@ -153,7 +153,7 @@ std::vector<Index> Decoder::generate(std::span<const Index> tokens,
                                      const GenerationOptions& options,
                                      const std::function<bool(Index)>& on_token) {
   require(options.max_new_tokens >= 0, "max_new_tokens cannot be {}", options.max_new_tokens);
-  runtime::check_sampling(options.sampling);
+  cpu::check_sampling(options.sampling);
   feed(tokens, options.run);
   std::vector<Index> added;
   while (std::ssize(added) < options.max_new_tokens) {

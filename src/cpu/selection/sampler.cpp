@@ -1,4 +1,4 @@
-#include "runtime/decoding/sampler.hpp"
+#include "cpu/selection/sampler.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/random.hpp"
 
-namespace muntin::runtime {
+namespace muntin::cpu {
 
 void check_sampling(const SamplingOptions& options) {
   require(options.temperature >= 0 && std::isfinite(options.temperature),
@@ -78,4 +78,4 @@ Index Sampler::draw(std::span<const float> logits, const SamplingOptions& option
   return candidates_.back();
 }
 
-}  // namespace muntin::runtime
+}  // namespace muntin::cpu

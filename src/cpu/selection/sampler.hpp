@@ -7,7 +7,7 @@
 #include "microkernels/softmax/softmax.hpp"
 #include "muntin/decoder.hpp"
 
-namespace muntin::runtime {
+namespace muntin::cpu {
 
 /// Throws unless tokens can be drawn so.
 void check_sampling(const SamplingOptions& options);
@@ -25,10 +25,10 @@ class Sampler {
   /// probability, and returns what they have.
   double keep_likeliest(double share);
 
-  cpu::ReductionFunction row_max_;
-  cpu::SoftmaxFunction softmax_;
+  ReductionFunction row_max_;
+  SoftmaxFunction softmax_;
   std::vector<float> probabilities_;
   std::vector<std::int32_t> candidates_;
 };
 
-}  // namespace muntin::runtime
+}  // namespace muntin::cpu

@@ -1,0 +1,65 @@
+# Finds what the chosen parts need, and names all that is missing in one line.
+#
+# Highway, fmt, protozero, KISS FFT, FlatBuffers, CLI11 and nlohmann-json serve as headers only, so
+# nothing needs them at run time.
+set(missing_packages)
+
+macro(need_header name header package)
+  find_path(MUNTIN_${name}_INCLUDE_DIR ${header})
+  if(NOT MUNTIN_${name}_INCLUDE_DIR)
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
+# It becomes the target PkgConfig::muntin_NAME.
+macro(need_library name module package)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(muntin_${name} QUIET IMPORTED_TARGET GLOBAL ${module})
+  else()
+    list(APPEND missing_packages pkg-config)
+  endif()
+  if(NOT muntin_${name}_FOUND)
+    list(APPEND missing_packages ${package})
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+need_header(HIGHWAY hwy/highway.h libhwy-dev)
+need_header(FMT fmt/core.h libfmt-dev)
+need_header(KISSFFT kissfft/kissfft.hh libkissfft-dev)
+if(MUNTIN_ONNX)
+  need_header(PROTOZERO protozero/pbf_reader.hpp libprotozero-dev)
+endif()
+if(MUNTIN_TFLITE)
+  need_header(FLATBUFFERS flatbuffers/flatbuffers.h libflatbuffers-dev)
+  find_program(MUNTIN_FLATC flatc)
+  if(NOT MUNTIN_FLATC)
+    list(APPEND missing_packages flatbuffers-compiler)
+  endif()
+endif()
+if(MUNTIN_GLES)
+  need_library(epoxy epoxy libepoxy-dev)
+endif()
+if(MUNTIN_BUILD_CLI)
+  need_header(CLI11 CLI/CLI.hpp libcli11-dev)
+  need_header(JSON nlohmann/json.hpp nlohmann-json3-dev)
+  need_library(stb stb libstb-dev)
+  need_library(exif libexif libexif-dev)
+  need_library(minizip minizip "libminizip-dev zlib1g-dev")
+endif()
+if(MUNTIN_BUILD_PYTHON)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module
+    ${SKBUILD_SABI_COMPONENT})
+  if(NOT Python_FOUND)
+    list(APPEND missing_packages python3-dev)
+  endif()
+endif()
+
+if(missing_packages)
+  list(REMOVE_DUPLICATES missing_packages)
+  list(JOIN missing_packages " " missing_packages)
+  # The space at its start keeps CMake from wrapping it.
+  message(FATAL_ERROR
+    " Muntin lacks some packages. On Debian or Ubuntu: sudo apt-get install ${missing_packages}")
+endif()
