@@ -54,6 +54,10 @@ Graph merge_siblings(const Graph& graph);
 /// spares every plan the nodes that computed it.
 Graph fold_reshape_targets(const Graph& graph);
 
+/// Gives the quantized values between integer operators this type, U8 or S8, wherever that takes no
+/// further node. The numbers that they stand for stay the same.
+Graph flip_signs(Graph graph, DataType type);
+
 /// What a graph is optimised for.
 struct Target {
   /// Whether matmuls of floats run in 8 bits, and how many weights or data share a scale.

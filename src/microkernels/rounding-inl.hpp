@@ -8,12 +8,13 @@
 #define MUNTIN_ROUNDING_INL
 #endif
 
-#include <array>
-#include <cstring>
 #include <utility>
 
 #include "microkernels/codec-inl.hpp"
-#include "microkernels/unrolling.hpp"
+
+#if HWY_TARGET == HWY_AVX3
+#include "microkernels/avx512_rounding.hpp"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
@@ -23,16 +24,33 @@ namespace muntin::micro::HWY_NAMESPACE {
 class ByteRounding {
  public:
   HWY_INLINE ByteRounding(std::int32_t zero_point, std::int32_t min, std::int32_t max)
-      : zero_point_(zero_point), min_(min), least_(min - zero_point), most_(max - zero_point) {}
+      : zero_point_(zero_point),
+        min_(min),
+        max_(max),
+        least_(min - zero_point),
+        most_(max - zero_point) {}
 
   /// Each vector goes to the place that `next()` gives.
   template <class Lanes, class Next, class... More>
   HWY_INLINE void store(Lanes lanes, const Next& next, Floats first, More... more) const {
-    if constexpr (std::is_same_v<Lanes, AllLanes> && sizeof...(more) >= 2 && has_packs) {
-      store_packed(next, first, more...);
+    if constexpr (sizeof...(more) >= 2 && has_packs) {
+      store_packed(lanes, next, first, more...);
     } else {
       store_quantized(lanes, clamp(first, splat(least_), splat(most_)), zero_point_, next());
       if constexpr (sizeof...(more) > 0) store(lanes, next, more...);
+    }
+  }
+
+  /// Four whole vectors, one after the other.
+  template <class... Steps>
+  HWY_INLINE void store_adjacent(std::uint8_t* to, Steps... steps) const {
+    if constexpr (has_packs) {
+      hn::StoreU(packed(steps...), hn::ScalableTag<std::uint8_t>(), to);
+    } else {
+      const auto next = [&]() MUNTIN_INLINE {
+        return std::exchange(to, to + lane_count(FloatTag()));
+      };
+      store(AllLanes(), next, steps...);
     }
   }
 
@@ -40,24 +58,32 @@ class ByteRounding {
   static constexpr bool has_packs =
       HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON;
 
-  template <class Next>
-  HWY_INLINE void store_packed(const Next& next, Floats a, Floats b, Floats c) const {
-    std::uint8_t* const first = next();
-    std::uint8_t* const second = next();
-    std::uint8_t* const third = next();
-    store_four({first, second, third, third}, a, b, c, c);
+  template <int Count, class Lanes, class Next, class Bytes>
+  static HWY_INLINE void store_quarters(Lanes lanes, const Next& next, Bytes bytes) {
+    const hn::Half<hn::DFromV<Bytes>> half;
+    const hn::Half<decltype(half)> quarter;
+    const auto low = LowerHalf(half, bytes);
+    const auto high = UpperHalf(half, bytes);
+    lanes.store(LowerHalf(quarter, low), quarter, next());
+    lanes.store(UpperHalf(quarter, low), quarter, next());
+    lanes.store(LowerHalf(quarter, high), quarter, next());
+    if constexpr (Count == 4) lanes.store(UpperHalf(quarter, high), quarter, next());
   }
 
-  template <class Next, class... More>
-  HWY_INLINE void store_packed(const Next& next, Floats a, Floats b, Floats c, Floats d,
+  template <class Lanes, class Next, class V>
+  HWY_INLINE void store_packed(Lanes lanes, const Next& next, V a, V b, V c) const {
+    store_quarters<3>(lanes, next, packed(a, b, c, c));
+  }
+
+  template <class Lanes, class Next, class V, class... More>
+  HWY_INLINE void store_packed(Lanes lanes, const Next& next, V a, V b, V c, V d,
                                More... more) const {
-    store_four({next(), next(), next(), next()}, a, b, c, d);
-    if constexpr (sizeof...(more) > 0) store(AllLanes(), next, more...);
+    store_quarters<4>(lanes, next, packed(a, b, c, d));
+    if constexpr (sizeof...(more) > 0) store(lanes, next, more...);
   }
 
   /// Four vectors share their narrowing. They are moved so that `min` is at 0, where it saturates.
-  HWY_INLINE void store_four([[maybe_unused]] const std::array<std::uint8_t*, 4>& to,
-                             [[maybe_unused]] auto... steps) const {
+  HWY_INLINE auto packed([[maybe_unused]] auto... steps) const {
     [[maybe_unused]] const auto offset = static_cast<std::int16_t>(zero_point_ - min_);
     [[maybe_unused]] const auto min = static_cast<std::int8_t>(min_);
 #if HWY_TARGET == HWY_AVX2
@@ -66,45 +92,24 @@ class ByteRounding {
       return _mm256_adds_epi16(_mm256_packs_epi32(words[i], words[i + 1]),
                                _mm256_set1_epi16(offset));
     };
-    const __m256i bytes =
-        _mm256_add_epi8(_mm256_packus_epi16(pair(0), pair(2)), _mm256_set1_epi8(min));
-    const __m128 low = _mm256_castps256_ps128(__m256(bytes));
-    const __m128 high = _mm256_extractf128_ps(__m256(bytes), 1);
-    const __m128 pairs[] = {_mm_unpacklo_ps(low, high), _mm_unpackhi_ps(low, high)};
-    MUNTIN_UNROLLED for (int i = 0; i < 4; ++i) {
-      const double part = __m128d(pairs[i / 2])[i % 2];
-      std::memcpy(to[i], &part, 8);
-    }
+    return hn::Vec256<std::uint8_t>{_mm256_permutevar8x32_epi32(
+        _mm256_add_epi8(_mm256_packus_epi16(pair(0), pair(2)), _mm256_set1_epi8(min)),
+        _mm256_set_epi32(7, 3, 6, 2, 5, 1, 4, 0))};
 #elif HWY_TARGET == HWY_AVX3
-    const __m512i words[] = {_mm512_maskz_cvtps_epi32(0xFFFF, hn::Min(steps, splat(most_)).raw)...};
-    const auto pair = [&](int i) MUNTIN_INLINE {
-      return _mm512_adds_epi16(_mm512_packs_epi32(words[i], words[i + 1]),
-                               _mm512_set1_epi16(offset));
-    };
-    const __m512i bytes = _mm512_maskz_permutexvar_epi32(
-        0xFFFF, _mm512_set_epi32(15, 11, 7, 3, 14, 10, 6, 2, 13, 9, 5, 1, 12, 8, 4, 0),
-        _mm512_add_epi8(_mm512_packus_epi16(pair(0), pair(2)), _mm512_set1_epi8(min)));
-    const __m128i parts[] = {_mm512_maskz_extracti32x4_epi32(0xF, bytes, 0),
-                             _mm512_maskz_extracti32x4_epi32(0xF, bytes, 1),
-                             _mm512_maskz_extracti32x4_epi32(0xF, bytes, 2),
-                             _mm512_maskz_extracti32x4_epi32(0xF, bytes, 3)};
-    MUNTIN_UNROLLED for (int i = 0; i < 4; ++i) std::memcpy(to[i], &parts[i], 16);
+    return hn::Vec512<std::uint8_t>{avx512::pack_bytes(zero_point_, min_, max_, steps.raw...)};
 #elif HWY_TARGET == HWY_NEON
     const int32x4_t words[] = {vcvtnq_s32_f32(hn::Min(steps, splat(most_)).raw)...};
     const auto pair = [&](int i) MUNTIN_INLINE {
       return vqaddq_s16(vqmovn_high_s32(vqmovn_s32(words[i]), words[i + 1]), vdupq_n_s16(offset));
     };
-    const auto parts =
-        uint32x4_t(vaddq_u8(vqmovun_high_s16(vqmovun_s16(pair(0)), pair(2)), vdupq_n_u8(min)));
-    MUNTIN_UNROLLED for (int i = 0; i < 4; ++i) {
-      const std::uint32_t part = parts[i];
-      std::memcpy(to[i], &part, 4);
-    }
+    return hn::Vec128<std::uint8_t>(
+        vaddq_u8(vqmovun_high_s16(vqmovun_s16(pair(0)), pair(2)), vdupq_n_u8(min)));
 #endif
   }
 
   std::int32_t zero_point_;
   std::int32_t min_;
+  [[maybe_unused]] std::int32_t max_;
   /// In steps.
   float least_;
   float most_;

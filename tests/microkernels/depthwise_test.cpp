@@ -4,6 +4,7 @@
 
 #include "core/shape_math.hpp"
 #include "microkernels/depthwise/dots.hpp"
+#include "support/byte_results.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"
@@ -164,12 +165,13 @@ TEST(DotMicrokernels, AreExactAtEveryWidth) {
       const Tensor weights = random_tensor({{3, channels, 4}, DataType::S8}, random);
       const Tensor bias = random_tensor({{channels}, DataType::S32}, random);
       const Guarded<std::int32_t> sums(width * channels);
-      kernel.function({{data_of<std::int32_t>(quads), 2 * channels},
-                       offsets,
-                       {data_of<std::int32_t>(weights), channels},
-                       data_of<std::int32_t>(bias),
-                       {sums.data(), channels},
-                       {width, channels}});
+      micro::QuadRow row{{data_of<std::int32_t>(quads), 2 * channels},
+                         offsets,
+                         {data_of<std::int32_t>(weights), channels},
+                         data_of<std::int32_t>(bias),
+                         {sums.data(), channels},
+                         {width, channels}};
+      kernel.function(row);
       const std::vector<double> a = stored_values(quads);
       const std::vector<double> b = stored_values(weights);
       for (Index i = 0; i < std::ssize(sums); ++i) {
@@ -181,6 +183,12 @@ TEST(DotMicrokernels, AreExactAtEveryWidth) {
         }
         ASSERT_EQ(sums[i], static_cast<std::int32_t>(sum)) << width;
       }
+      if (!kernel.requantizes) continue;
+      row.extent.columns -= random.between(0, kernel.lanes - 1);
+      expect_requantized(row.sums, row.extent, random, [&](const micro::ByteResults& bytes) {
+        row.bytes = bytes;
+        kernel.function(row);
+      });
     }
   });
 }

@@ -27,15 +27,18 @@ TEST(ConvertInputMicrokernels, KeepEveryValueButForTheShiftOfBytes) {
   Random random;
   for (const DataType to : {F32, S16, U8, S8}) {
     at_every_tail(micro::convert_input_table(to), [&](const auto& kernel, Index columns) {
-      const Tensor src = random_tensor({{2, columns}, kernel.type}, random);
+      const Index rows = random.among({2, 40});
+      const Tensor src = random_tensor({{rows, columns}, kernel.type}, random);
       const Index per_word = 4 / element_size(to);
       const Index words = ceil_div(columns, per_word) + (to == F32 ? 0 : random.between(0, 1));
-      const Tensor dst = guarded_tensor({{2, words * per_word}, to});
-      kernel.function({src.data(), columns}, {dst.data(), words}, {2, columns}, words);
-      std::vector<double> expected = stored_values(src);
-      for (double& value : expected) value += micro::sign_shift(kernel.type, to);
-      expected.insert(expected.begin() + columns, (words * per_word) - columns, 0);
-      expected.resize(2 * words * per_word);
+      const Tensor dst = guarded_tensor({{rows, words * per_word}, to});
+      kernel.function({src.data(), columns}, {dst.data(), words}, {rows, columns}, words);
+      const std::vector<double> values = stored_values(src);
+      std::vector<double> expected(rows * words * per_word);
+      for (Index i = 0; i < rows * columns; ++i) {
+        expected[(i / columns * words * per_word) + (i % columns)] =
+            values[i] + micro::sign_shift(kernel.type, to);
+      }
       EXPECT_EQ(stored_values(dst), expected);
     });
   }

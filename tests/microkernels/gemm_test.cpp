@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/math.hpp"
+#include "support/byte_results.hpp"
 #include "support/expect.hpp"
 #include "support/guarded.hpp"
 #include "support/typed.hpp"
@@ -100,6 +101,14 @@ void check_strip(const micro::GemmMicrokernel<Sum>& kernel, micro::Extent each, 
     const double roundoff =
         kernel.isa == Isa::NeonF16 ? 0x1p-11 : (kernel.source == BF16 ? 2 : 1) * unit_roundoff;
     ASSERT_TRUE(is_within(roundings * roundoff * magnitude, c[i], sum)) << m << ", " << n;
+  }
+  if constexpr (is_integer) {
+    if (!kernel.requantizes) return;
+    expect_requantized(strip.c, extent, random, [&](const micro::ByteResults& bytes) {
+      micro::GemmStrip<Sum> into_bytes = strip;
+      into_bytes.bytes = bytes;
+      kernel.function(into_bytes);
+    });
   }
 }
 

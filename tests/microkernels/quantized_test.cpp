@@ -51,6 +51,32 @@ TEST(QuantizedMicrokernels, QuantizeByOneDivisionAndRoundHalfToEven) {
   });
 }
 
+TEST(QuantizedMicrokernels, QuantizeAsADivisionDoesBesideEveryTie) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  Random random;
+  for_each_usable(micro::quantize_table(), [&](const auto& kernel) {
+    for (int trial = 0; trial < 300; ++trial) {
+      const float mantissa = trial % 10 == 0 ? std::nextafter(2.0F, 0.0F) : random.real(1, 2);
+      const float scale = std::ldexp(mantissa, static_cast<int>(random.between(-70, 70)));
+      std::vector<float> reals{infinity, -infinity, 3e38F, -3e38F, 1e-30F, std::nanf("")};
+      for (int step = -256; step < 256; ++step) {
+        const float tie = (static_cast<float>(step) + 0.5F) * scale;
+        reals.insert(reals.end(),
+                     {std::nextafter(tie, -infinity), tie, std::nextafter(tie, infinity)});
+      }
+      const TensorInfo info({1, std::ssize(reals)}, kernel.type,
+                            {scale, random_quantization(kernel.type, random).zero_point()});
+      const Tensor quantized_values = guarded_tensor(info);
+      map(kernel.function, make_tensor<float>(info.shape(), reals), quantized_values,
+          info.quantization());
+      std::vector<double> expected;
+      for (const float real : reals)
+        expected.push_back(saturated(std::isnan(real) ? 0 : real / scale, info));
+      ASSERT_EQ(stored_values(quantized_values), expected) << scale;
+    }
+  });
+}
+
 TEST(QuantizedMicrokernels, DequantizeWithOneRounding) {
   Random random;
   at_every_tail(micro::dequantize_table(), random, [&](auto function, const TensorInfo& info) {

@@ -363,3 +363,33 @@ def test_a_dynamically_quantized_matmul_takes_in_its_scaling_and_bias(dtype, sca
     session.run(graph.feeds)
     operations = {step.operation for step in session.plan().steps}
     assert operations == {"DynamicQuantize", "DynamicMatMul+Relu"}
+
+
+def test_between_layers_both_signs_run_as_one():
+    def network(dtype):
+        graph = Qdq(dtype)
+
+        def rounded(real, scale=0.03, offset=11):
+            encoding = np.float32(scale), zero(dtype, offset)
+            return graph.DequantizeLinear(graph.QuantizeLinear(real, *encoding), *encoding)
+
+        def convolved(x, *shape, **attributes):
+            return graph.Conv(x, graph.weights(np.int8, *shape), **attributes)
+
+        x = rounded(convolved(rounded(graph.input(noise(1, 8, 9, 9))), 16, 8, 3, 3))
+        padded = rounded(graph.Pad(x, ints(0, 0, 1, 1, 0, 0, 1, 1)))
+        y = rounded(graph.Relu(convolved(padded, 16, 1, 3, 3, group=16)), 0.01, -100)
+        y = rounded(graph.Add(rounded(graph.Add(x, y)), rounded(noise(1, 16, 1, 1))))
+        y = rounded(graph.Concat(y, rounded(graph.Tanh(y)), axis=1))
+        y = rounded(graph.MaxPool(y, kernel_shape=[2, 2], pads=[1, 1, 0, 0]))
+        model = graph.build(rounded(convolved(y, 12, 32, 1, 1)), x)
+        session = muntin.Session(model)
+        results = list(session.run(graph.feeds).values())
+        for ours, theirs in zip(results, onnx_runtime(model, graph.feeds), strict=True):
+            assert np.abs(ours - theirs).max() < 2.5 * 0.03
+        return results, [step.kernel for step in session.plan().steps]
+
+    (unsigned, unsigned_kernels), (signed, signed_kernels) = map(network, DTYPES)
+    assert len(np.unique(signed[0])) > 32
+    assert all(map(np.array_equal, signed, unsigned))
+    assert signed_kernels == unsigned_kernels

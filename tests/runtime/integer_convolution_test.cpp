@@ -204,7 +204,7 @@ TEST(IntegerConvolution, DepthwiseIsExactForAnyKernelAndStride) {
     const Index channels = random.among({8, 13, 32, 70, 150});
     const Shape filters{channels, 1, 1 + (trial % 7), random.between(1, 9)};
     const auto kernels =
-        expect_same_bytes({.image = {1, channels, random.between(1, 5), random.between(1, 40)},
+        expect_same_bytes({.image = {1, channels, random.between(1, 11), random.between(1, 40)},
                            .weights = random_tensor({filters, S8}, random),
                            .groups = channels,
                            .strides = {random.between(1, 2), random.between(1, 3)},

@@ -6,6 +6,7 @@
 
 #include <hwy/base.h>
 #include <immintrin.h>
+#include <simde/x86/avx512/adds.h>
 #include <simde/x86/avx512/cvt.h>
 #include <simde/x86/avx512/dpbusd.h>
 #include <simde/x86/avx512/fmadd.h>
@@ -14,6 +15,9 @@
 #include <simde/x86/avx512/maddubs.h>
 #include <simde/x86/avx512/max.h>
 #include <simde/x86/avx512/min.h>
+#include <simde/x86/avx512/packs.h>
+#include <simde/x86/avx512/packus.h>
+#include <simde/x86/avx512/permutexvar.h>
 #include <simde/x86/avx512/set1.h>
 
 #include <cstring>
@@ -43,6 +47,19 @@ inline __m512i masked_load(__mmask16 mask, const void* from) {
 
 inline void masked_store(void* to, __mmask16 mask, __m512i v) { copy_words(to, &v, mask); }
 
+inline void store_bytes(void* to, __mmask16 mask, __m128i v) {
+  for (int i = 0; i < 16; ++i) {
+    if (((mask >> i) & 1) != 0) static_cast<char*>(to)[i] = __v16qi(v)[i];
+  }
+}
+
+inline __m512i round_to_words(__mmask16 mask, __m512 v) {
+  __m256 halves[2];
+  std::memcpy(halves, &v, sizeof v);
+  const __m256i parts[] = {_mm256_cvtps_epi32(halves[0]), _mm256_cvtps_epi32(halves[1])};
+  return masked_load(mask, parts);
+}
+
 inline __m512 widen_halves(__mmask16 mask, __m256i halves) {
   const __m256 parts[] = {_mm256_cvtph_ps(_mm256_castsi256_si128(halves)),
                           _mm256_cvtph_ps(_mm256_extracti128_si256(halves, 1))};
@@ -71,6 +88,8 @@ inline __m512 add_bf16_products(__m512 sum, __m512bh a, __m512bh b) {
 
 #define _mm512_maskz_loadu_epi32 muntin::shim::masked_load
 #define _mm512_mask_storeu_epi32 muntin::shim::masked_store
+#define _mm_mask_storeu_epi8 muntin::shim::store_bytes
+#define _mm512_maskz_cvtps_epi32 muntin::shim::round_to_words
 #define _mm512_maskz_cvtph_ps muntin::shim::widen_halves
 #define _mm512_maskz_cvtepu16_epi32 muntin::shim::widen_words
 #undef _mm512_maskz_slli_epi32
@@ -88,3 +107,8 @@ inline __m512 add_bf16_products(__m512 sum, __m512bh a, __m512bh b) {
 #define _mm512_maskz_min_ps simde_mm512_maskz_min_ps
 #define _mm512_set1_epi32 simde_mm512_set1_epi32
 #define _mm512_set1_ps simde_mm512_set1_ps
+#define _mm512_set1_epi16 simde_mm512_set1_epi16
+#define _mm512_adds_epi16 simde_mm512_adds_epi16
+#define _mm512_packs_epi32 simde_mm512_packs_epi32
+#define _mm512_packus_epi16 simde_mm512_packus_epi16
+#define _mm512_maskz_permutexvar_epi32 simde_mm512_maskz_permutexvar_epi32

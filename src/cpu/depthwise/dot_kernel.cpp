@@ -35,16 +35,19 @@ DotDepthwiseKernel::DotDepthwiseKernel(Isa isa, const ops::Geometry& geometry,
       is_flat_(is_better_flat(kernel_rows(), geometry.x())),
       shift_(micro::sign_shift(src.type(), dots_.source)),
       pitch_(round_up(dst_.channels, dots_.lanes)) {
+  const ops::SlidingAxis& y = geometry.y();
+  if (!is_flat_ && geometry.z().kernel == 1 && y.dilation == 1)
+    sharing_rows_ = std::min(1 + (((4 * planes()) - y.kernel) / y.stride), y.output);
   // The quads and the sums should stay in L1, but neighbouring runs interleave some of the same.
   constexpr Index words_in_l1 = 2048;
   run_ = even_piece(pieces_.width(),
-                    std::max({words_in_l1 / pitch_, 2 * geometry.x().reach(), Index{14}}), 7);
+                    std::max({words_in_l1 / pitch_, 2 * geometry.x().reach(), Index{16}}), 8);
   const Index dot_step = (is_flat_ ? 4 : 1) * geometry.x().dilation;
   for (Index plane = 0; plane < planes(); ++plane) {
     for (Index dot = 0; dot < dots_per_plane(); ++dot)
       offsets_.push_back(((plane * quads_for(run_)) + (dot * dot_step)) * pitch_);
   }
-  Setup setup = setup_for(dots_.name, src, dst);
+  Setup setup = setup_for(dots_.name, src, dst, (sharing_rows_ - 1) * y.stride);
   setup.cycles /= 2;
   setup.effort.is_integer = true;
   setup.scratch_bytes +=
@@ -59,26 +62,29 @@ Index DotDepthwiseKernel::quads_for(Index outputs) const {
 
 Tensor DotDepthwiseKernel::packed(const Tensor& filters, std::span<const std::int32_t> bias) const {
   const Index width = geometry_.x().kernel;
-  const Index dots = std::ssize(offsets_);
-  std::vector<std::uint32_t> words((dots + 1) * pitch_);
+  const Index rows = sharing_rows_ * std::ssize(offsets_);
+  std::vector<std::uint32_t> words((rows + 1) * pitch_);
   const float* weight = data_of<float>(filters);
   for (Index c = 0; c < dst_.channels; ++c) {
-    std::uint32_t& start = words[(dots * pitch_) + c];
+    std::uint32_t& start = words[(rows * pitch_) + c];
     start = bias[c];
-    for (Index y = 0; y < kernel_rows(); ++y) {
-      for (Index x = 0; x < width; ++x) {
-        const auto value = static_cast<std::int32_t>(*weight++);
+    for (Index tap = 0; tap < kernel_rows() * width; ++tap) {
+      const auto value = static_cast<std::int32_t>(*weight++);
+      start -= shift_ * value;
+      for (Index row = 0; row < sharing_rows_; ++row) {
+        const Index x = tap % width;
+        const Index y = (tap / width) + (row * geometry_.y().stride);
         const Index dot = is_flat_ ? (y * dots_per_plane()) + (x / 4) : (y / 4 * width) + x;
-        words[(dot * pitch_) + c] |= (value & 0xFFU) << (8 * ((is_flat_ ? x : y) % 4));
-        start -= shift_ * value;
+        words[(((row * std::ssize(offsets_)) + dot) * pitch_) + c] |=
+            (value & 0xFFU) << (8 * ((is_flat_ ? x : y) % 4));
       }
     }
   }
-  return make_tensor<std::uint32_t>({dots + 1, pitch_}, words);
+  return make_tensor<std::uint32_t>({rows + 1, pitch_}, words);
 }
 
 /// A byte with no tap has the weight 0, and may be any pixel's.
-void DotDepthwiseKernel::interleave(const std::uint8_t* const* pixels, Index outputs,
+void DotDepthwiseKernel::interleave(const std::uint8_t* const* pixels, Index rows, Index outputs,
                                     std::int32_t* quads) const {
   const Index columns = quads_for(outputs);
   const Index dilation = geometry_.x().dilation;
@@ -90,7 +96,7 @@ void DotDepthwiseKernel::interleave(const std::uint8_t* const* pixels, Index out
                               .extent = {count, dst_.channels},
                               .flip = static_cast<std::uint8_t>(shift_)};
       for (Index byte = 0; byte < 4; ++byte) {
-        const Index row = is_flat_ ? plane : std::min((4 * plane) + byte, kernel_rows() - 1);
+        const Index row = is_flat_ ? plane : std::min((4 * plane) + byte, rows - 1);
         const Index column =
             is_flat_ ? std::min(first + (byte * dilation), span_of(outputs) - count) : first;
         job.pixels[byte] = pixels + (row * span_) + column;
@@ -102,36 +108,52 @@ void DotDepthwiseKernel::interleave(const std::uint8_t* const* pixels, Index out
   }
 }
 
-void DotDepthwiseKernel::execute(const TensorPack& tensors, const Window& window,
-                                 const ThreadInfo& info) const {
-  auto* sums = scratch<std::int32_t>(tensors, info);
-  std::int32_t* quads = sums + (run_ * pitch_);
+void DotDepthwiseKernel::convolve(const TensorPack& tensors, const Coordinates& at, Index count,
+                                  std::int32_t* scratch) const {
+  std::int32_t* quads = scratch + (run_ * pitch_);
   const auto** pixels =
       reinterpret_cast<const std::uint8_t**>(quads + (planes() * quads_for(run_) * pitch_));
+  const Index extra_rows = (count - 1) * geometry_.y().stride;
+  locate_pixels(source<std::uint8_t>(tensors), at, pixels, extra_rows);
+
   const micro::Rows<const std::int32_t> weights{source<std::int32_t>(tensors, weights_slot),
                                                 pitch_};
+  const Index dots = std::ssize(offsets_);
   const Index stride = geometry_.x().stride;
-  micro::QuadRow row{.quads = {quads, stride * pitch_},
-                     .offsets = offsets_,
-                     .weights = weights,
-                     .bias = weights[std::ssize(offsets_)],
-                     .sums = {sums, pitch_}};
-  micro::Requantization stage{.sums = row.sums,
-                              .scales = source(tensors, scales_slot),
-                              .zero_point = zero_point_,
-                              .min = static_cast<std::int32_t>(activation_.alpha),
-                              .max = static_cast<std::int32_t>(activation_.beta)};
-  for (const Coordinates& at : window) {
-    locate_pixels(source<std::uint8_t>(tensors), at, pixels);
-    const micro::Rows<std::uint8_t> dst = outputs_at(destination<std::uint8_t>(tensors), at);
-    for_each_piece({0, pieces_.columns(at).count}, run_, [&](Range run) {
-      interleave(pixels + (run.first * stride), run.count, quads);
-      row.extent = {run.count, pitch_};
-      dots_.function(row);
-      stage.dst = dst.from(run.first, 0);
-      stage.extent = {run.count, dst_.channels};
-      requantize_(stage);
-    });
+  const micro::ByteResults results{
+      outputs_at(destination<std::uint8_t>(tensors), at), source(tensors, scales_slot), zero_point_,
+      static_cast<std::int32_t>(activation_.alpha), static_cast<std::int32_t>(activation_.beta)};
+  for_each_piece({0, pieces_.columns(at).count}, run_, [&](Range run) {
+    interleave(pixels + (run.first * stride), kernel_rows() + extra_rows, run.count, quads);
+    for (Index row = 0; row < count; ++row) {
+      const micro::ByteResults bytes = results.from((row * dst_.width) + run.first, 0);
+      const micro::QuadRow job{.quads = {quads, stride * pitch_},
+                               .offsets = offsets_,
+                               .weights = weights.from(row * dots, 0),
+                               .bias = weights[sharing_rows_ * dots],
+                               .sums = {scratch, pitch_},
+                               .extent = {run.count, dst_.channels},
+                               .bytes = dots_.requantizes ? bytes : micro::ByteResults()};
+      dots_.function(job);
+      if (dots_.requantizes) continue;
+      requantize_({.sums = job.sums,
+                   .dst = bytes.dst,
+                   .extent = job.extent,
+                   .scales = bytes.scales,
+                   .zero_point = bytes.zero_point,
+                   .min = bytes.min,
+                   .max = bytes.max});
+    }
+  });
+}
+
+void DotDepthwiseKernel::execute(const TensorPack& tensors, const Window& window,
+                                 const ThreadInfo& info) const {
+  const Range rows = window[Window::X];
+  for (const Coordinates& at :
+       Window(window).set(Window::X, {rows.first, rows.end(), sharing_rows_})) {
+    convolve(tensors, at, std::min(sharing_rows_, rows.end() - at[Window::X]),
+             scratch<std::int32_t>(tensors, info));
   }
 }
 

@@ -23,25 +23,20 @@ DepthwiseKernelBase<T>::DepthwiseKernelBase(const ops::Geometry& geometry, const
       zero_point_(dst.quantization().zero_point()) {}
 
 template <class T>
-Index DepthwiseKernelBase<T>::pixel_list_bytes() const {
-  return checked_product(kernel_rows() * Index{sizeof(T*)}, span_);
-}
-
-template <class T>
 auto DepthwiseKernelBase<T>::setup_for(std::string_view name, const TensorInfo& src,
-                                       const TensorInfo& dst) const -> Setup {
+                                       const TensorInfo& dst, Index extra_rows) const -> Setup {
   const Index taps = kernel_rows() * geometry_.x().kernel;
   return {.name = text("DepthwiseKernel/{}", name),
           .window = pieces_.window(),
           .cycles = static_cast<double>(pieces_.width() * dst_.channels * taps) / 8,
-          .scratch_bytes = pixel_list_bytes(),
+          .scratch_bytes = checked_product((kernel_rows() + extra_rows) * Index{sizeof(T*)}, span_),
           .tensors = {{Slot::Src0, src}, {Slot::Dst0, dst}},
           .effort = {static_cast<double>(dst.elements() * taps)}};
 }
 
 template <class T>
-void DepthwiseKernelBase<T>::locate_pixels(const T* src, const Coordinates& at,
-                                           const T** pixels) const {
+void DepthwiseKernelBase<T>::locate_pixels(const T* src, const Coordinates& at, const T** pixels,
+                                           Index extra_rows) const {
   const ops::SlidingAxis& vertical = geometry_.y();
   const Index start = geometry_.x().source(pieces_.columns(at).first, 0);
   const Index left = std::clamp<Index>(-start, 0, span_);
@@ -49,7 +44,7 @@ void DepthwiseKernelBase<T>::locate_pixels(const T* src, const Coordinates& at,
   const Index pitch = src_.pitch;
   for (Index kz = 0; kz < geometry_.z().kernel; ++kz) {
     const std::optional<Index> slice = geometry_.source_slice(at[Window::Y], kz);
-    for (Index ky = 0; ky < vertical.kernel; ++ky, pixels += span_) {
+    for (Index ky = 0; ky < vertical.kernel + extra_rows; ++ky, pixels += span_) {
       const Index row = vertical.source(at[Window::X], ky);
       const Index inside = slice && vertical.is_inside(row) ? width : 0;
       const Index first = src_.offset(ring(), slice.value_or(0), row) + ((start + left) * pitch);

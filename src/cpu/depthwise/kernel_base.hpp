@@ -29,12 +29,14 @@ class DepthwiseKernelBase : public EngineKernel, public Banded {
     return ((outputs - 1) * geometry_.x().stride) + geometry_.x().reach();
   }
   Index kernel_rows() const { return geometry_.z().kernel * geometry_.y().kernel; }
-  Index pixel_list_bytes() const;
   /// With room for the list of pixels.
-  Setup setup_for(std::string_view name, const TensorInfo& src, const TensorInfo& dst) const;
+  Setup setup_for(std::string_view name, const TensorInfo& src, const TensorInfo& dst,
+                  Index extra_rows = 0) const;
 
-  /// Lists the pixels under each row of the kernel, `span_` apart. Padding is a pixel of its own.
-  void locate_pixels(const T* src, const Coordinates& at, const T** pixels) const;
+  /// Lists the pixels under each row of the kernel, and `extra_rows` below, `span_` apart. Padding
+  /// is a pixel of its own.
+  void locate_pixels(const T* src, const Coordinates& at, const T** pixels,
+                     Index extra_rows = 0) const;
   micro::Rows<T> outputs_at(T* dst, const Coordinates& at) const {
     return {dst + dst_.offset(at[Window::Y], at[Window::X], pieces_.columns(at).first), dst_.pitch};
   }

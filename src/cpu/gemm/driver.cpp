@@ -35,9 +35,9 @@ struct Blocking {
     columns = is_one_pass ? extent.columns : even_piece(extent.columns, most_columns, group);
 
     // The sums wait in L1 for `finish`, and so does A if a second panel is to read it.
-    const Index row_words = group + (group > width ? depth : 0);
+    const Index row_words = (job.bytes ? 0 : group) + (group > width ? depth : 0);
     const Index words = std::min(cpu.l1_bytes / 3 / Index{sizeof(Sum)}, staged_sums);
-    strips = std::max<Index>(words / (kernel.rows * row_words), 1);
+    strips = std::max<Index>(words / (kernel.rows * std::max<Index>(row_words, 1)), 1);
   }
 
   Index rows;
@@ -132,11 +132,12 @@ class Pass {
           blocking_.streams_a
               ? reinterpret_cast<const std::byte*>(last_segment[std::min(m, rows_.count - 1)])
               : next_weights + (index * prefetches * strip_.upcoming_step);
+      if (is_last_ && job_.bytes) strip_.bytes = job_.bytes.from(rows.first, group.first);
       kernel_.function(strip_);
       if constexpr (std::is_integral_v<Sum>) {
         if (job_.excess) job_.excess.add_to(strip_, k_, panels, kernel_.panel_width);
       }
-      if (is_last_) job_.finish(strip_.c, rows, group);
+      if (is_last_ && !job_.bytes) job_.finish(strip_.c, rows, group);
     }
   }
 

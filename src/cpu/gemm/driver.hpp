@@ -27,7 +27,8 @@
 ///         groups of panels  which stay in L1 if K is short, while the next group is prefetched
 ///           strips          one call of the tile takes a few
 ///
-/// The tile adds the bias and the residual, and clamps. Any other epilogue is `GemmJob::finish`.
+/// The tile adds the bias and the residual, and clamps or perhaps requantizes. Any other epilogue
+/// is `GemmJob::finish`.
 
 namespace muntin::cpu {
 
@@ -71,6 +72,8 @@ class GemmJob {
   /// Where the sums go: in `c`, or if they are only for `finish`, block by block in `staging`.
   micro::Rows<Sum> c;
   Sum* staging = nullptr;
+  /// Optional, for a tile that requantizes, which then takes the place of `finish`.
+  micro::ByteResults bytes;
 };
 
 /// Computes a rectangle of the GEMM, in blocks that suit the caches.

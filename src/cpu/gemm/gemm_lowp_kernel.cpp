@@ -51,6 +51,14 @@ class GemmLowpKernel::Job final : public GemmJob<Sum> {
     } else {
       staging = scratch;
     }
+    const OutputStage& stage = kernel.stage_;
+    const TensorInfo& dst = kernel.tensors().dst;
+    if (kernel.kernel_.requantizes && element_size(dst.type()) == 1 && stage.multipliers.empty() &&
+        !kernel.needs_row_sums()) {
+      bytes = {matrices.dst.as<std::uint8_t>(),
+               entry_or_null(stage.scales, matrices.group * dst.shape()[-1]),
+               dst.quantization().zero_point(), stage.min, stage.max};
+    }
   }
 
   void locate(const DepthBlock& block, micro::Rows<const Sum*> table) override {

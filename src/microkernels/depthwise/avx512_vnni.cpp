@@ -5,7 +5,9 @@
 #include <hwy/base.h>
 #include <immintrin.h>
 
-HWY_PUSH_ATTRIBUTES("avx512f,avx512vl,avx512vnni")
+#include "microkernels/avx512_rounding.hpp"
+
+HWY_PUSH_ATTRIBUTES("avx512f,avx512bw,avx512vl,avx512vnni")
 #include "microkernels/depthwise/dot_tile.hpp"
 
 namespace muntin::micro {
@@ -15,6 +17,11 @@ struct Simd {
   using Words [[gnu::vector_size(64)]] = std::int32_t;
   static Words add_dots(Words sum, Words quads, Words weights) {
     return Words(_mm512_dpbusd_epi32(__m512i(sum), __m512i(quads), __m512i(weights)));
+  }
+  template <class Sums>
+  [[gnu::always_inline]] static void store_bytes(const Sums& sums, const ByteResults& results,
+                                                 Index last_lanes) {
+    avx512::store_bytes(sums, results, last_lanes);
   }
 };
 

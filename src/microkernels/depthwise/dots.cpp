@@ -49,7 +49,8 @@ Table<MakeQuads> quad_table() { return MUNTIN_TABLE(MakeQuads, make_quads_x8); }
 
 std::span<const DotMicrokernel> dot_table() {
   static constexpr DotMicrokernel rows[] = {
-      {"avx512_vnni_dots", Isa::Avx512Vnni, MUNTIN_ON_X86(dots_avx512_vnni), DataType::U8, 16},
+      {"avx512_vnni_dots", Isa::Avx512Vnni, MUNTIN_ON_X86(dots_avx512_vnni), DataType::U8, 16,
+       true},
       {"avx_vnni_dots", Isa::AvxVnni, MUNTIN_ON_X86(dots_avx_vnni), DataType::U8, 8},
       {"neon_dot_dots", Isa::NeonDot, MUNTIN_ON_ARM(dots_neon_dot), DataType::S8, 4},
   };

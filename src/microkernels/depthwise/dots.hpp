@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdint>
 
+#include "microkernels/byte_results.hpp"
 #include "microkernels/table.hpp"
 
 namespace muntin::micro {
@@ -22,7 +23,7 @@ using MakeQuads = void (*)(const Interleaving& interleaving);
 Table<MakeQuads> quad_table();
 
 /// sums[x][c] = bias[c] + Σ_t dot(quads[x][offsets[t] + c], weights[t][c]), for the extent's rows x
-/// and columns c, which are whole vectors. The weights are signed, and the sums wrap.
+/// and columns c. Those are filled up to whole vectors. The weights are signed, and the sums wrap.
 struct QuadRow {
   Rows<const std::int32_t> quads;
   std::span<const Index> offsets;
@@ -30,6 +31,8 @@ struct QuadRow {
   const std::int32_t* bias = nullptr;
   Rows<std::int32_t> sums;
   Extent extent;
+  /// If they are set, they take the place of the sums. Only for a kernel that `requantizes`.
+  ByteResults bytes{};
 };
 
 struct DotMicrokernel {
@@ -39,6 +42,7 @@ struct DotMicrokernel {
   /// What the quads' bytes are: U8 or S8.
   DataType source;
   Index lanes;
+  bool requantizes = false;
 };
 std::span<const DotMicrokernel> dot_table();
 

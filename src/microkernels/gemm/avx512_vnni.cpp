@@ -7,7 +7,9 @@
 
 #include <cstring>
 
-HWY_PUSH_ATTRIBUTES("avx512f,avx512vl,avx512vnni")
+#include "microkernels/avx512_rounding.hpp"
+
+HWY_PUSH_ATTRIBUTES("avx512f,avx512bw,avx512vl,avx512vnni")
 #include "microkernels/gemm/avx512.hpp"
 
 namespace muntin::micro {
@@ -22,6 +24,11 @@ struct U8 : Avx512Registers<std::int32_t> {
     sum = Vector(_mm512_dpbusd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
     MUNTIN_PIN(sum);
     return sum;
+  }
+  template <class Sums>
+  [[gnu::always_inline]] static void store_bytes(const Sums& sums, const ByteResults& results,
+                                                 Index last_lanes) {
+    avx512::store_bytes(sums, results, last_lanes);
   }
 };
 

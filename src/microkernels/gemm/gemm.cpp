@@ -100,7 +100,7 @@ std::span<const GemmMicrokernel<std::int32_t>> integer_gemm_table() {
       {.name = "avx512_vnni_gemm_u8_6x64", .isa = Avx512Vnni,
        .function = MUNTIN_ON_X86(gemm_u8_avx512_vnni),
        .type = S8, .source = U8, .weight_bytes = 4, .group = 4,
-       .rows = 6, .panel_width = 64, .depth_block = 1024},
+       .rows = 6, .panel_width = 64, .depth_block = 1024, .requantizes = true},
       {.name = "avx512_gemm_s8_6x64", .isa = Avx512,
        .function = MUNTIN_ON_X86(gemm_s8_avx512),
        .type = S8, .source = S16, .weight_bytes = 2, .group = 2,

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/math.hpp"
+#include "microkernels/byte_results.hpp"
 #include "microkernels/table.hpp"
 #include "muntin/precision.hpp"
 
@@ -42,6 +43,8 @@ struct GemmStrip {
   /// here, and moves on by `upcoming_step` bytes.
   const std::byte* upcoming = nullptr;
   Index upcoming_step = 0;
+  /// If they are set, they take the place of C. Only for a kernel that `requantizes`.
+  ByteResults bytes{};
 };
 
 template <class Sum>
@@ -85,6 +88,7 @@ struct GemmMicrokernel {
   int short_sum = 1;
   /// What it needs of a CPU beyond its tier, as `CpuInfo::features` spells it.
   const char* feature = nullptr;
+  bool requantizes = false;
 };
 
 std::span<const GemmMicrokernel<float>> gemm_table();

@@ -66,14 +66,35 @@ HWY_INLINE void convert_vectors(D d, const From* from, To* to, Index count) {
   convert_at(last);
 }
 
+/// Short rows of bytes that become adjacent, a vector each. Those vectors reach into the next rows,
+/// so it leaves the last few, and returns how many it has done.
+template <class From, class To>
+HWY_INLINE Index convert_short_rows(Rows<const void> src, Rows<void> dst, Extent extent,
+                                    Index words) {
+  const hn::CappedTag<std::uint8_t, 32> d;
+  const Index lanes = lane_count(d);
+  if (sizeof(To) > 1 || 4 * words > lanes || dst.stride != words || src.stride <= 0) return 0;
+  const Index rows =
+      std::max<Index>(extent.rows - 1 - (lanes / std::min(src.stride, 4 * words)), 0);
+  const auto sign = hn::Set(d, flips<From, To> ? 0x80 : 0);
+  const auto inside = hn::FirstN(d, extent.columns);
+  for (Index row = 0; row < rows; ++row) {
+    const auto bytes = hn::Xor(hn::LoadU(d, src.as<const std::uint8_t>()[row]), sign);
+    hn::StoreU(hn::IfThenElseZero(inside, bytes), d,
+               static_cast<std::uint8_t*>(dst.data) + (4 * words * row));
+  }
+  return rows;
+}
+
 template <class From, class To>
 void convert_input(Rows<const void> src, Rows<void> dst, Extent extent, Index words) {
   constexpr Index per_word = 4 / sizeof(To);
   if (extent.rows > 1 && src.stride == extent.columns && per_word * dst.stride == extent.columns) {
     extent = {1, extent.rows * extent.columns};
   }
+  const Index done = words > 0 ? convert_short_rows<From, To>(src, dst, extent, words) : 0;
   const auto for_each_row = [&](const auto& convert_row) MUNTIN_INLINE {
-    for (Index row = 0; row < extent.rows; ++row) {
+    for (Index row = done; row < extent.rows; ++row) {
       To* to = static_cast<To*>(dst.data) + (per_word * row * dst.stride);
       // The zeros first, in whole words.
       for (Index word = extent.columns / per_word; word < words; ++word) {
@@ -103,27 +124,41 @@ void convert_input(Rows<const void> src, Rows<void> dst, Extent extent, Index wo
   one_by_one(extent.columns);
 }
 
+/// Some vector whose lanes add up to the elements of these words.
+template <class Element, class D>
+HWY_INLINE hn::Vec<D> spread_sum(D d, hn::Vec<D> words) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (std::is_same_v<Element, std::uint8_t>)
+    return hn::BitCast(d, hn::SumsOf8(hn::BitCast(hn::Repartition<std::uint8_t, D>(), words)));
+#endif
+  constexpr int bits = 8 * sizeof(Element);
+  const hn::Rebind<std::conditional_t<std::is_signed_v<Element>, std::int32_t, std::uint32_t>, D>
+      extending;
+  auto rest = hn::BitCast(extending, words);
+  auto sum = hn::Zero(d);
+#pragma GCC unroll 4
+  for (int taken = 0; taken < 32; taken += bits, rest = hn::ShiftLeft<bits>(rest)) {
+    sum = hn::Add(sum, hn::BitCast(d, hn::ShiftRight<32 - bits>(rest)));
+  }
+  return sum;
+}
+
 template <class Element>
 void add_segments(Rows<const std::int32_t* const> a, Extent extent, Index depth,
                   std::int32_t* sums) {
-  constexpr int bits = 8 * sizeof(Element);
-  const hn::ScalableTag<std::int32_t> d;
-  const hn::Rebind<std::conditional_t<std::is_signed_v<Element>, std::int32_t, std::uint32_t>,
-                   decltype(d)>
-      extending;
-  for (Index m = 0; m < extent.rows; ++m) {
-    auto sum = hn::Zero(d);
-    for (Index segment = 0; segment < extent.columns; ++segment) {
-      for_each_vector(d, 0, depth, [&](Index k, auto lanes) MUNTIN_INLINE {
-        auto rest = hn::BitCast(extending, lanes.load(d, a[segment][m] + k));
-#pragma GCC unroll 4
-        for (int taken = 0; taken < 32; taken += bits, rest = hn::ShiftLeft<bits>(rest)) {
-          sum = hn::Add(sum, hn::BitCast(d, hn::ShiftRight<32 - bits>(rest)));
-        }
-      });
+  const auto add_in = [&](auto d) MUNTIN_INLINE {
+    for (Index m = 0; m < extent.rows; ++m) {
+      auto sum = hn::Zero(d);
+      for (Index segment = 0; segment < extent.columns; ++segment) {
+        for_each_vector(d, 0, depth, [&](Index k, auto lanes) MUNTIN_INLINE {
+          sum = hn::Add(sum, spread_sum<Element>(d, lanes.load(d, a[segment][m] + k)));
+        });
+      }
+      sums[m] = static_cast<std::int32_t>(Index{sums[m]} + hn::GetLane(hn::SumOfLanes(d, sum)));
     }
-    sums[m] = static_cast<std::int32_t>(Index{sums[m]} + hn::GetLane(hn::SumOfLanes(d, sum)));
-  }
+  };
+  // For short rows, it is adding across lanes that takes the time.
+  depth <= 16 ? add_in(hn::CappedTag<std::int32_t, 4>()) : add_in(hn::ScalableTag<std::int32_t>());
 }
 
 constexpr auto& widen_u8 = convert_input<std::uint8_t, std::int16_t>;

@@ -82,71 +82,115 @@ HWY_INLINE Words scaled_in_fixed_point(Words x, Words multiplier, Words shift) {
   return hn::IfThenElse(hn::Lt(x, words(0)), hn::Neg(magnitude), magnitude);
 }
 
+/// With what the zero point of B takes away.
+template <bool HasRowSums, class Lanes>
+HWY_INLINE Words sums_at(const Requantization& job, Index row, Index i, Lanes lanes) {
+  const Words x = lanes.load(WordTag(), job.sums[row] + i);
+  if constexpr (!HasRowSums) return x;
+  const Words factors = job.column_factors == nullptr
+                            ? words(job.row_factor)
+                            : lanes.load(WordTag(), job.column_factors + i);
+  return hn::Add(x, hn::Mul(factors, words(job.row_sums[row])));
+}
+
+template <bool HasRowSums>
+HWY_INLINE void dequantize_rows(const Requantization job) {
+  const WordTag d;
+  const FloatTag f;
+  const int sign = job.dequantization.zero_points_are_signed ? 128 : 0;
+  for (Index row = 0; row < job.extent.rows; ++row) {
+    const Dequantization real = job.dequantization.from(row, 0);
+    const Words zero_point = words((*real.zero_points.data ^ sign) - sign);
+    const Floats scale = splat(*real.scales.data);
+    float* to = job.dst.as<float>()[row];
+    for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      const Words x = hn::Sub(sums_at<HasRowSums>(job, row, i, lanes),
+                              hn::Mul(zero_point, lanes.load(d, real.weight_sums.data + i)));
+      const Floats scales = hn::Mul(scale, lanes.load(f, real.weight_scales.data + i));
+      const Floats bias = real.bias.data != nullptr ? lanes.load(f, real.bias.data + i) : splat(0);
+      const Floats y = hn::Add(hn::Mul(hn::ConvertTo(f, x), scales), bias);
+      lanes.store(real.addend.data != nullptr ? hn::Add(y, lanes.load(f, real.addend.data + i)) : y,
+                  f, to + i);
+    });
+  }
+}
+
+/// Four vectors at a time: along the rows while there are as many, and then down the columns.
+template <bool HasRowSums>
+HWY_INLINE void round_to_bytes(const Requantization job) {
+  const FloatTag f;
+  const Index n = lane_count(f);
+  const ByteRounding rounding(job.zero_point, job.min, job.max);
+  const Rows<std::uint8_t> dst = job.dst.as<std::uint8_t>();
+  const auto steps = [&](Index row, Index i, Floats scales, auto lanes) MUNTIN_INLINE {
+    return hn::Mul(hn::ConvertTo(f, sums_at<HasRowSums>(job, row, i, lanes)), scales);
+  };
+  const Index wide = job.extent.columns / (4 * n) * (4 * n);
+  for (Index row = 0; wide > 0 && row < job.extent.rows; ++row) {
+    const auto at = [&](Index i) MUNTIN_INLINE {
+      return steps(row, i, hn::LoadU(f, job.scales + i), AllLanes());
+    };
+    for (Index i = 0; i < wide; i += 4 * n)
+      rounding.store_adjacent(dst[row] + i, at(i), at(i + n), at(i + (2 * n)), at(i + (3 * n)));
+  }
+  for_each_vector(f, wide, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+    const Floats scales = lanes.load(f, job.scales + i);
+    const auto at = [&](Index row) MUNTIN_INLINE { return steps(row, i, scales, lanes); };
+    std::uint8_t* to = dst.data + i;
+    const auto next = [&]() MUNTIN_INLINE { return std::exchange(to, to + dst.stride); };
+    Index row = 0;
+    if (dst.stride == n && job.extent.columns == n) {
+      for (; row + 4 <= job.extent.rows; row += 4, to += 4 * n)
+        rounding.store_adjacent(to, at(row), at(row + 1), at(row + 2), at(row + 3));
+    }
+    for (; row + 4 <= job.extent.rows; row += 4)
+      rounding.store(lanes, next, at(row), at(row + 1), at(row + 2), at(row + 3));
+    for (; row < job.extent.rows; ++row) rounding.store(lanes, next, at(row));
+  });
+}
+
 /// One vector of columns at a time, down all rows, so that what belongs to them stays in registers.
-template <class Stored, bool IsFixedPoint, bool HasRowSums>
-HWY_INLINE void requantize_columns(const Requantization job) {
+template <class Stored, bool HasRowSums>
+HWY_INLINE void scale_integers(const Requantization job) {
   const WordTag d;
   const hn::Rebind<Stored, WordTag> stored;
-  const std::int32_t min = job.min - job.zero_point;
-  const std::int32_t max = job.max - job.zero_point;
+  const Words min = words(job.min - job.zero_point);
+  const Words max = words(job.max - job.zero_point);
   for_each_vector(d, 0, job.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
-    const Words factors = job.column_factors == nullptr ? words(job.row_factor)
-                                                        : lanes.load(d, job.column_factors + i);
-    const auto sums_of = [&](Index row) MUNTIN_INLINE {
-      const Words x = lanes.load(d, job.sums[row] + i);
-      return HasRowSums ? hn::Add(x, hn::Mul(factors, words(job.row_sums[row]))) : x;
-    };
     const auto for_each_row = [&](const auto& store) MUNTIN_INLINE {
       for (Index row = 0; row < job.extent.rows; ++row)
-        store(sums_of(row), job.dst.as<Stored>()[row] + i);
+        store(sums_at<HasRowSums>(job, row, i, lanes), job.dst.as<Stored>()[row] + i);
     };
-    if constexpr (std::is_same_v<Stored, float>) {
-      const FloatTag f;
-      const Dequantization real = job.dequantization.from(0, i);
-      const Words weight_sums = lanes.load(d, real.weight_sums.data);
-      const Floats weight_scales = lanes.load(f, real.weight_scales.data);
-      const int sign = real.zero_points_are_signed ? 128 : 0;
-      const Floats bias = real.bias.data != nullptr ? lanes.load(f, real.bias.data) : splat(0);
-      Index row = 0;
-      for_each_row([&](Words x, float* to) MUNTIN_INLINE {
-        const Words offsets = hn::Mul(words((*real.zero_points[row] ^ sign) - sign), weight_sums);
-        const Floats scales = hn::Mul(splat(*real.scales[row]), weight_scales);
-        const Floats y = hn::Add(hn::Mul(hn::ConvertTo(f, hn::Sub(x, offsets)), scales), bias);
-        lanes.store(real.addend.data != nullptr ? hn::Add(y, lanes.load(f, real.addend[row])) : y,
-                    f, to);
-        ++row;
-      });
-    } else if constexpr (sizeof(Stored) == 4) {
+    if constexpr (sizeof(Stored) == 4) {
       for_each_row([&](Words x, Stored* to) MUNTIN_INLINE { lanes.store(x, d, to); });
-    } else if constexpr (IsFixedPoint) {
+    } else {
       const Words multipliers = lanes.load(d, job.multipliers + i);
       const Words shifts = lanes.load(d, job.shifts + i);
       for_each_row([&](Words x, Stored* to) MUNTIN_INLINE {
-        x = hn::Min(hn::Max(scaled_in_fixed_point(x, multipliers, shifts), words(min)), words(max));
+        x = hn::Min(hn::Max(scaled_in_fixed_point(x, multipliers, shifts), min), max);
         lanes.store(hn::DemoteTo(stored, hn::Add(x, words(job.zero_point))), stored, to);
       });
-    } else {
-      const Floats scales = lanes.load(FloatTag(), job.scales + i);
-      const auto steps = [&](Index row) MUNTIN_INLINE {
-        return hn::Mul(hn::ConvertTo(FloatTag(), sums_of(row)), scales);
-      };
-      const ByteRounding rounding(job.zero_point, job.min, job.max);
-      std::uint8_t* to = job.dst.as<std::uint8_t>().data + i;
-      const auto next = [&]() MUNTIN_INLINE { return std::exchange(to, to + job.dst.stride); };
-      Index row = 0;
-      for (; row + 4 <= job.extent.rows; row += 4)
-        rounding.store(lanes, next, steps(row), steps(row + 1), steps(row + 2), steps(row + 3));
-      for (; row < job.extent.rows; ++row) rounding.store(lanes, next, steps(row));
     }
   });
+}
+
+template <class Stored, bool IsFixedPoint, bool HasRowSums>
+HWY_INLINE void finish_sums(const Requantization& job) {
+  if constexpr (std::is_same_v<Stored, float>) {
+    dequantize_rows<HasRowSums>(job);
+  } else if constexpr (sizeof(Stored) == 4 || IsFixedPoint) {
+    scale_integers<Stored, HasRowSums>(job);
+  } else {
+    round_to_bytes<HasRowSums>(job);
+  }
 }
 
 template <class Stored, bool IsFixedPoint>
 void requantize(const Requantization& job) {
   if (job.row_factor == 0 && job.column_factors == nullptr) {
-    requantize_columns<Stored, IsFixedPoint, false>(job);
+    finish_sums<Stored, IsFixedPoint, false>(job);
   } else {
-    requantize_columns<Stored, IsFixedPoint, true>(job);
+    finish_sums<Stored, IsFixedPoint, true>(job);
   }
 }
 
@@ -157,7 +201,7 @@ constexpr auto& narrow_f16 = narrow<HalfCodec>;
 constexpr auto& dequantize_sums_f32 = requantize<float, false>;
 constexpr auto& offset_s32 = requantize<std::int32_t, false>;
 constexpr auto& requantize_float_qu8 = requantize<std::uint8_t, false>;
-constexpr auto& requantize_float_qs8 = requantize<std::int8_t, false>;
+constexpr auto& requantize_float_qs8 = requantize_float_qu8;
 constexpr auto& requantize_fixed_qu8 = requantize<std::uint8_t, true>;
 constexpr auto& requantize_fixed_qs8 = requantize<std::int8_t, true>;
 

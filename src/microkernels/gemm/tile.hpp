@@ -12,6 +12,7 @@
 ///     Sum, Weight, Vector      Vector is the compiler's vector of `lanes` Sums
 ///     lanes, rows, vectors     a tile is `rows` by `vectors` Vectors
 ///     load_first(p, n), store_first(v, p, n), and for floats broadcast(x), clamp(v, min, max)
+///     store_bytes(sums, results, n)        optional, for a tile that requantizes
 ///
 /// A tier that broadcasts each word of A adds:
 ///
@@ -92,6 +93,9 @@ class Tile {
   /// Whether the multiplications read A from memory themselves.
   static constexpr bool folds_loads = Width == 1 && requires { Simd::multiply_add_once; };
 
+  static constexpr bool requantizes =
+      requires(Vector (&sums)[Height][Width]) { Simd::store_bytes(sums, ByteResults(), 0); };
+
   Tile(Index row, Index column, Index last_lanes)
       : row_(row), column_(column), last_lanes_(last_lanes) {}
 
@@ -107,6 +111,7 @@ class Tile {
 
   /// With a short K, stores that miss the cache set the pace. These rows are the next strip's.
   [[gnu::always_inline]] void prefetch(const StripOf<Simd>& strip) const {
+    if (requantizes && strip.bytes) return;
     constexpr Index width = std::min(columns, panel_width);
     const Sum* next = strip.c[row_ + Height] + column_;
     MUNTIN_UNROLLED for (int m = 0; m < Height; ++m, next = just_in_time(next + strip.c.stride)) {
@@ -212,6 +217,10 @@ class Tile {
     }
     if constexpr (std::is_floating_point_v<Sum>) {
       if (strip.clamps) clamp(strip);
+    }
+    if constexpr (requantizes) {
+      if (strip.bytes)
+        return Simd::store_bytes(sums_, strip.bytes.from(row_, column_), last_lanes_);
     }
     const Index stride = strip.c.stride;
     Sum* c = strip.c[row_] + column_;

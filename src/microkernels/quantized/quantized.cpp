@@ -6,23 +6,51 @@
 #define HWY_TARGET_INCLUDE "microkernels/quantized/quantized.cpp"
 #include <hwy/foreach_target.h>
 
-#include "microkernels/codec-inl.hpp"
+#include "microkernels/rounding-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace muntin::micro::HWY_NAMESPACE {
 
-template <class QuantizedType>
-void quantize(const QuantizedMap& arguments) {
-  const QuantizedMap map = arguments;
-  const QuantizedCodec<QuantizedType> steps{1, map.zero_point};
+template <class QuantizedType, class Divide>
+HWY_INLINE void quantize_rows(const QuantizedMap map, const Divide& divide) {
+  using Limits = std::numeric_limits<QuantizedType>;
+  const FloatTag d;
+  const Index n = lane_count(d);
+  const ByteRounding rounding(map.zero_point, Limits::min(), Limits::max());
   for (Index row = 0; row < map.extent.rows; ++row) {
     const float* src = map.src.as<const float>()[row];
-    map_vectors(steps, map.dst.as<QuantizedType>()[row], map.extent.columns,
-                [&](Index i, auto lanes) MUNTIN_INLINE {
-                  const Floats x = hn::Div(lanes.load(FloatTag(), src + i), splat(map.scale));
-                  return hn::IfThenElseZero(hn::Eq(x, x), x);
-                });
+    std::uint8_t* dst = map.dst.as<std::uint8_t>()[row];
+    const auto at = [&](Index i) MUNTIN_INLINE { return divide(hn::LoadU(d, src + i)); };
+    Index first = 0;
+    for (; first + (4 * n) <= map.extent.columns; first += 4 * n) {
+      rounding.store_adjacent(dst + first, at(first), at(first + n), at(first + (2 * n)),
+                              at(first + (3 * n)));
+    }
+    for_each_vector(d, first, map.extent.columns, [&](Index i, auto lanes) MUNTIN_INLINE {
+      rounding.store(
+          lanes, [&]() MUNTIN_INLINE { return dst + i; }, divide(lanes.load(d, src + i)));
+    });
   }
+}
+
+template <class QuantizedType>
+void quantize(const QuantizedMap& map) {
+  const Floats scale = splat(map.scale);
+  if (HWY_TARGET != HWY_AVX3 || !(map.scale > 0x1p-60F && map.scale < 0x1p60F)) {
+    return quantize_rows<QuantizedType>(map, [&](Floats x) MUNTIN_INLINE {
+      const Floats steps = hn::Div(x, scale);
+      return hn::IfThenElseZero(hn::Eq(steps, steps), steps);
+    });
+  }
+  // Division is slow there. One fused correction of the product with the reciprocal rounds as it
+  // does, as long as nothing overflows.
+  const Floats reciprocal = splat(1 / map.scale);
+  const Floats bound = splat(512 * map.scale);
+  quantize_rows<QuantizedType>(map, [&](Floats x) MUNTIN_INLINE {
+    x = hn::IfThenElseZero(hn::Eq(x, x), clamp(x, hn::Neg(bound), bound));
+    const Floats near = hn::Mul(x, reciprocal);
+    return hn::MulAdd(hn::NegMulAdd(near, scale, x), reciprocal, near);
+  });
 }
 
 template <class QuantizedType>
