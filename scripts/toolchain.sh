@@ -12,7 +12,9 @@ fetch_sources() (
   local apt=(apt-get -qq -o Dir::Etc::SourceParts=/dev/null -o "Dir::Etc::SourceList=$PWD/sources.list"
     -o "Dir::State::Lists=$PWD/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=)
   "${apt[@]}" update
-  "${apt[@]}" source libepoxy libexif zlib >/dev/null
+  "${apt[@]}" source libexif zlib >/dev/null
+  "${apt[@]}" source --tar-only libepoxy
+  tar --extract --file libepoxy_*.orig.tar.*
   mv "$ports/download" "$ports/sources"
 )
 
@@ -27,9 +29,9 @@ add_zig() {
   "$ports/venv/bin/pip" install --quiet --disable-pip-version-check ziglang==0.17.1
   local zig
   zig=$(echo "$ports"/venv/lib/*/site-packages/ziglang/zig)
-  add_tool cc "$zig" cc -target "$1" -g0
+  add_tool cc "$zig" cc -target "$1" -g0 -fno-sanitize=undefined
   # This Clang rejects the checks of format strings in Debian's fmt.
-  add_tool c++ "$zig" c++ -target "$1" -g0 -DFMT_CONSTEVAL=
+  add_tool c++ "$zig" c++ -target "$1" -g0 -fno-sanitize=undefined -DFMT_CONSTEVAL=
   add_tool ar "$zig" ar
   add_tool ranlib "$zig" ranlib
   add_tool rc "$zig" rc /:output-format coff
@@ -54,7 +56,7 @@ add_library() (
   # shellcheck disable=SC2086
   printf '%s\0' "${@:3}" | xargs -0 -n 1 -P "$(nproc)" "$folder/tools/cc" -O2 -w -c "-I$folder/include" $2
   "$folder/tools/ar" rcs "$folder/lib/libported_$1.a" ./*.o*
-  printf 'Name: %s\nDescription:\nVersion: 0\nCflags: -isystem %s -isystem %s\nLibs: -L%s -lported_%s\n' \
+  printf 'Name: %s\nDescription:\nVersion: 0\nCflags: -I%s -I%s\nLibs: -L%s -lported_%s\n' \
     "$1" "$folder"/include{,/stb} "$folder/lib" "$1" >"$folder/lib/pkgconfig/$1.pc"
 )
 

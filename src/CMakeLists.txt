@@ -93,7 +93,7 @@ target_include_directories(muntin PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(muntin PRIVATE $<BUILD_INTERFACE:muntin_internal> Threads::Threads ${CMAKE_DL_LIBS})
 if(WIN32)
-  target_link_libraries(muntin PRIVATE synchronization)
+  target_link_libraries(muntin PRIVATE $<IF:$<BOOL:${MINGW}>,api-ms-win-core-synch-l1-2-0,synchronization>)
 endif()
 set_target_properties(muntin PROPERTIES UNITY_BUILD_MODE GROUP DEFINE_SYMBOL ""
   VERSION ${PROJECT_VERSION} SOVERSION 0)

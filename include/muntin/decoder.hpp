@@ -76,7 +76,7 @@ class MUNTIN_API Decoder {
   void rewind(Index length);
 
   /// Chooses the next token, and appends it. The model sees it only when logits are next needed.
-  Index sample(const SamplingOptions& options = {});
+  Index sample(const SamplingOptions& sampling = {}, const RunOptions& options = {});
 
   /// Feeds `tokens`, and then samples. It gives each new token to `on_token`, if there is one, and
   /// stops early if that returns false. Returns the new tokens.

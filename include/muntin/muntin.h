@@ -8,7 +8,7 @@
  * - A function that can fail returns a `muntin_status`, and `muntin_last_error` names the cause. It
  *   then sets no result but a handle, to null.
  * - A struct with a `size` starts as zeros, with its `sizeof` there. Zero is each option's default,
- *   and so are null options.
+ *   and so are null options. An older library leaves zeros in the fields of a spec that it lacks.
  * - Text is UTF-8. Tensors are dense, in row-major order.
  * - Each `destroy` takes null. A model may be destroyed before its sessions and decoders, and those
  *   before their outputs.
@@ -99,9 +99,11 @@ typedef struct muntin_load_options {
   const char* signature;
   /** In bytes, for the model, its sessions and their outputs. */
   int64_t memory_limit;
-  /** Unless this is set, the model's files or bytes must stay as they are while it or any of its
-   * sessions and decoders lives. */
-  int64_t copy;
+  /** Reads files into memory. Otherwise they are mapped, and must not change while the model or one
+   * of its sessions or decoders lives. */
+  int32_t copy;
+  /** Uses bytes where they lie, so that the same holds for them. Otherwise they are copied. */
+  int32_t borrow;
 } muntin_load_options;
 
 /** From an ONNX or TFLite file, or from the bytes of one. */
@@ -183,8 +185,9 @@ MUNTIN_C_API muntin_status muntin_session_run_into(muntin_session* session,
                                                    const muntin_tensor* outputs,
                                                    size_t output_count,
                                                    const muntin_run_options* options);
-/** Plans for inputs of these shapes, whose data it does not read, and describes all outputs, with
- * null data. A size that depends on an input's values stays dynamic. */
+/** Plans for inputs of these shapes, whose data it does not read. It overwrites `outputs` with all
+ * of the model's, in its order, with null data and names that live as long as the session. A size
+ * that depends on an input's values stays dynamic. */
 MUNTIN_C_API muntin_status muntin_session_reshape(muntin_session* session,
                                                   const muntin_tensor* inputs, size_t input_count,
                                                   muntin_tensor* outputs, size_t output_count);
@@ -235,10 +238,10 @@ MUNTIN_C_API muntin_status muntin_decoder_set_encoder_output(muntin_decoder* dec
 MUNTIN_C_API muntin_status muntin_decoder_feed(muntin_decoder* decoder, const int64_t* tokens,
                                                size_t count, const muntin_run_options* options,
                                                muntin_tensor* logits);
-/** Chooses the next token, and appends it. */
+/** Chooses the next token, and appends it. The model first runs on any that it has not seen. */
 MUNTIN_C_API muntin_status muntin_decoder_sample(muntin_decoder* decoder,
-                                                 const muntin_sampling_options* options,
-                                                 int64_t* token);
+                                                 const muntin_sampling_options* sampling,
+                                                 const muntin_run_options* options, int64_t* token);
 MUNTIN_C_API muntin_status muntin_decoder_length(const muntin_decoder* decoder, int64_t* length);
 /** Keeps only so many of the first tokens. */
 MUNTIN_C_API muntin_status muntin_decoder_rewind(muntin_decoder* decoder, int64_t length);
@@ -290,7 +293,7 @@ MUNTIN_C_API muntin_status muntin_gemm_create(const muntin_tensor* a, const munt
                                               const muntin_gemm_options* options,
                                               muntin_gemm** gemm);
 MUNTIN_C_API void muntin_gemm_destroy(muntin_gemm* gemm);
-/** On memory of the shapes that it was created for. */
+/** On memory of the shapes that it was created for. `dst` must not overlap A or C. */
 MUNTIN_C_API muntin_status muntin_gemm_run(muntin_gemm* gemm, const void* a, const void* c,
                                            void* dst);
 

@@ -45,14 +45,16 @@ muntin_status muntin_decoder_feed(muntin_decoder* decoder, const int64_t* tokens
   });
 }
 
-muntin_status muntin_decoder_sample(muntin_decoder* decoder, const muntin_sampling_options* options,
-                                    int64_t* token) {
+muntin_status muntin_decoder_sample(muntin_decoder* decoder,
+                                    const muntin_sampling_options* sampling,
+                                    const muntin_run_options* options, int64_t* token) {
   return guarded([&] {
-    const muntin_sampling_options own = read_options(options);
+    const muntin_sampling_options own = read_options(sampling);
     int64_t& place = given(token, "the place for the token");
     place = opened(decoder, "the decoder")
                 .decoder.sample(
-                    {own.temperature, unless_zero(own.top_p).value_or(1), seed_at(own.seed)});
+                    {own.temperature, unless_zero(own.top_p).value_or(1), seed_at(own.seed)},
+                    run_options(options));
   });
 }
 

@@ -3,9 +3,11 @@
 #include <variant>
 
 #include "c_api/boundary.hpp"
+#include "core/tensor_views.hpp"
 #include "muntin/cpu/block_gemm.hpp"
 #include "muntin/cpu/gemm_lowp.hpp"
 #include "muntin/scheduler.hpp"
+#include "runtime/arguments.hpp"
 
 using namespace muntin::c_api;
 
@@ -57,6 +59,9 @@ void set_up_floats(muntin_gemm& gemm, const ConstTensorView& b,
 void set_up_bytes(muntin_gemm& gemm, const ConstTensorView& b, const muntin_gemm_options& options) {
   require(options.activation == nullptr && options.precision == nullptr,
           "a GEMM of integers takes no activation or precision");
+  require(
+      gemm.dst.type() != DataType::S32 || (options.dst_scale == 0 && options.dst_zero_point == 0),
+      "a dst of S32 takes no scale or zero point");
   gemm.a = quantized(gemm.a, options.a_scale, options.a_zero_point);
   gemm.dst = quantized(gemm.dst, options.dst_scale, options.dst_zero_point);
   TensorInfo weights = quantized(b.info(), options.b_scale, options.b_zero_point);
@@ -93,6 +98,11 @@ void set_up_blocks(muntin_gemm& gemm, const ConstTensorView& b,
   product.prepare(weights, *gemm.pool);
 }
 
+void check_place(const ConstTensorView& src, const ConstTensorView& dst) {
+  require(is_aligned(src) && is_aligned(dst), "A, C and dst must be aligned to their elements");
+  require(!runtime::overlap(src, dst), "dst shares memory with A or C");
+}
+
 }  // namespace
 }  // namespace muntin::c_api
 
@@ -122,6 +132,8 @@ muntin_status muntin_gemm_run(muntin_gemm* gemm, const void* a, const void* c, v
   return guarded([&] {
     muntin_gemm& own = opened(gemm, "the GEMM");
     muntin::require(c == nullptr || !own.c.empty(), "the GEMM was created with no C");
+    check_place({a, own.a}, {dst, own.dst});
+    if (c != nullptr) check_place({c, own.c}, {dst, own.dst});
     muntin::TensorPack tensors{{Slot::Src0, muntin::ConstTensorView(a, own.a)},
                                {Slot::Dst0, muntin::TensorView(dst, own.dst)}};
     if (!own.c.empty()) tensors.set({Slot::Src2, muntin::ConstTensorView(c, own.c)});

@@ -11,14 +11,16 @@ LoadOptions load_options(const muntin_load_options* options) {
           .memory_limit = unless_zero<Index>(own.memory_limit),
           .signature = std::string(text_or_empty(own.signature)),
           .cache_folder = path_from_utf8(text_or_empty(own.cache_folder)),
-          .borrow = own.copy == 0};
+          .borrow = own.borrow != 0};
 }
 
 void write_spec(const std::vector<TensorSpec>& specs, std::size_t index, muntin_spec* place) {
   check_size(given(place, "the spec").size, sizeof(muntin_spec), "the spec");
   require(index < specs.size(), "there is no number {} among {}", index, specs.size());
   const TensorSpec& spec = specs[index];
-  *place = {place->size, describe(spec.name.c_str(), nullptr, spec.type, spec.shape),
+  const std::size_t size = place->size;
+  std::memset(place, 0, size);
+  *place = {size, describe(spec.name.c_str(), nullptr, spec.type, spec.shape),
             spec.quantization.scale(), spec.quantization.zero_point()};
 }
 

@@ -18,11 +18,6 @@ std::pair<std::intptr_t, std::intptr_t> extent_of(const ConstTensorView& tensor)
   return {first + (low * size), first + (high * size)};
 }
 
-bool overlap(const ConstTensorView& a, const ConstTensorView& b) {
-  if (a.info().elements() == 0 || b.info().elements() == 0) return false;
-  return extent_of(a).first < extent_of(b).second && extent_of(b).first < extent_of(a).second;
-}
-
 template <class Output, class Input>
 void check_each_apart(Specs output_specs, std::span<const Output> outputs,
                       std::span<const Input> inputs) {
@@ -36,6 +31,11 @@ void check_each_apart(Specs output_specs, std::span<const Output> outputs,
 }
 
 }  // namespace
+
+bool overlap(const ConstTensorView& a, const ConstTensorView& b) {
+  if (a.info().elements() == 0 || b.info().elements() == 0) return false;
+  return extent_of(a).first < extent_of(b).second && extent_of(b).first < extent_of(a).second;
+}
 
 std::size_t find_spec(std::string_view role, Specs specs, std::string_view name) {
   if (name.empty() && specs.size() == 1) return 0;

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "c_api/boundary.hpp"
 #include "core/paths.hpp"
 #include "muntin/muntin.h"
 #include "muntin/session.hpp"
@@ -92,12 +93,14 @@ TEST_F(CApi, ARunCanBeCancelled) {
   muntin_outputs_destroy(outputs);
 }
 
-TEST_F(CApi, BytesAreBorrowedUnlessItIsToCopy) {
-  EXPECT_EQ(Model::load(file, {.borrow = true}).bytes().data(), file.data());
+TEST_F(CApi, BytesAreCopiedUnlessTheyAreToBeBorrowed) {
   std::vector scratch = file;
-  const muntin_load_options options{.size = sizeof options, .copy = 1};
+  const muntin_load_options options{.size = sizeof options, .borrow = 1};
   TearDown();
-  ASSERT_EQ(muntin_model_load_bytes(scratch.data(), scratch.size(), &options, &model), MUNTIN_OK);
+  ASSERT_EQ(muntin_model_load_bytes(file.data(), file.size(), &options, &model), MUNTIN_OK);
+  EXPECT_EQ(model->model.bytes().data(), file.data());
+  muntin_model_destroy(model);
+  ASSERT_EQ(muntin_model_load_bytes(scratch.data(), scratch.size(), nullptr, &model), MUNTIN_OK);
   std::ranges::fill(scratch, std::byte());
   ASSERT_EQ(muntin_session_create(model, nullptr, &session), MUNTIN_OK);
   const Tensor y(expected.info());
@@ -186,7 +189,13 @@ TEST(CGemm, MultipliesQuantizedValuesWithAScaleForEachColumn) {
   EXPECT_EQ(muntin_gemm_run(gemm, nullptr, bias, dst), MUNTIN_INVALID_ARGUMENT);
   EXPECT_EQ(muntin_gemm_run(gemm, a, nullptr, dst), MUNTIN_INVALID_ARGUMENT);
   EXPECT_EQ(muntin_gemm_run(gemm, a, bias, nullptr), MUNTIN_INVALID_ARGUMENT);
+  EXPECT_TRUE(fails(muntin_gemm_run(gemm, dst, bias, dst), "shares memory"));
+  EXPECT_TRUE(
+      fails(muntin_gemm_run(gemm, a, reinterpret_cast<const char*>(bias) + 1, dst), "aligned"));
   muntin_gemm_destroy(gemm);
+  const muntin_tensor sums{nullptr, nullptr, MUNTIN_S32, 2, {1, 2}};
+  EXPECT_TRUE(
+      fails(muntin_gemm_create(&row, &weights, &terms, &sums, &options, &gemm), "no scale"));
 }
 
 TEST(CGemm, MultipliesByBlocksOfFourBits) {

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "c_api/boundary.hpp"
 #include "core/error.hpp"
 #include "core/tensor_views.hpp"
 #include "muntin/muntin.hpp"
@@ -81,6 +82,32 @@ TEST(Decoder, ACallbackSeesEachTokenAndCanStop) {
   EXPECT_EQ(decoder.generate(short_prompt, options, take_four), whole);
   EXPECT_EQ(seen, whole);
   EXPECT_TRUE(std::ranges::equal(decoder.tokens().subspan(short_prompt.size()), whole));
+}
+
+TEST(Decoder, GivesTheSameTokensThroughC) {
+  const muntin_model model{{}, tiny_decoder()};
+  const std::uint64_t seed = 5;
+  const muntin_sampling_options sampling{.size = sizeof sampling, .temperature = 1, .seed = &seed};
+  const muntin_run_options cancelled{.size = sizeof cancelled,
+                                     .is_cancelled = [](void*) { return 1; }};
+  const std::vector<std::int64_t> prompt(short_prompt.begin(), short_prompt.end());
+  muntin_decoder* decoder = nullptr;
+  muntin_tensor logits{};
+  std::int64_t number = 0;
+  ASSERT_EQ(muntin_decoder_create(&model, nullptr, &decoder), MUNTIN_OK);
+  EXPECT_EQ(muntin_decoder_feed(decoder, prompt.data(), 3, nullptr, &logits), MUNTIN_OK);
+  EXPECT_EQ(logits.shape[0], 30);
+  for (const Index token :
+       Decoder(model.model).generate(short_prompt, {9, {.temperature = 1, .seed = seed}})) {
+    EXPECT_EQ(muntin_decoder_sample(decoder, &sampling, nullptr, &number), MUNTIN_OK);
+    EXPECT_EQ(number, token);
+    EXPECT_EQ(muntin_decoder_sample(decoder, &sampling, &cancelled, &number), MUNTIN_CANCELLED);
+  }
+  EXPECT_EQ(muntin_decoder_rewind(decoder, 13), MUNTIN_INVALID_ARGUMENT);
+  EXPECT_EQ(muntin_decoder_rewind(decoder, 11), MUNTIN_OK);
+  EXPECT_EQ(muntin_decoder_length(decoder, &number), MUNTIN_OK);
+  EXPECT_EQ(number, 11);
+  muntin_decoder_destroy(decoder);
 }
 
 TEST(Decoder, CanBeFedItsOwnTokens) {

@@ -16,7 +16,7 @@ bool is_named_as_picture(const fs::path& path) {
   // With kinds that cannot be decoded, so that those are reported and not passed over.
   constexpr std::array endings{".jpg", ".jpeg", ".png",  ".bmp",  ".gif",
                                ".tif", ".tiff", ".webp", ".heic", ".avif"};
-  return std::ranges::count(endings, lower_case(path.extension())) > 0;
+  return std::ranges::count(endings, lower_case(path.extension().string())) > 0;
 }
 
 /// Returns whether the folder could be listed to its end.

@@ -61,7 +61,7 @@ class Reporter {
     const std::filesystem::path folder = *options_.out / subfolder;
     make_folder(folder);
     for (std::size_t i = 0; i < outputs.size(); ++i) {
-      report.outputs[i].file = folder / (file_names_[i] + ".npy");
+      report.outputs[i].file = (folder / (file_names_[i] + ".npy")).string();
       const Tensor& output = outputs[i];
       const bool is_widened = output.type() == DataType::BF16;
       write_npy(
@@ -106,18 +106,18 @@ void run_on_folder(Session& session, const std::vector<Source>& sources, const R
     Outputs outputs;
     try {
       session.reset();
-      inputs[position] = read_input({spec, picture}, options);
+      inputs[position] = read_input({spec, picture.string()}, options);
       outputs = about_file(picture, [&] { return session.run(views_of(inputs)); });
     } catch (const std::exception& error) {
       ++failures;
       progress.hide();
       fmt::print(stderr, "muntin: {}\n", error.what());
-      write_standard_output(to_json_line(picture, error.what()));
+      write_standard_output(to_json_line(picture.string(), error.what()));
       continue;
     }
     const RunReport report = reporter.report(inputs, outputs, picture.lexically_relative(*folder));
     progress.hide();
-    write_standard_output(to_json_line(picture, report));
+    write_standard_output(to_json_line(picture.string(), report));
   }
   if (failures > 0) fail("{} of {} pictures failed", failures, pictures.size());
 }

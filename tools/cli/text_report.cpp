@@ -9,7 +9,6 @@
 namespace muntin::cli {
 namespace {
 
-using fmt::format;
 using Row = std::vector<std::string>;
 
 /// Indented rows, with their columns aligned.
@@ -21,34 +20,35 @@ std::string table(const std::vector<Row>& rows) {
   std::string text;
   for (const Row& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
-      text += format("  {:{}}", row[i], i + 1 < row.size() ? widths[i] : 1);
+      text += fmt::format("  {:{}}", row[i], i + 1 < row.size() ? widths[i] : 1);
     }
     text += '\n';
   }
   return text;
 }
 
-std::string number(double value) { return format("{:.6g}", value); }
+std::string number(double value) { return fmt::format("{:.6g}", value); }
 
 std::string bytes(Index count) {
-  if (count < 1 << 10) return format("{} B", count);
+  if (count < 1 << 10) return fmt::format("{} B", count);
   const auto kibibytes = static_cast<double>(count) / 1024;
-  return count < 1 << 20 ? format("{:.1f} KiB", kibibytes) : format("{:.1f} MiB", kibibytes / 1024);
+  return count < 1 << 20 ? fmt::format("{:.1f} KiB", kibibytes)
+                         : fmt::format("{:.1f} MiB", kibibytes / 1024);
 }
 
 std::string describe(const Conversion& conversion) {
   const auto& [scale, mean, deviation] = conversion.normalisation;
-  return format("  {}x{} pixels to {}x{}, {}, {}; scale {}; mean {}; std {}\n",
-                conversion.from.width, conversion.from.height, conversion.to.width,
-                conversion.to.height, conversion.colours, conversion.layout, number(scale),
-                join(mean, number), join(deviation, number));
+  return fmt::format("  {}x{} pixels to {}x{}, {}, {}; scale {}; mean {}; std {}\n",
+                     conversion.from.width, conversion.from.height, conversion.to.width,
+                     conversion.to.height, conversion.colours, conversion.layout, number(scale),
+                     join(mean, number), join(deviation, number));
 }
 
 std::string describe(const std::vector<Input>& inputs) {
   std::string text;
   for (const Input& input : inputs) {
-    text += format("Input {}: {}, {}\n", input.name, to_string(input.tensor.info()),
-                   input.file ? "from " + *input.file : "made up");
+    text += fmt::format("Input {}: {}, {}\n", input.name, to_string(input.tensor.info()),
+                        input.file ? "from " + *input.file : "made up");
     if (input.conversion) text += describe(*input.conversion);
   }
   return text;
@@ -57,18 +57,19 @@ std::string describe(const std::vector<Input>& inputs) {
 std::string describe(const Statistics& statistics, Index elements) {
   if (elements == 0) return "";
   const std::string first = join(statistics.first, number);
-  if (elements == std::ssize(statistics.first)) return format("  {}\n", first);
-  return format("  {}, ...\n  min {}, mean {}, max {}{}\n", first, number(statistics.min),
-                number(statistics.mean), number(statistics.max),
-                statistics.not_finite > 0 ? format("; {} not finite", statistics.not_finite) : "");
+  if (elements == std::ssize(statistics.first)) return fmt::format("  {}\n", first);
+  return fmt::format(
+      "  {}, ...\n  min {}, mean {}, max {}{}\n", first, number(statistics.min),
+      number(statistics.mean), number(statistics.max),
+      statistics.not_finite > 0 ? fmt::format("; {} not finite", statistics.not_finite) : "");
 }
 
 std::string describe(const std::vector<Ranking>& rankings) {
   std::string text;
   for (std::size_t item = 0; item < rankings.size(); ++item) {
-    if (rankings.size() > 1) text += format("  Item {}\n", item);
+    if (rankings.size() > 1) text += fmt::format("  Item {}\n", item);
     for (const auto& [index, label, score] : rankings[item]) {
-      text += format("  {:8.4f}  {} ({})\n", score, label.empty() ? "class" : label, index);
+      text += fmt::format("  {:8.4f}  {} ({})\n", score, label.empty() ? "class" : label, index);
     }
   }
   return text;
@@ -77,8 +78,8 @@ std::string describe(const std::vector<Ranking>& rankings) {
 std::string describe(const RunReport& report) {
   std::string text = describe(report.inputs);
   for (const RunReport::Output& output : report.outputs) {
-    text += format("Output {}: {}{}\n", output.name, to_string(output.info),
-                   output.file ? ", written to " + *output.file : "");
+    text += fmt::format("Output {}: {}{}\n", output.name, to_string(output.info),
+                        output.file ? ", written to " + *output.file : "");
     if (!output.rankings.empty()) {
       text += describe(output.rankings);
     } else if (!output.file) {
@@ -89,37 +90,38 @@ std::string describe(const RunReport& report) {
 }
 
 std::string describe_renderer(const std::optional<std::string>& renderer) {
-  return renderer ? format("Renderer {}\n", *renderer) : "";
+  return renderer ? fmt::format("Renderer {}\n", *renderer) : "";
 }
 
 std::string describe(const std::vector<SlowNode>& nodes) {
   std::string text;
   for (const auto& [name, operation, share] : nodes) {
-    text += format("Slow: {} \"{}\" has no fast kernel for this case{}\n", operation, name,
-                   share ? format(", and takes {:.0f}% of the time", 100 * *share) : "");
+    text += fmt::format("Slow: {} \"{}\" has no fast kernel for this case{}\n", operation, name,
+                        share ? fmt::format(", and takes {:.0f}% of the time", 100 * *share) : "");
   }
   return text;
 }
 
 std::string describe(const BenchReport& report) {
   return describe(report.inputs) + describe_renderer(report.renderer) +
-         format("Device {}, instruction set {}, precision {}, threads {}, arena {}\n",
-                to_string(report.device), to_string(report.isa), to_string(report.precision),
-                report.threads, bytes(report.arena_bytes)) +
-         format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
-                report.prepare, report.first_run) +
-         format("Median {:.3f} ms of {} runs (min {:.3f}, 90% {:.3f}, max {:.3f})\n", report.median,
-                report.runs, report.fastest, report.percentile_90, report.slowest) +
+         fmt::format("Device {}, instruction set {}, precision {}, threads {}, arena {}\n",
+                     to_string(report.device), to_string(report.isa), to_string(report.precision),
+                     report.threads, bytes(report.arena_bytes)) +
+         fmt::format("Load {:.3f} ms, prepare {:.3f} ms, first run {:.3f} ms\n", report.load,
+                     report.prepare, report.first_run) +
+         fmt::format("Median {:.3f} ms of {} runs (min {:.3f}, 90% {:.3f}, max {:.3f})\n",
+                     report.median, report.runs, report.fastest, report.percentile_90,
+                     report.slowest) +
          describe(report.slow_nodes);
 }
 
 std::string describe(const DecoderReport& report) {
-  return format("Instruction set {}, precision {}, threads {}\n", to_string(report.isa),
-                to_string(report.precision), report.threads) +
-         format("Load {:.3f} ms, prepare {:.3f} ms, median of {} runs\n", report.load,
-                report.prepare, report.runs) +
-         format("Prompt of {}: {:.1f} tokens/s\n", report.prompt, report.prompt_rate) +
-         format("Next {}: {:.1f} tokens/s\n", report.new_tokens, report.new_token_rate);
+  return fmt::format("Instruction set {}, precision {}, threads {}\n", to_string(report.isa),
+                     to_string(report.precision), report.threads) +
+         fmt::format("Load {:.3f} ms, prepare {:.3f} ms, median of {} runs\n", report.load,
+                     report.prepare, report.runs) +
+         fmt::format("Prompt of {}: {:.1f} tokens/s\n", report.prompt, report.prompt_rate) +
+         fmt::format("Next {}: {:.1f} tokens/s\n", report.new_tokens, report.new_token_rate);
 }
 
 std::string describe(const ProfileReport& report) {
@@ -132,47 +134,51 @@ std::string describe(const ProfileReport& report) {
       report.lists_all ? report.nodes.size() : std::min(report.nodes.size(), usually_listed);
   for (const Profile::Node& node : std::span(report.nodes).first(listed)) {
     const double nanoseconds = std::max(node.seconds * 1e9, 1.0);
-    rows.push_back(
-        {format("{:9.3f}", node.seconds * 1e3), format("{:4.0f}%", 100 * node.seconds / total),
-         node.flops > 0 ? format("{:7.1f}", node.flops / nanoseconds) : "",
-         format("{:7.1f}", static_cast<double>(node.bytes) / nanoseconds),
-         format("{:7.0f}%", 100 * node.roofline_share), node.operation, node.kernel, node.name});
+    rows.push_back({fmt::format("{:9.3f}", node.seconds * 1e3),
+                    fmt::format("{:4.0f}%", 100 * node.seconds / total),
+                    node.flops > 0 ? fmt::format("{:7.1f}", node.flops / nanoseconds) : "",
+                    fmt::format("{:7.1f}", static_cast<double>(node.bytes) / nanoseconds),
+                    fmt::format("{:7.0f}%", 100 * node.roofline_share), node.operation, node.kernel,
+                    node.name});
   }
   std::vector<Row> sums{{"       ms", "Share", "Nodes", "Operator"}};
   for (const auto& [name, nodes, seconds] : report.operators) {
-    sums.push_back({format("{:9.3f}", seconds * 1e3), format("{:4.0f}%", 100 * seconds / total),
-                    format("{:5}", nodes), name});
+    sums.push_back({fmt::format("{:9.3f}", seconds * 1e3),
+                    fmt::format("{:4.0f}%", 100 * seconds / total), fmt::format("{:5}", nodes),
+                    name});
   }
   return describe(report.inputs) +
-         format("{:.3f} ms in all, in {} nodes\n", total * 1e3, report.nodes.size()) +
+         fmt::format("{:.3f} ms in all, in {} nodes\n", total * 1e3, report.nodes.size()) +
          "By operator\n" + table(sums) +
          (listed < report.nodes.size()
-              ? format("The slowest {} nodes; --all lists the others too\n", listed)
+              ? fmt::format("The slowest {} nodes; --all lists the others too\n", listed)
               : "By node\n") +
          table(rows) + describe(slow_nodes(report.nodes));
 }
 
 std::string describe(const VerifyReport& report) {
   std::string text = describe(report.inputs) + describe_renderer(report.renderer) +
-                     format("Device {}, instruction set {}, precision {}, tolerance {:g}\n",
-                            to_string(report.device), to_string(report.isa),
-                            to_string(report.precision), report.tolerance);
+                     fmt::format("Device {}, instruction set {}, precision {}, tolerance {:g}\n",
+                                 to_string(report.device), to_string(report.isa),
+                                 to_string(report.precision), report.tolerance);
   for (const auto& [tensor, error] : report.outputs) {
-    text += format("Output {}: error {:.2g}\n", tensor, error);
+    text += fmt::format("Output {}: error {:.2g}\n", tensor, error);
   }
   if (!report.losses.empty()) {
     std::vector<Row> rows{{"Added", "Error", "Operation", "Node"}};
     for (const auto& [node, added, error] : report.losses)
-      rows.push_back({format("{:.2g}", added), format("{:.2g}", error), node.operation, node.name});
+      rows.push_back(
+          {fmt::format("{:.2g}", added), fmt::format("{:.2g}", error), node.operation, node.name});
     text += "The nodes that lose most\n" + table(rows);
   }
   if (!report.culprit)
-    return text + format("All {} tensors agree with the reference\n", report.tensors);
+    return text + fmt::format("All {} tensors agree with the reference\n", report.tensors);
   const auto& [node, difference, needs_fusion] = *report.culprit;
   return text +
-         format("The first node that differs is {} \"{}\"{}: its result {} has the error {:.2g}\n",
-                node.operation, node.name, needs_fusion ? ", when it is fused" : "",
-                difference.tensor, difference.error);
+         fmt::format(
+             "The first node that differs is {} \"{}\"{}: its result {} has the error {:.2g}\n",
+             node.operation, node.name, needs_fusion ? ", when it is fused" : "", difference.tensor,
+             difference.error);
 }
 
 /// All of them if they are asked for, and in any case those at fault.
@@ -182,7 +188,7 @@ std::string describe_nodes(const InspectReport& report) {
     const auto& [name, operation, inputs, outputs] = report.summary.nodes[i];
     const bool is_at_fault = report.faults.contains(i);
     if (!is_at_fault && !report.lists_nodes) continue;
-    rows.push_back({operation, name, format("{} -> {}", join(inputs), join(outputs))});
+    rows.push_back({operation, name, fmt::format("{} -> {}", join(inputs), join(outputs))});
     if (is_at_fault) rows.back().back() += "  <- CANNOT RUN: " + report.faults.at(i);
   }
   return rows.empty() && !report.lists_nodes ? "" : "Nodes\n" + table(rows);
@@ -192,7 +198,7 @@ std::string describe(const std::vector<TensorSpec>& specs) {
   std::vector<Row> rows;
   for (const TensorSpec& spec : specs) {
     std::string shape = spec.shape ? to_string(*spec.shape) : "any shape";
-    if (!spec.quantization.empty()) shape += format(" ({})", to_string(spec.quantization));
+    if (!spec.quantization.empty()) shape += fmt::format(" ({})", to_string(spec.quantization));
     rows.push_back({spec.name, std::string(to_string(spec.type)), shape});
   }
   return table(rows);
@@ -205,10 +211,12 @@ std::string describe(const Plan& plan, bool with_devices) {
     rows.push_back({step.operation, to_string(step.output.shape()), step.kernel, step.node});
     if (with_devices) rows.back().emplace(rows.back().begin(), to_string(step.device));
   }
-  std::string text = format("Plan, with an arena of {}\n{}", bytes(plan.arena_bytes), table(rows));
+  std::string text =
+      fmt::format("Plan, with an arena of {}\n{}", bytes(plan.arena_bytes), table(rows));
   if (with_devices) {
     const auto [partitions, uploads, downloads] = placement_of(plan);
-    text += format("Partitions {}, uploads {}, downloads {}\n", partitions, uploads, downloads);
+    text +=
+        fmt::format("Partitions {}, uploads {}, downloads {}\n", partitions, uploads, downloads);
   }
   return text;
 }
@@ -226,11 +234,12 @@ std::string describe(const InspectReport& report) {
     operators.push_back({name, std::to_string(count)});
   }
   const std::vector<std::string>& keys = report.summary.signatures;
-  return format("{}; {} of weights\n{}Inputs\n{}Outputs\n{}Operators\n{}{}{}{}",
-                report.summary.format, bytes(report.summary.weight_bytes),
-                keys.empty() ? "" : format("Signatures {}\n", join(keys)), describe(report.inputs),
-                describe(report.outputs), table(operators), describe_nodes(report),
-                describe_renderer(report.renderer), describe_plan(report)) +
+  return fmt::format("{}; {} of weights\n{}Inputs\n{}Outputs\n{}Operators\n{}{}{}{}",
+                     report.summary.format, bytes(report.summary.weight_bytes),
+                     keys.empty() ? "" : fmt::format("Signatures {}\n", join(keys)),
+                     describe(report.inputs), describe(report.outputs), table(operators),
+                     describe_nodes(report), describe_renderer(report.renderer),
+                     describe_plan(report)) +
          describe(report.slow_nodes);
 }
 
@@ -241,28 +250,28 @@ std::string describe(const gles::Adapter& adapter) {
                 {"Version", adapter.version},
                 {"Target", std::string(to_string(adapter.target))},
                 {"Work-group count", to_string(limits.work_group_count)},
-                {"Work-group size", format("{}, {} in all", to_string(limits.work_group_size),
-                                           limits.work_group_invocations)},
+                {"Work-group size", fmt::format("{}, {} in all", to_string(limits.work_group_size),
+                                                limits.work_group_invocations)},
                 {"Shared memory", bytes(limits.shared_memory_bytes)},
                 {"Storage blocks",
-                 format("{} of {}, aligned to {}", limits.storage_blocks,
-                        bytes(limits.storage_block_bytes), bytes(limits.storage_alignment))}});
+                 fmt::format("{} of {}, aligned to {}", limits.storage_blocks,
+                             bytes(limits.storage_block_bytes), bytes(limits.storage_alignment))}});
 }
 
 std::string describe_adapters(const InfoReport& report) {
-  std::string text = report.gles_error ? format("No GPU: {}\n", *report.gles_error) : "";
+  std::string text = report.gles_error ? fmt::format("No GPU: {}\n", *report.gles_error) : "";
   for (std::size_t i = 0; i < report.adapters.size(); ++i) {
-    text += format("OpenGL ES adapter {}\n{}", i, describe(report.adapters[i]));
+    text += fmt::format("OpenGL ES adapter {}\n{}", i, describe(report.adapters[i]));
   }
   return text;
 }
 
 std::string describe(const InfoReport& report) {
   const CpuInfo& cpu = report.cpu;
-  return format("Muntin {}\n", report.version) +
+  return fmt::format("Muntin {}\n", report.version) +
          table({{"CPU", cpu.model},
                 {"Features", join(cpu.features)},
-                {"Caches", format("L1 {}, L2 {}", bytes(cpu.l1_bytes), bytes(cpu.l2_bytes))},
+                {"Caches", fmt::format("L1 {}, L2 {}", bytes(cpu.l1_bytes), bytes(cpu.l2_bytes))},
                 {"Devices", join(report.devices)},
                 {"Instruction sets", join(report.isas)},
                 {"Default set", std::string(to_string(report.default_isa))},

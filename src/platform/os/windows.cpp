@@ -23,6 +23,11 @@ HANDLE handle_of(std::FILE* file) {
   return reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
 }
 
+/// FAT reports 0 for a time that it does not keep.
+Ticks since_1970(LARGE_INTEGER time) {
+  return std::max<Ticks>(Ticks(time.QuadPart) - until_1970, {});
+}
+
 Index joined(DWORD high, DWORD low) {
   return static_cast<Index>((std::uint64_t{high} << 32) | low);
 }
@@ -82,8 +87,7 @@ std::optional<FileStatus> status_of(std::FILE* file) {
   }
   return FileStatus{joined(facts.nFileSizeHigh, facts.nFileSizeLow), facts.dwVolumeSerialNumber,
                     joined(facts.nFileIndexHigh, facts.nFileIndexLow),
-                    Ticks(times.LastWriteTime.QuadPart) - until_1970,
-                    Ticks(times.ChangeTime.QuadPart) - until_1970};
+                    since_1970(times.LastWriteTime), since_1970(times.ChangeTime)};
 }
 
 std::shared_ptr<void> map_file(std::FILE* file, std::size_t bytes) {

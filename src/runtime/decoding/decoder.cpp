@@ -42,6 +42,7 @@ class Decoder::State {
   decltype(auto) serve(const Action& action) {
     const FloatModeScope mode(FloatMode::for_inference());
     const CallScope call(model_->budget);
+    allow_interruption();
     return with_memory_errors(action);
   }
 
@@ -145,8 +146,9 @@ void Decoder::rewind(Index length) {
   state_->rewind(length);
 }
 
-Index Decoder::sample(const SamplingOptions& options) {
-  return state_->serve([&] { return state_->sample(options); });
+Index Decoder::sample(const SamplingOptions& sampling, const RunOptions& options) {
+  Interruption interruption(options);
+  return state_->serve([&] { return state_->sample(sampling); });
 }
 
 std::vector<Index> Decoder::generate(std::span<const Index> tokens,
@@ -157,8 +159,7 @@ std::vector<Index> Decoder::generate(std::span<const Index> tokens,
   feed(tokens, options.run);
   std::vector<Index> added;
   while (std::ssize(added) < options.max_new_tokens) {
-    Interruption interruption(options.run);
-    const Index token = sample(options.sampling);
+    const Index token = sample(options.sampling, options.run);
     if (std::ranges::count(options.stop, token) > 0) {
       rewind(std::ssize(this->tokens()) - 1);
       break;
