@@ -1,7 +1,7 @@
 #pragma once
 
-#include <schema_generated.h>
 #include "import/bounds.hpp"
+#include "import/tflite/schema.hpp"
 
 namespace muntin::tflite {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include <schema_generated.h>
+#include "import/tflite/schema.hpp"
 #include "muntin/tensor.hpp"
 
 namespace muntin::tflite {

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <schema_generated.h>
-
 #include <functional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "graph/builder.hpp"
+#include "import/tflite/schema.hpp"
 #include "platform/file_bytes.hpp"
 
 namespace muntin::tflite {
