@@ -43,6 +43,8 @@ add_manylinux() {
   local platform=linux-${1/x86_64/64} gcc=$folder/gcc/bin/$1-conda-linux-gnu name
   micromamba create --yes --quiet --prefix "$folder/gcc" --channel conda-forge \
     "gxx_impl_$platform=14" "sysroot_$platform=2.28"
+  # Or each program would look for libraries in this folder.
+  sed --in-place 's/%{!static:-rpath [^}]*}//' "$folder"/gcc/lib/gcc/*/*/specs
   add_tool cc "$gcc-gcc"
   add_tool c++ "$gcc-g++" -static-libstdc++
   for name in ar ranlib strip; do add_tool $name "$gcc-$name"; done
@@ -84,7 +86,8 @@ fill_folder() {
   [[ $1 != *-manylinux ]] || add_epoxy
   add_library stb "" "$folder/stb.c"
   add_library libexif "-I$exif" "$exif"/libexif/{,*/}*.c
-  add_library minizip "-I$zlib -DUSE_FILE32API" "$zlib"/{adler32,crc32,inf{fast,late,trees},zutil}.c \
+  # Unless fdopen is a macro already, this zlib makes it null on macOS.
+  add_library minizip "-I$zlib -DUSE_FILE32API -Dfdopen=fdopen" "$zlib"/{adler32,crc32,inf{fast,late,trees},zutil}.c \
     "$zlib"/contrib/minizip/{ioapi,unzip}.c
 }
 

@@ -51,11 +51,24 @@ add_custom_command(OUTPUT source_digest.cpp DEPENDS ${sources} ${headers} COMMEN
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=source_digest.cpp
           -P ${PROJECT_SOURCE_DIR}/cmake/source_digest.cmake)
 
+# What runs once for a model or a plan, or only drives a GPU, is compiled for size.
+set(setup ${sources})
+list(FILTER setup INCLUDE REGEX "/src/(c_api|cpu/lower|gles|graph|import|program|runtime/decoding)/")
+list(REMOVE_ITEM sources ${setup})
 if(MUNTIN_TFLITE)
   set(schema ${CMAKE_CURRENT_SOURCE_DIR}/import/tflite/schema.fbs)
   add_custom_command(OUTPUT tflite/schema_generated.h DEPENDS ${schema}
     COMMAND ${MUNTIN_FLATC} --cpp --scoped-enums --no-warnings -o tflite ${schema})
-  list(APPEND sources tflite/schema_generated.h)
+  list(APPEND setup tflite/schema_generated.h)
+endif()
+add_library(muntin_setup OBJECT ${setup} shaders/shaders.inc)
+target_include_directories(muntin_setup PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(muntin_setup SYSTEM PRIVATE
+  ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
+target_link_libraries(muntin_setup PRIVATE muntin_internal)
+set_target_properties(muntin_setup PROPERTIES UNITY_BUILD_MODE GROUP)
+if(NOT MUNTIN_SANITIZE)
+  target_compile_options(muntin_setup PRIVATE $<$<CONFIG:Release>:-Os>)
 endif()
 
 # Apart, since a fuzzer's coverage would only slow their loops.
@@ -83,10 +96,9 @@ elseif(MUNTIN_SANITIZE MATCHES thread)
   target_compile_definitions(muntin_microkernels PRIVATE HWY_COMPILE_ONLY_STATIC)
 endif()
 
-add_library(muntin ${sources} $<TARGET_OBJECTS:muntin_microkernels>
-  source_digest.cpp shaders/shaders.inc)
-target_include_directories(muntin SYSTEM PRIVATE
-  ${MUNTIN_KISSFFT_INCLUDE_DIR} ${MUNTIN_FLATBUFFERS_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/tflite)
+add_library(muntin ${sources} source_digest.cpp
+  $<TARGET_OBJECTS:muntin_microkernels> $<TARGET_OBJECTS:muntin_setup>)
+target_include_directories(muntin SYSTEM PRIVATE ${MUNTIN_KISSFFT_INCLUDE_DIR})
 add_library(muntin::muntin ALIAS muntin)
 target_compile_features(muntin PUBLIC cxx_std_20)
 target_include_directories(muntin PUBLIC
@@ -100,16 +112,20 @@ set_target_properties(muntin PROPERTIES UNITY_BUILD_MODE GROUP DEFINE_SYMBOL ""
 if(BUILD_SHARED_LIBS AND NOT APPLE AND NOT WIN32)
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
   configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${exports} @ONLY)
-  target_link_options(muntin PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+  target_link_options(muntin PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined
+    LINKER:--gc-sections)
   set_target_properties(muntin PROPERTIES LINK_DEPENDS ${exports})
 endif()
 if(MUNTIN_BUILD_FUZZERS)
-  target_compile_options(muntin PRIVATE -fsanitize=fuzzer-no-link)
-  target_compile_definitions(muntin PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  foreach(part muntin muntin_setup)
+    target_compile_options(${part} PRIVATE -fsanitize=fuzzer-no-link)
+    target_compile_definitions(${part} PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+  endforeach()
 endif()
 set_source_files_properties(core/version.cpp PROPERTIES
   COMPILE_DEFINITIONS MUNTIN_VERSION="${PROJECT_VERSION}")
 
 if(MUNTIN_GLES)
+  target_link_libraries(muntin_setup PRIVATE PkgConfig::muntin_epoxy)
   target_link_libraries(muntin PRIVATE PkgConfig::muntin_epoxy)
 endif()

@@ -142,10 +142,18 @@ HWY_INLINE void compute_rows(const ElementwiseBlock& block) {
 }
 
 template <class Codec, ArithmeticOperation Operation>
-void arithmetic(const ElementwiseBlock& block) {
+HWY_NOINLINE void arithmetic(const ElementwiseBlock& block) {
   if (block.columns == 0) return;
   if (block.src0.is_broadcast && block.src1.is_broadcast) {
-    compute_rows<Codec, Operation, true, true>(block);
+    ElementwiseBlock first = block;
+    first.columns = 1;
+    first.src0.is_broadcast = false;
+    arithmetic<Codec, Operation>(first);
+    for (Index row = 0; row < block.rows; ++row) {
+      auto* result =
+          static_cast<typename Codec::Stored*>(block.dst.data) + (row * block.dst.row_stride);
+      std::fill_n(result + 1, block.columns - 1, *result);
+    }
   } else if (block.src0.is_broadcast) {
     compute_rows<Codec, Operation, true, false>(block);
   } else if (block.src1.is_broadcast) {
