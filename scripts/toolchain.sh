@@ -30,8 +30,9 @@ add_zig() {
   local zig
   zig=$(echo "$ports"/venv/lib/*/site-packages/ziglang/zig)
   add_tool cc "$zig" cc -target "$1" -g0 -fno-sanitize=undefined
-  # This Clang rejects the checks of format strings in Debian's fmt.
-  add_tool c++ "$zig" c++ -target "$1" -g0 -fno-sanitize=undefined -DFMT_CONSTEVAL=
+  # This Clang rejects the checks of format strings in Debian's fmt. With modules, Apple's math.h
+  # would leave float.h empty.
+  add_tool c++ "$zig" c++ -target "$1" -g0 -fno-sanitize=undefined -DFMT_CONSTEVAL= -fno-cxx-modules
   add_tool ar "$zig" ar
   add_tool ranlib "$zig" ranlib
   add_tool rc "$zig" rc /:output-format coff

@@ -25,7 +25,7 @@ template <class T>
 std::pair<ArithmeticOperation, T> fold_of(Reduction reduction) {
   using Limits = std::numeric_limits<T>;
   const T most = Limits::has_infinity ? Limits::infinity() : Limits::max();
-  const T least = Limits::has_infinity ? -most : Limits::lowest();
+  const T least = Limits::has_infinity ? static_cast<T>(-most) : Limits::lowest();
   switch (reduction) {
     case Reduction::Prod: return {ArithmeticOperation::Mul, 1};
     case Reduction::Max: return {ArithmeticOperation::Max, least};

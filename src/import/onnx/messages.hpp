@@ -36,7 +36,7 @@ struct TensorMessage {
   std::optional<std::string_view> raw;
   std::vector<float> floats;
   std::vector<double> doubles;
-  std::vector<std::int64_t> integers;
+  std::vector<Index> integers;
   std::optional<External> external;
 };
 

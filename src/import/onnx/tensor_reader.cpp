@@ -44,7 +44,7 @@ Tensor from_reals(const std::vector<T>& values, const TensorInfo& info) {
 }
 
 /// Narrow types, F16's bits included, are stored one to an integer.
-Tensor from_integers(const std::vector<std::int64_t>& values, const TensorInfo& info) {
+Tensor from_integers(const std::vector<Index>& values, const TensorInfo& info) {
   check_count(values.size(), info.elements(), "elements", info);
   Tensor tensor(info);
   visit_width(element_size(info.type()), [&]<class Word>() {

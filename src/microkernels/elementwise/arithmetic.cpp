@@ -142,7 +142,7 @@ HWY_INLINE void compute_rows(const ElementwiseBlock& block) {
 }
 
 template <class Codec, ArithmeticOperation Operation>
-HWY_NOINLINE void arithmetic(const ElementwiseBlock& block) {
+void arithmetic(const ElementwiseBlock& block) {
   if (block.columns == 0) return;
   if (block.src0.is_broadcast && block.src1.is_broadcast) {
     ElementwiseBlock first = block;
