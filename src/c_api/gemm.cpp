@@ -3,11 +3,11 @@
 #include <variant>
 
 #include "c_api/boundary.hpp"
+#include "core/overlap.hpp"
 #include "core/tensor_views.hpp"
 #include "muntin/cpu/block_gemm.hpp"
 #include "muntin/cpu/gemm_lowp.hpp"
 #include "muntin/scheduler.hpp"
-#include "runtime/arguments.hpp"
 
 using namespace muntin::c_api;
 
@@ -100,7 +100,7 @@ void set_up_blocks(muntin_gemm& gemm, const ConstTensorView& b,
 
 void check_place(const ConstTensorView& src, const ConstTensorView& dst) {
   require(is_aligned(src) && is_aligned(dst), "A, C and dst must be aligned to their elements");
-  require(!runtime::overlap(src, dst), "dst shares memory with A or C");
+  require(!overlap(src, dst), "dst shares memory with A or C");
 }
 
 }  // namespace

@@ -3,20 +3,13 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/overlap.hpp"
 #include "core/shape_math.hpp"
 #include "core/tensor_views.hpp"
 #include "gles/storage.hpp"
 
 namespace muntin::runtime {
 namespace {
-
-/// From a tensor's lowest byte to just after its highest.
-std::pair<std::intptr_t, std::intptr_t> extent_of(const ConstTensorView& tensor) {
-  const auto [low, high] = reach_of(tensor.info());
-  const Index size = element_size(tensor.type());
-  const auto first = reinterpret_cast<std::intptr_t>(tensor.data());
-  return {first + (low * size), first + (high * size)};
-}
 
 template <class Output, class Input>
 void check_each_apart(Specs output_specs, std::span<const Output> outputs,
@@ -31,11 +24,6 @@ void check_each_apart(Specs output_specs, std::span<const Output> outputs,
 }
 
 }  // namespace
-
-bool overlap(const ConstTensorView& a, const ConstTensorView& b) {
-  if (a.info().elements() == 0 || b.info().elements() == 0) return false;
-  return extent_of(a).first < extent_of(b).second && extent_of(b).first < extent_of(a).second;
-}
 
 std::size_t find_spec(std::string_view role, Specs specs, std::string_view name) {
   if (name.empty() && specs.size() == 1) return 0;

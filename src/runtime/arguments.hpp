@@ -51,7 +51,4 @@ void check_apart(Specs output_specs, std::span<const TensorView> outputs,
 void check_apart(Specs output_specs, std::span<const gles::Tensor> outputs,
                  std::span<const gles::Tensor> inputs);
 
-/// Whether the spans of memory that they reach have a byte in common.
-bool overlap(const ConstTensorView& a, const ConstTensorView& b);
-
 }  // namespace muntin::runtime
