@@ -30,7 +30,7 @@ bool has_quantization(const muntin_gemm_options& options) {
 
 /// It has data, since that is read now.
 ConstTensorView constant_of(const muntin_tensor* tensor, std::string_view role) {
-  const TensorView view = view_of(given(tensor, role));
+  TensorView view = view_of(given(tensor, role));
   require(view.data() != nullptr || view.info().elements() == 0, "{} must have data", role);
   return view;
 }

@@ -49,8 +49,8 @@ std::optional<RoundedWeights> round_weights(const ConstTensorView& matrix, bool 
   const Index depth = matrix.shape()[is_transposed ? 1 : 0];
   const Index columns = matrix.shape()[is_transposed ? 0 : 1];
   const Index blocks = ceil_div(depth, block_size);
-  const RoundedWeights result{Tensor({matrix.shape(), DataType::S8}),
-                              Tensor({{columns, blocks}, DataType::F32})};
+  RoundedWeights result{Tensor({matrix.shape(), DataType::S8}),
+                        Tensor({{columns, blocks}, DataType::F32})};
   std::array<float, most_lanes> scales;
   const Index step = is_transposed ? 1 : std::ssize(scales);
   for (Index n = 0; n < columns; n += step) {

@@ -27,12 +27,12 @@ void expect_requantized(micro::Rows<const std::int32_t> sums, micro::Extent exte
       {bytes.data(), stride}, scales.data(), within(0, 255), within(0, 40), within(200, 255)};
   run(results);
   for (Index i = 0; i < std::ssize(bytes); ++i) {
+    const Index m = i / stride;
     const Index n = i % stride;
-    const float steps =
-        n < extent.columns ? static_cast<float>(sums[i / stride][n]) * scales[n] : 0;
+    const float steps = n < extent.columns ? static_cast<float>(sums[m][n]) * scales[n] : 0;
     const auto value = static_cast<int>(
         std::clamp<double>(std::nearbyint(steps) + results.zero_point, results.min, results.max));
-    ASSERT_EQ(bytes[i], n < extent.columns ? value & 0xFF : 0xFF) << i / stride << ", " << n;
+    ASSERT_EQ(bytes[i], n < extent.columns ? value & 0xFF : 0xFF) << m << ", " << n;
   }
 }
 

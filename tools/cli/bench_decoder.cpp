@@ -24,7 +24,7 @@ std::optional<Tensor> made_up_encoder_output(const Model& model, const Options& 
   for (int axis = 0; axis < shape.rank(); ++axis) {
     if (shape[axis] == Shape::dynamic) shape[axis] = axis == 0 ? 1 : length;
   }
-  const Tensor output(TensorInfo(shape, spec->type));
+  Tensor output(TensorInfo(shape, spec->type));
   std::fill_n(static_cast<std::byte*>(output.data()), output.info().bytes(), std::byte());
   return output;
 }

@@ -172,7 +172,7 @@ class Verifier {
         losses.push_back({node, std::sqrt((after * after) - (before * before)), after});
       }
     }
-    std::ranges::stable_sort(losses, std::greater(), &VerifyReport::Loss::added);
+    std::ranges::sort(losses, std::greater(), &VerifyReport::Loss::added);
     losses.resize(std::min(losses.size(), most_listed));
     return losses;
   }

@@ -23,7 +23,7 @@ class TapRowsKernel final : public EngineKernel, public Banded {
         dst_({src.shape()[0], src.shape()[1], horizontal.output, words}, DataType::S32) {
     set_up({.name = text("TapRowsKernel/{}", convert_.name),
             .window = Window({src.shape()[0], src.shape()[1]}),
-            .cycles = static_cast<double>(horizontal.output * (4 + (words / 4))),
+            .cycles = static_cast<double>(horizontal.output * (16 + words)) / 4,
             .scratch_bytes = padded_width() * src.shape()[3],
             .tensors = {{Slot::Src0, src_}, {Slot::Dst0, dst_}}});
   }

@@ -29,7 +29,7 @@ void add_winograd(Assembler& assembler, WinogradOperands operands, const ops::Ge
   };
   const auto add_stage = [&](Stage stage, const Operand& from, const Operand& stage_filters) {
     auto kernel = kernel_of(stage);
-    const Operand result = assembler.temporary(kernel->result_info());
+    Operand result = assembler.temporary(kernel->result_info());
     assembler.add(std::move(kernel),
                   {{Slot::Src0, from}, {weights_slot, stage_filters}, {Slot::Dst0, result}});
     return result;

@@ -115,7 +115,7 @@ Operand spell(const ops::Rotary& op, Speller& speller) {
     return speller.step(Mul, halves.view(slab(halves.info, axis, half, 1)),
                         op.is_interleaved ? factor.view(matrix_transposed(factor.info)) : factor);
   };
-  const Operand turned =
+  Operand turned =
       speller
           .step(ops::Concat(axis), {speller.step(Sub, product(0, cosines), product(1, sines)),
                                     speller.step(Add, product(0, sines), product(1, cosines))})

@@ -39,8 +39,8 @@ std::optional<QuantizedMatrix> quantized_matrix(Builder& graph, Value real) {
   Shape block = *real.partial_info().shape;
   Shape counts{1, 1};
   if (each) std::swap(block[each.op->axis], counts[each.op->axis]);
-  const QuantizedMatrix matrix{each ? each[0] : whole[0], 8, block, Tensor({counts, DataType::F32}),
-                               Tensor({counts, DataType::S32})};
+  QuantizedMatrix matrix{each ? each[0] : whole[0], 8, block, Tensor({counts, DataType::F32}),
+                         Tensor({counts, DataType::S32})};
   std::ranges::transform(encodings, data_of<float>(matrix.scales), &ops::Encoding::scale);
   std::ranges::transform(encodings, data_of<std::int32_t>(matrix.zero_points),
                          &ops::Encoding::zero_point);

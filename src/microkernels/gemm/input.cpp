@@ -158,7 +158,8 @@ void add_segments(Rows<const std::int32_t* const> a, Extent extent, Index depth,
     }
   };
   // For short rows, it is adding across lanes that takes the time.
-  depth <= 16 ? add_in(hn::CappedTag<std::int32_t, 4>()) : add_in(hn::ScalableTag<std::int32_t>());
+  if (depth <= 16) return add_in(hn::CappedTag<std::int32_t, 4>());
+  add_in(hn::ScalableTag<std::int32_t>());
 }
 
 constexpr auto& widen_u8 = convert_input<std::uint8_t, std::int16_t>;
