@@ -81,10 +81,12 @@ def test_a_timeout_is_not_negative(timeout):
 
 
 def test_ctrl_c_stops_a_run():
+    # A process that a script starts in the background ignores that signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     session = muntin.Session(counting())
     threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
-        session.run(FOREVER)
+        session.run(FOREVER, timeout=60)
     assert session.run(THRICE)["total"] == 3
 
 
