@@ -96,29 +96,45 @@ std::map<Isa, std::string> expect_same_bytes(const Requantized& layer, DataType 
   SCOPED_TRACE(text("{} by {}", x.info(), filters));
   const auto depth = static_cast<float>(filters.elements()) / static_cast<float>(filters[0]);
   const float scale = 0.005F / (layer.level ? depth : std::sqrt(depth));
-  GraphBuilder graph;
-  const auto one = graph.constant(tensor_of({Shape{}, F32}, {1}));
-  const auto zero_point = [&](double value) {
-    return graph.constant(tensor_of({Shape{}, data}, {value + (data == U8 ? 128 : 0)}));
-  };
   const Tensor bias({{filters[0]}, S32});
   for (std::int32_t& term : bias.values<std::int32_t>())
     term = static_cast<std::int32_t>(random.between(-999, 999));
-  const Index above = filters[2] / 2 * layer.dilations[0];
-  const Index left = filters[3] / 2 * layer.dilations[1];
-  graph.output("y", graph.add("QLinearConv",
-                              {graph.input("x", data, x.shape()), one, zero_point(-7),
-                               graph.constant(layer.weights),
-                               graph.constant(make_tensor<float>(
-                                   {filters[0]}, random.reals(filters[0], scale, 2 * scale))),
-                               graph.constant(tensor_of({Shape{}, S8}, {0})), one, zero_point(5),
-                               graph.constant(bias)},
-                              {{"group", layer.groups},
-                               {"pads", {above, left, above, left}},
-                               {"strides", layer.strides},
-                               {"dilations", layer.dilations}}));
-  const Model model = graph.build();
-  const Tensor expected = Session(model, {.threads = 1, .reference = true}).run({{"x", x}})[0];
+  const std::vector scales = random.reals(filters[0], scale, 2 * scale);
+  const double middle = data == U8 ? 128 : 0;
+  const auto model_of = [&](bool requantizes) {
+    GraphBuilder graph;
+    const auto number = [&](DataType type, double value) {
+      return graph.constant(tensor_of({Shape{}, type}, {value}));
+    };
+    const auto image = graph.input("x", data, x.shape());
+    const auto weights = graph.constant(layer.weights);
+    const Index above = filters[2] / 2 * layer.dilations[0];
+    const Index left = filters[3] / 2 * layer.dilations[1];
+    graph.output(
+        "y", graph.add(requantizes ? "QLinearConv" : "ConvInteger",
+                       requantizes
+                           ? std::vector{image, number(F32, 1), number(data, middle - 7), weights,
+                                         graph.constant(make_tensor<float>({filters[0]}, scales)),
+                                         number(S8, 0), number(F32, 1), number(data, middle + 5),
+                                         graph.constant(bias)}
+                           : std::vector{image, weights, number(data, middle - 7)},
+                       {{"group", layer.groups},
+                        {"pads", {above, left, above, left}},
+                        {"strides", layer.strides},
+                        {"dilations", layer.dilations}}));
+    return graph.build();
+  };
+  // QLinearConv's own reference works in floats, and may round the other way near a tie.
+  const Tensor sums =
+      Session(model_of(false), {.threads = 1, .reference = true}).run({{"x", x}})[0];
+  std::vector<double> values = stored_values(sums);
+  for (Index i = 0; i < std::ssize(values); ++i) {
+    const Index channel = i / (sums.shape()[2] * sums.shape()[3]) % filters[0];
+    const auto sum = static_cast<float>(values[i] + bias.values<std::int32_t>()[channel]);
+    values[i] = middle + std::clamp(std::nearbyint(sum * scales[channel]) + 5, -128.0F, 127.0F);
+  }
+  const Tensor expected = tensor_of({sums.shape(), data}, values);
+  const Model model = model_of(true);
   std::map<Isa, std::string> kernels;
   for (const Isa isa : isas()) {
     Session session(model, {.threads = static_cast<int>(random.between(1, 3)), .isa = isa});
